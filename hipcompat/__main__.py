@@ -1,0 +1,5 @@
+import sys
+
+from hipcompat.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Everything that touches libclang. Other packages get plain values from here."""

@@ -1,0 +1,1 @@
+"""The Jinja templates of the generated headers, installed as `hipcompat.templates`."""
