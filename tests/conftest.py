@@ -1,0 +1,17 @@
+"""Fixtures for every test folder."""
+
+import pytest
+
+from tests import toolchain
+
+
+@pytest.fixture(params=toolchain.HIP_VERSIONS)
+def hip_version(request):
+    """Runs the test once for each real HIP header set."""
+    return request.param
+
+
+@pytest.fixture(params=[toolchain.CLANG, toolchain.GCC])
+def host_compiler(request):
+    """Runs the test once for each host C++ compiler."""
+    return request.param
