@@ -1,0 +1,13 @@
+// The C library asks for __gnuc_va_list alone by defining __need___va_list first, so this file has no include guard.
+#define __GNUC_VA_LIST 1
+typedef __builtin_va_list __gnuc_va_list;
+
+#ifdef __need___va_list
+#undef __need___va_list
+#else
+typedef __builtin_va_list va_list;
+#define va_start(list, last) __builtin_va_start(list, last)
+#define va_arg(list, type) __builtin_va_arg(list, type)
+#define va_copy(to, from) __builtin_va_copy(to, from)
+#define va_end(list) __builtin_va_end(list)
+#endif

@@ -1,0 +1,1 @@
+#include "../hip_vector_types.h"

@@ -1,0 +1,53 @@
+// The platform macro and the qualifiers.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "hip_version.h"
+
+#ifndef __HIP_PLATFORM_AMD__
+#define __HIP_PLATFORM_AMD__
+#endif
+
+#ifdef __HIP__
+#define __HIP_CLANG_ONLY__ 1
+#define __host__ __attribute__((host))
+#define __device__ __attribute__((device))
+#define __global__ __attribute__((global))
+#define __shared__ __attribute__((shared))
+#define __constant__ __attribute__((constant))
+#define __managed__ __attribute__((managed))
+#define __forceinline__ inline __attribute__((always_inline))
+#else
+#define __HIP_CLANG_ONLY__ 0
+#define __host__
+#define __device__
+#define __global__
+#define __shared__
+#define __constant__
+#define __managed__
+#define __noinline__
+#define __forceinline__ inline
+#endif
+
+#define __HOST_DEVICE__ __host__ __device__
+#define __align__(bytes) __attribute__((aligned(bytes)))
+#define __launch_bounds__(...)
+
+#ifdef __cplusplus
+#define __MODEL_DEFAULT(value) = value
+#define __MODEL_BEGIN_C extern "C" {
+#define __MODEL_END_C }
+
+// In place of <type_traits>, which takes longer to parse than all of the model's vectors.
+namespace __model {
+template <bool> struct require {};
+template <> struct require<true> { using type = int; };
+template <bool Condition> using when = typename require<Condition>::type;
+}
+#else
+#define __MODEL_DEFAULT(value)
+#define __MODEL_BEGIN_C
+#define __MODEL_END_C
+#endif

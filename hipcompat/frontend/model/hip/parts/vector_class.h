@@ -1,0 +1,121 @@
+// The class templates behind the vectors. Projects specialise HIP_vector_base, so its shape is part of the API.
+#pragma once
+
+#define __HIP_USE_NATIVE_VECTOR__ 1
+#define __NATIVE_VECTOR__(n, T) T __attribute__((ext_vector_type(n)))
+
+#define __MODEL_EACH_OPERATOR(X) X(+) X(-) X(*) X(/) X(%) X(^) X(|) X(&) X(<<) X(>>)
+
+#if HIP_VERSION_MAJOR >= 7
+#define __MODEL_LANES(...) T __VA_ARGS__;
+#else
+#define __MODEL_LANES(...)          \
+    union {                         \
+        Native_vec_ data;           \
+        struct { T __VA_ARGS__; };  \
+    };
+#endif
+
+template <typename T, unsigned int n> struct HIP_vector_base;
+
+template <typename T> struct HIP_vector_base<T, 1> {
+    using value_type = T;
+    using Native_vec_ = __NATIVE_VECTOR__(1, T);
+    __MODEL_LANES(x)
+
+    HIP_vector_base() = default;
+    constexpr explicit HIP_vector_base(T a) : x(a) {}
+};
+
+template <typename T> struct alignas(2 * sizeof(T)) HIP_vector_base<T, 2> {
+    using value_type = T;
+    using Native_vec_ = __NATIVE_VECTOR__(2, T);
+    __MODEL_LANES(x, y)
+
+    HIP_vector_base() = default;
+    constexpr explicit HIP_vector_base(T a) : x(a), y(HIP_VERSION_MAJOR < 7 ? a : T()) {}
+    constexpr HIP_vector_base(T a, T b) : x(a), y(b) {}
+};
+
+template <typename T> struct HIP_vector_base<T, 3> {
+    using value_type = T;
+    // A struct, because a native vector of three would take the room of four.
+    struct Native_vec_ {
+        using Vec3_cmp = int __attribute__((vector_size(16)));
+        T d[3];
+
+        Native_vec_() = default;
+        constexpr explicit Native_vec_(T a) : d{a, a, a} {}
+        constexpr Native_vec_(T a, T b, T c) : d{a, b, c} {}
+        __HOST_DEVICE__ T& operator[](unsigned int);
+        __HOST_DEVICE__ T operator[](unsigned int) const;
+        __HOST_DEVICE__ Native_vec_ operator-() const, operator~() const;
+        __HOST_DEVICE__ Vec3_cmp operator==(const Native_vec_&) const;
+#define __MODEL_NATIVE_ASSIGNMENT(op) __HOST_DEVICE__ Native_vec_& operator op##=(const Native_vec_&);
+        __MODEL_EACH_OPERATOR(__MODEL_NATIVE_ASSIGNMENT)
+    };
+    __MODEL_LANES(x, y, z)
+
+    HIP_vector_base() = default;
+    constexpr explicit HIP_vector_base(T a) : x(a), y(HIP_VERSION_MAJOR < 7 ? a : T()), z(y) {}
+    constexpr HIP_vector_base(T a, T b, T c) : x(a), y(b), z(c) {}
+};
+
+template <typename T> struct alignas(4 * sizeof(T)) HIP_vector_base<T, 4> {
+    using value_type = T;
+    using Native_vec_ = __NATIVE_VECTOR__(4, T);
+    __MODEL_LANES(x, y, z, w)
+
+    HIP_vector_base() = default;
+    constexpr explicit HIP_vector_base(T a) : x(a), y(HIP_VERSION_MAJOR < 7 ? a : T()), z(y), w(y) {}
+    constexpr HIP_vector_base(T a, T b, T c, T d) : x(a), y(b), z(c), w(d) {}
+};
+
+template <typename T, unsigned int rank> struct HIP_vector_type : HIP_vector_base<T, rank> {
+    using typename HIP_vector_base<T, rank>::Native_vec_;
+#if HIP_VERSION_MAJOR >= 7
+    __HOST_DEVICE__ T& operator[](size_t);
+    __HOST_DEVICE__ const T& operator[](size_t) const;
+#else
+    using HIP_vector_base<T, rank>::data;
+#endif
+
+    HIP_vector_type() = default;
+
+    template <typename U, __model::when<__is_convertible(U, T)> = 0>
+    constexpr explicit HIP_vector_type(U scalar) noexcept : HIP_vector_base<T, rank>{static_cast<T>(scalar)} {}
+
+    template <typename... Us, __model::when<(rank > 1 && sizeof...(Us) == rank)> = 0>
+    constexpr HIP_vector_type(Us... lanes) noexcept : HIP_vector_base<T, rank>{static_cast<T>(lanes)...} {}
+
+    __HOST_DEVICE__ HIP_vector_type &operator++(), &operator--(), operator++(int), operator--(int);
+    __HOST_DEVICE__ HIP_vector_type operator-() const, operator~() const;
+#define __MODEL_VECTOR_ASSIGNMENT(op)                                       \
+    __HOST_DEVICE__ HIP_vector_type& operator op##=(const HIP_vector_type&); \
+    template <typename U, __model::when<__is_convertible(U, T)> = 0>        \
+    __HOST_DEVICE__ HIP_vector_type& operator op##=(U);
+    __MODEL_EACH_OPERATOR(__MODEL_VECTOR_ASSIGNMENT)
+};
+
+// Each has a body so that it can be constexpr, as HIP's are.
+#define __MODEL_VECTOR_FUNCTION(op, ...)                                                                 \
+    template <typename T, unsigned int n>                                                                \
+    constexpr __VA_ARGS__ operator op(const HIP_vector_type<T, n>&, const HIP_vector_type<T, n>&) noexcept { \
+        return {};                                                                                       \
+    }                                                                                                    \
+    template <typename T, unsigned int n, typename U>                                                    \
+    constexpr __VA_ARGS__ operator op(const HIP_vector_type<T, n>&, U) noexcept { return {}; }           \
+    template <typename T, unsigned int n, typename U>                                                    \
+    constexpr __VA_ARGS__ operator op(U, const HIP_vector_type<T, n>&) noexcept { return {}; }
+#define __MODEL_VECTOR_ARITHMETIC(op) __MODEL_VECTOR_FUNCTION(op, HIP_vector_type<T, n>)
+__MODEL_EACH_OPERATOR(__MODEL_VECTOR_ARITHMETIC)
+__MODEL_VECTOR_FUNCTION(==, bool)
+__MODEL_VECTOR_FUNCTION(!=, bool)
+
+#if HIP_VERSION_MAJOR >= 7
+template <typename T, unsigned int n>
+__HOST_DEVICE__ typename HIP_vector_base<T, n>::Native_vec_& get_native_vector(HIP_vector_base<T, n>&);
+template <typename T, unsigned int n>
+__HOST_DEVICE__ const typename HIP_vector_base<T, n>::Native_vec_& get_native_vector(const HIP_vector_base<T, n>&);
+template <typename T, unsigned int n> constexpr HIP_vector_type<T, n> make_vector_type(T) { return {}; }
+#endif

@@ -1,0 +1,31 @@
+// The wavefront's size, and the cross-lane functions that take no mask. A width defaults to a plain 64 so that the only
+// mentions of warpSize are the user's.
+#pragma once
+
+#if HIP_VERSION_MAJOR >= 7
+struct __model_warp_size {
+    __device__ operator int() const;
+};
+extern const __device__ __model_warp_size warpSize;
+#elif defined(__AMDGCN_WAVEFRONT_SIZE__)
+static constexpr int warpSize = __AMDGCN_WAVEFRONT_SIZE__;
+#else
+static constexpr int warpSize = 64;
+#endif
+
+__device__ int __all(int), __any(int);
+__device__ unsigned int __lane_id();
+__device__ unsigned long long __ballot(int), __ballot64(int), __activemask(), __lanemask_eq(), __lanemask_lt(),
+    __lanemask_gt();
+
+#define __MODEL_SHUFFLES(T)                                                                     \
+    __device__ T __shfl(T, int, int = 64), __shfl_xor(T, int, int = 64),                        \
+        __shfl_up(T, unsigned int, int = 64), __shfl_down(T, unsigned int, int = 64);
+__MODEL_SHUFFLES(int)
+__MODEL_SHUFFLES(unsigned int)
+__MODEL_SHUFFLES(long)
+__MODEL_SHUFFLES(unsigned long)
+__MODEL_SHUFFLES(long long)
+__MODEL_SHUFFLES(unsigned long long)
+__MODEL_SHUFFLES(float)
+__MODEL_SHUFFLES(double)
