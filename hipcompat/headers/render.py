@@ -1,9 +1,31 @@
 """Turns a template into the bytes of a header."""
 
+import os
+import re
+from pathlib import Path
+
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from hipcompat.headers.banner import add_banner
+from hipcompat.headers.chips import PREDICATES, load_chips
 from hipcompat.prefix import Prefix
+
+
+def render(header: str, prefix: Prefix, chips: Path | None = None, folder: Path = Path()) -> bytes:
+    """One of `HEADERS`, banner included. Only chipid reads `chips`; its banner names that file as seen from `folder`."""
+    template = _TEMPLATES.get_template(f"{header}.h.j2")
+    if header != "chipid":
+        return add_banner(template.render(prefix=prefix), header, prefix)
+    body = template.render(prefix=prefix, chips=load_chips(chips), predicates=PREDICATES)
+    chips_from_folder = Path(os.path.relpath(chips.resolve(), folder.resolve())).as_posix() if chips else None
+    return add_banner(body, header, prefix, chips_from_folder)
+
+
+def _c_string(text: str) -> str:
+    """A literal that holds `text` as UTF-8. A second `?` is escaped too, since it could start a trigraph."""
+    escaped = re.sub(rb'["\\]|(?<=\?)\?', rb"\\\g<0>", text.encode())
+    return '"' + re.sub(rb"[^ -~]", lambda found: b"\\%03o" % found[0][0], escaped).decode() + '"'
+
 
 _TEMPLATES = Environment(
     loader=PackageLoader("hipcompat.templates", ""),
@@ -12,8 +34,4 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
-
-
-def render(header: str, prefix: Prefix) -> bytes:
-    """One of `HEADERS`, banner included."""
-    return add_banner(_TEMPLATES.get_template(f"{header}.h.j2").render(prefix=prefix), header, prefix)
+_TEMPLATES.filters["c_string"] = _c_string

@@ -1,0 +1,116 @@
+"""Brings a folder's generated headers up to date, or says how they differ."""
+
+import difflib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path
+
+from hipcompat.errors import HipcompatError
+from hipcompat.files import write_atomically
+from hipcompat.headers import HEADERS
+from hipcompat.headers.banner import as_written, read_banner
+from hipcompat.headers.render import render
+from hipcompat.prefix import Prefix
+
+_INCLUDES = {"fp16_legacy": ("fp16", "bitcast")}
+_DEFAULT_PREFIX = Prefix()
+
+
+class State(Enum):
+    """What was on disk when `generate` was called."""
+
+    FRESH = "up to date"
+    MISSING = "missing"
+    STALE = "out of date"
+    EDITED = "edited by hand"
+    FOREIGN = "not written by hipcompat"
+
+
+@dataclass(frozen=True)
+class GeneratedHeader:
+    header: str
+    path: Path
+    state: State
+    old: bytes
+    new: bytes
+
+    def diff(self) -> str:
+        """A unified diff from what was on disk to what belongs there."""
+        old, new = (text.decode(errors="replace").splitlines() for text in (as_written(self.old), self.new))
+        return "".join(f"{line}\n" for line in difflib.unified_diff(old, new, *[str(self.path)] * 2, lineterm=""))
+
+
+@dataclass(frozen=True)
+class Generation:
+    headers: tuple[GeneratedHeader, ...]
+
+    @property
+    def changed(self) -> tuple[GeneratedHeader, ...]:
+        """The headers that were written or, with `check`, that differ."""
+        return tuple(header for header in self.headers if header.state is not State.FRESH)
+
+
+def generate(
+    folder: Path,
+    headers: Iterable[str] = HEADERS,
+    *,
+    prefix: Prefix = _DEFAULT_PREFIX,
+    chips: Path | None = None,
+    check: bool = False,
+) -> Generation:
+    """Writes `headers`, and those that they include, into `folder`. With `check` it only compares.
+
+    Nothing is written if any input is bad, or if any file in the way holds someone's own work.
+    """
+    names = _with_includes(headers)
+    if chips and "chipid" not in names:
+        raise HipcompatError(f"{chips} would go unused: only the chipid header reads a chip table")
+    result = Generation(tuple(_compare(name, folder, prefix, chips) for name in names))
+    if not check:
+        _write(result.changed, folder)
+    return result
+
+
+def _with_includes(headers: Iterable[str]) -> list[str]:
+    """Each name once, and after what it includes, so that no file refers to one that is not written yet."""
+    names: list[str] = []
+    for name in headers:
+        if name not in HEADERS:
+            nearest = difflib.get_close_matches(name.lower(), HEADERS, n=1)
+            advice = f"did you mean {nearest[0]}?" if nearest else f"the headers are {', '.join(HEADERS)}"
+            raise HipcompatError(f"unknown header {name!r}; {advice}")
+        names += [*_INCLUDES.get(name, ()), name]
+    return list(dict.fromkeys(names))
+
+
+def _compare(header: str, folder: Path, prefix: Prefix, chips: Path | None) -> GeneratedHeader:
+    path = folder / prefix.file_name(header)
+    new = render(header, prefix, chips, folder)
+    try:
+        old = path.read_bytes()
+    except FileNotFoundError:
+        return GeneratedHeader(header, path, State.MISSING, b"", new)
+    except OSError as error:
+        raise HipcompatError(f"cannot read {path}: {error.strerror}") from None
+    if as_written(old) == new:
+        state = State.FRESH
+    elif banner := read_banner(old):
+        state = State.EDITED if banner.edited else State.STALE
+    else:
+        state = State.FOREIGN
+    return GeneratedHeader(header, path, state, old, new)
+
+
+def _write(headers: tuple[GeneratedHeader, ...], folder: Path) -> None:
+    in_the_way = [
+        f"{each.path} was {each.state.value}" for each in headers if each.state in (State.EDITED, State.FOREIGN)
+    ]
+    if in_the_way:
+        raise HipcompatError(f"nothing written: {'; '.join(in_the_way)}. Move or delete it to generate a new one")
+    for header in headers:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            write_atomically(header.path, header.new)
+        except OSError as error:
+            raise HipcompatError(f"cannot write {header.path}: {error.strerror}") from None
