@@ -10,6 +10,12 @@
 #define __HIP_PLATFORM_AMD__
 #endif
 
+// While probing, clang reports each use of what is marked with these: see probes.h.
+#ifndef __MODEL_MARK
+#define __MODEL_MARK(word)
+#define __MODEL_MARK_IF(condition, word)
+#endif
+
 #ifdef __HIP__
 #define __HIP_CLANG_ONLY__ 1
 #define __host__ __attribute__((host))
@@ -40,11 +46,15 @@
 #define __MODEL_BEGIN_C extern "C" {
 #define __MODEL_END_C }
 
-// In place of <type_traits>, which takes longer to parse than all of the model's vectors.
+// In place of <type_traits>, which the host may lack. The traits are wrapped here because libstdc++ later reuses the
+// built-in ones' names.
 namespace __model {
 template <bool> struct require {};
 template <> struct require<true> { using type = int; };
 template <bool Condition> using when = typename require<Condition>::type;
+template <class T> using when_arithmetic = when<__is_arithmetic(T)>;
+template <class T> using when_integral = when<__is_integral(T)>;
+template <class From, class To> using when_convertible = when<__is_convertible(From, To)>;
 }
 #else
 #define __MODEL_DEFAULT(value)

@@ -11,7 +11,7 @@ typedef struct hipUUID_t { char bytes[16]; } hipUUID;
 typedef struct hipDeviceProp_t {
     char name[256], gcnArchName[256];
 #if HIP_VERSION_MAJOR < 7
-    int gcnArch;
+    int gcnArch __MODEL_MARK("gcnArch");
 #endif
     hipUUID uuid;
     hipDeviceArch_t arch;

@@ -59,7 +59,7 @@ typedef enum hipMemoryType {
 typedef struct hipPointerAttribute_t {
     hipMemoryType type;
 #if HIP_VERSION_MAJOR < 7
-    hipMemoryType memoryType;
+    hipMemoryType memoryType __MODEL_MARK("memoryType");
 #endif
     int device;
     void *devicePointer, *hostPointer;

@@ -9,10 +9,10 @@
 #if HIP_VERSION_MAJOR >= 7
 #define __MODEL_LANES(...) T __VA_ARGS__;
 #else
-#define __MODEL_LANES(...)          \
-    union {                         \
-        Native_vec_ data;           \
-        struct { T __VA_ARGS__; };  \
+#define __MODEL_LANES(...)                      \
+    union {                                     \
+        Native_vec_ data __MODEL_MARK("data");  \
+        struct { T __VA_ARGS__; };              \
     };
 #endif
 
@@ -82,8 +82,12 @@ template <typename T, unsigned int rank> struct HIP_vector_type : HIP_vector_bas
 
     HIP_vector_type() = default;
 
-    template <typename U, __model::when<__is_convertible(U, T)> = 0>
-    constexpr explicit HIP_vector_type(U scalar) noexcept : HIP_vector_base<T, rank>{static_cast<T>(scalar)} {}
+    template <typename U, __model::when_convertible<U, T> = 0>
+    constexpr explicit HIP_vector_type(U scalar) noexcept
+        __MODEL_MARK_IF(rank > 1, "splat")
+        __MODEL_MARK_IF(rank == 2 && __is_floating_point(T), "pair")
+        __MODEL_MARK_IF(rank > 1 && hipcompat_probe::is_zero(scalar), "zero")
+        : HIP_vector_base<T, rank>{static_cast<T>(scalar)} {}
 
     template <typename... Us, __model::when<(rank > 1 && sizeof...(Us) == rank)> = 0>
     constexpr HIP_vector_type(Us... lanes) noexcept : HIP_vector_base<T, rank>{static_cast<T>(lanes)...} {}
@@ -92,7 +96,7 @@ template <typename T, unsigned int rank> struct HIP_vector_type : HIP_vector_bas
     __HOST_DEVICE__ HIP_vector_type operator-() const, operator~() const;
 #define __MODEL_VECTOR_ASSIGNMENT(op)                                       \
     __HOST_DEVICE__ HIP_vector_type& operator op##=(const HIP_vector_type&); \
-    template <typename U, __model::when<__is_convertible(U, T)> = 0>        \
+    template <typename U, __model::when_convertible<U, T> = 0>              \
     __HOST_DEVICE__ HIP_vector_type& operator op##=(U);
     __MODEL_EACH_OPERATOR(__MODEL_VECTOR_ASSIGNMENT)
 };

@@ -8,9 +8,9 @@ struct __model_warp_size {
 };
 extern const __device__ __model_warp_size warpSize;
 #elif defined(__AMDGCN_WAVEFRONT_SIZE__)
-static constexpr int warpSize = __AMDGCN_WAVEFRONT_SIZE__;
+static constexpr int warpSize __MODEL_MARK("warpSize") = __AMDGCN_WAVEFRONT_SIZE__;
 #else
-static constexpr int warpSize = 64;
+static constexpr int warpSize __MODEL_MARK("warpSize") = 64;
 #endif
 
 __device__ int __all(int), __any(int);
