@@ -47,11 +47,11 @@ template <typename T> struct HIP_vector_base<T, 3> {
         Native_vec_() = default;
         constexpr explicit Native_vec_(T a) : d{a, a, a} {}
         constexpr Native_vec_(T a, T b, T c) : d{a, b, c} {}
-        __HOST_DEVICE__ T& operator[](unsigned int);
-        __HOST_DEVICE__ T operator[](unsigned int) const;
-        __HOST_DEVICE__ Native_vec_ operator-() const, operator~() const;
-        __HOST_DEVICE__ Vec3_cmp operator==(const Native_vec_&) const;
-#define __MODEL_NATIVE_ASSIGNMENT(op) __HOST_DEVICE__ Native_vec_& operator op##=(const Native_vec_&);
+        __HOST_DEVICE__ T& operator[](unsigned int) noexcept;
+        __HOST_DEVICE__ T operator[](unsigned int) const noexcept;
+        __HOST_DEVICE__ Native_vec_ operator-() const noexcept, operator~() const noexcept;
+        __HOST_DEVICE__ Vec3_cmp operator==(const Native_vec_&) const noexcept;
+#define __MODEL_NATIVE_ASSIGNMENT(op) __HOST_DEVICE__ Native_vec_& operator op##=(const Native_vec_&) noexcept;
         __MODEL_EACH_OPERATOR(__MODEL_NATIVE_ASSIGNMENT)
     };
     __MODEL_LANES(x, y, z)
@@ -74,8 +74,8 @@ template <typename T> struct alignas(4 * sizeof(T)) HIP_vector_base<T, 4> {
 template <typename T, unsigned int rank> struct HIP_vector_type : HIP_vector_base<T, rank> {
     using typename HIP_vector_base<T, rank>::Native_vec_;
 #if HIP_VERSION_MAJOR >= 7
-    __HOST_DEVICE__ T& operator[](size_t);
-    __HOST_DEVICE__ const T& operator[](size_t) const;
+    __HOST_DEVICE__ T& operator[](size_t) noexcept;
+    __HOST_DEVICE__ const T& operator[](size_t) const noexcept;
 #else
     using HIP_vector_base<T, rank>::data;
 #endif
@@ -84,20 +84,20 @@ template <typename T, unsigned int rank> struct HIP_vector_type : HIP_vector_bas
 
     template <typename U, __model::when_convertible<U, T> = 0>
     constexpr explicit HIP_vector_type(U scalar) noexcept
-        __MODEL_MARK_IF(rank > 1, "splat")
-        __MODEL_MARK_IF(rank == 2 && __is_floating_point(T), "pair")
-        __MODEL_MARK_IF(rank > 1 && hipcompat_probe::is_zero(scalar), "zero")
+        __MODEL_MARK_IF(!__MODEL_IS_ZERO(scalar) && rank > 1, "splat")
+        __MODEL_MARK_IF(!__MODEL_IS_ZERO(scalar) && rank == 2 && __is_floating_point(T), "pair")
         : HIP_vector_base<T, rank>{static_cast<T>(scalar)} {}
 
     template <typename... Us, __model::when<(rank > 1 && sizeof...(Us) == rank)> = 0>
     constexpr HIP_vector_type(Us... lanes) noexcept : HIP_vector_base<T, rank>{static_cast<T>(lanes)...} {}
 
-    __HOST_DEVICE__ HIP_vector_type &operator++(), &operator--(), operator++(int), operator--(int);
-    __HOST_DEVICE__ HIP_vector_type operator-() const, operator~() const;
+    __HOST_DEVICE__ HIP_vector_type &operator++() noexcept, &operator--() noexcept;
+    __HOST_DEVICE__ HIP_vector_type operator++(int) noexcept, operator--(int) noexcept;
+    __HOST_DEVICE__ HIP_vector_type operator-() const noexcept, operator~() const noexcept;
 #define __MODEL_VECTOR_ASSIGNMENT(op)                                       \
-    __HOST_DEVICE__ HIP_vector_type& operator op##=(const HIP_vector_type&); \
+    __HOST_DEVICE__ HIP_vector_type& operator op##=(const HIP_vector_type&) noexcept; \
     template <typename U, __model::when_convertible<U, T> = 0>              \
-    __HOST_DEVICE__ HIP_vector_type& operator op##=(U);
+    __HOST_DEVICE__ HIP_vector_type& operator op##=(U) noexcept;
     __MODEL_EACH_OPERATOR(__MODEL_VECTOR_ASSIGNMENT)
 };
 
