@@ -13,8 +13,8 @@ struct __hip_bfloat16 {
     __hip_bfloat16() = default;
     __HOST_DEVICE__ __hip_bfloat16(const __hip_bfloat16_raw&);
     __HOST_DEVICE__ operator __hip_bfloat16_raw() const;
-    template <typename T, __model::when<__is_arithmetic(T)> = 0> __HOST_DEVICE__ __hip_bfloat16(T);
-    template <typename T, __model::when<__is_arithmetic(T)> = 0> __HOST_DEVICE__ operator T() const;
+    template <typename T, __model::when_arithmetic<T> = 0> __HOST_DEVICE__ __hip_bfloat16(T);
+    template <typename T, __model::when_arithmetic<T> = 0> __HOST_DEVICE__ operator T() const;
     __MODEL_FLOAT_ASSIGNMENTS(__hip_bfloat16)
     __MODEL_FLOAT_OPERATORS(__hip_bfloat16)
 };

@@ -25,8 +25,8 @@ struct __half {
     __HOST_DEVICE__ __half(const __half_raw&);
     __HOST_DEVICE__ operator __half_raw() const;
 #ifndef __HIP_NO_HALF_CONVERSIONS__
-    template <typename T, __model::when<__is_arithmetic(T)> = 0> __HOST_DEVICE__ __half(T);
-    template <typename T, __model::when<__is_arithmetic(T)> = 0> __HOST_DEVICE__ operator T() const;
+    template <typename T, __model::when_arithmetic<T> = 0> __HOST_DEVICE__ __half(T);
+    template <typename T, __model::when_arithmetic<T> = 0> __HOST_DEVICE__ operator T() const;
 #endif
 #ifndef __HIP_NO_HALF_OPERATORS__
     __MODEL_FLOAT_ASSIGNMENTS(__half)

@@ -1,12 +1,27 @@
-// Device overloads of the C math library, and HIP's additions to it.
+// The C math library for host and device, and HIP's additions to it. <math.h> itself would double the time of a parse.
 #pragma once
 
+#define M_E 2.7182818284590452354
+#define M_LN2 0.69314718055994530942
+#define M_LOG2E 1.4426950408889634074
+#define M_PI 3.14159265358979323846
+#define M_PI_2 1.57079632679489661923
+#define M_PI_4 0.78539816339744830962
+#define M_SQRT2 1.41421356237309504880
+#define M_SQRT1_2 0.70710678118654752440
+#define HUGE_VAL (__builtin_huge_val ())
+#define HUGE_VALF (__builtin_huge_valf ())
+#define INFINITY (__builtin_inff ())
+#define NAN (__builtin_nanf (""))
+
 // Static, like clang's own, so that they stand beside the host library's functions whichever comes first.
-#define __MODEL_MATH(name, result, ...)                             \
-    static __device__ result(double) name(__VA_ARGS__(double));     \
-    static __device__ result(float) name(__VA_ARGS__(float)), name##f(__VA_ARGS__(float));
-#define __MODEL_STD_MATH(name, ...) \
-    __MODEL_MATH(name, __VA_ARGS__) \
+#define __MODEL_MATH(name, result, parameters)                      \
+    static __device__ result(double) name(parameters(double));     \
+    static __device__ result(float) name(parameters(float)), name##f(parameters(float));
+#define __MODEL_STD_MATH(name, result, parameters)                  \
+    __MODEL_MATH(name, result, parameters)                          \
+    extern "C" result(double) name(parameters(double)) noexcept;    \
+    extern "C" result(float) name##f(parameters(float)) noexcept;   \
     namespace std { using ::name, ::name##f; }
 
 #define __MODEL_T(T) T
@@ -57,10 +72,10 @@ __MODEL_MATH(sincospi, __MODEL_VOID, __MODEL_T_OUT_OUT)
 
 // Mixed and integer arguments, which would otherwise be ambiguous between float and double.
 #define __MODEL_PROMOTED(name)                                                                        \
-    template <typename A, typename B, __model::when<__is_arithmetic(A) && __is_arithmetic(B)> = 0>    \
+    template <typename A, typename B, __model::when_arithmetic<A> = 0, __model::when_arithmetic<B> = 0> \
     __device__ double name(A, B);
 __MODEL_PROMOTED(pow) __MODEL_PROMOTED(atan2) __MODEL_PROMOTED(fmin) __MODEL_PROMOTED(fmax) __MODEL_PROMOTED(fmod)
-#define __MODEL_INTEGRAL(name) template <typename T, __model::when<__is_integral(T)> = 0> __device__ double name(T);
+#define __MODEL_INTEGRAL(name) template <typename T, __model::when_integral<T> = 0> __device__ double name(T);
 __MODEL_INTEGRAL(sqrt) __MODEL_INTEGRAL(exp) __MODEL_INTEGRAL(log) __MODEL_INTEGRAL(log2) __MODEL_INTEGRAL(fabs)
 __MODEL_INTEGRAL(floor) __MODEL_INTEGRAL(ceil) __MODEL_INTEGRAL(round) __MODEL_INTEGRAL(sin) __MODEL_INTEGRAL(cos)
 

@@ -22,6 +22,7 @@ hipError_t hipStreamCreate(hipStream_t*), hipStreamCreateWithFlags(hipStream_t*,
     hipStreamWaitEvent(hipStream_t, hipEvent_t, unsigned __MODEL_DEFAULT(0)),
     hipStreamAddCallback(hipStream_t, hipStreamCallback_t, void*, unsigned),
     hipLaunchHostFunc(hipStream_t, hipHostFn_t, void*);
+int hipGetStreamDeviceId(hipStream_t);
 hipError_t hipEventCreate(hipEvent_t*), hipEventCreateWithFlags(hipEvent_t*, unsigned), hipEventDestroy(hipEvent_t),
     hipEventRecord(hipEvent_t, hipStream_t __MODEL_DEFAULT(0)), hipEventQuery(hipEvent_t),
     hipEventSynchronize(hipEvent_t), hipEventElapsedTime(float*, hipEvent_t, hipEvent_t);
