@@ -1,0 +1,35 @@
+"""Chip look-ups and predicates, on arrays of PCI device IDs, for any table of chips. Text is given as UTF-8 bytes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hipcompat.headers.chips import Chip
+from hipcompat.reference import Array
+
+UNKNOWN = {
+    "name": "unknown",
+    "gfx_target": "unknown",
+    "family": "unknown",
+    "wavefront_size": 0,
+    "virtual_function": "unknown",
+}
+"""What each look-up gives for an ID that is not listed."""
+UNIONS = {
+    "IsMI300": ("IsMI300A", "IsMI300X", "IsMI300XHF"),
+    "IsMI3XX": ("IsMI300A", "IsMI300X", "IsMI300XHF", "IsMI308X", "IsMI325X"),
+}
+
+
+def satisfies(chips: Sequence[Chip], predicate: str, ids: Array) -> Array:
+    accepted = UNIONS.get(predicate, (predicate,))
+    return np.isin(ids, [chip.id for chip in chips if chip.predicate in accepted])
+
+
+def look_up(chips: Sequence[Chip], fact: str, ids: Array) -> Array:
+    """`fact` is a key of UNKNOWN."""
+    known = {chip.id: getattr(chip, fact) for chip in chips}
+    answers = [known.get(chip_id, UNKNOWN[fact]) for chip_id in ids.tolist()]
+    if fact == "wavefront_size":
+        return np.array(answers, np.int32)
+    return np.array([answer.encode() for answer in answers], object)
