@@ -1,0 +1,199 @@
+"""Questions about one cursor or type, among them those that libclang answers and its Python bindings do not ask."""
+
+from collections.abc import Iterator
+from ctypes import c_double, c_int, c_longlong, c_void_p
+from functools import cache
+from typing import Literal
+
+from clang import cindex
+from clang.cindex import Cursor, CursorKind, TypeKind
+
+from hipcompat.frontend.tree.nodes import BOOL, POINTER, VOID, Location, Type, Unsupported
+
+library = cindex.conf.lib
+for prototype in (
+    ("clang_Cursor_Evaluate", [Cursor], c_void_p),
+    ("clang_EvalResult_getKind", [c_void_p], c_int),
+    ("clang_EvalResult_getAsLongLong", [c_void_p], c_longlong),
+    ("clang_EvalResult_getAsDouble", [c_void_p], c_double),
+    ("clang_EvalResult_dispose", [c_void_p], None),
+    ("clang_Cursor_getVarDeclInitializer", [Cursor], Cursor, Cursor.from_cursor_result),
+    ("clang_Cursor_hasVarDeclGlobalStorage", [Cursor], c_int),
+    ("clang_Cursor_isAnonymousRecordDecl", [Cursor], c_int),
+    ("clang_getCursorBinaryOperatorKind", [Cursor], c_int),
+    ("clang_getCursorUnaryOperatorKind", [Cursor], c_int),
+):
+    cindex.register_function(library, prototype, False)
+
+# In the order of libclang's enumerations.
+_BINARY = "? .* ->* * / % + - << >> <=> < > <= >= == != & ^ | && || = *= /= %= += -= <<= >>= &= ^= |= ,"
+_UNARY = "? x++ x-- ++x --x & * + - ~ ! __real__ __imag__ __extension__ co_await"
+_EXPRESSIONS = range(100, 200)
+_BIT_CAST = 280
+_EVALUATED_INTEGER, _EVALUATED_FLOAT = 1, 2
+
+_KINDS = {member.value: member.name for member in CursorKind.get_all_kinds()} | {_BIT_CAST: "BIT_CAST_EXPR"}
+_ARITHMETIC: dict[int, Literal["signed", "unsigned", "float", "object"]] = {
+    getattr(TypeKind, name).value: meaning  # type: ignore[misc]
+    for meaning, names in {
+        "signed": "CHAR_S SCHAR SHORT INT LONG LONGLONG",
+        "unsigned": "CHAR_U UCHAR CHAR16 CHAR32 USHORT UINT ULONG ULONGLONG",
+        "float": "FLOAT DOUBLE",
+        "object": "RECORD CONSTANTARRAY VECTOR EXTVECTOR",
+    }.items()
+    for name in names.split()
+}
+_shared_type = cache(Type)  # So that the evaluator can mostly compare types by identity.
+REFERENCES = (TypeKind.LVALUEREFERENCE, TypeKind.RVALUEREFERENCE)
+VECTORS = (TypeKind.VECTOR, TypeKind.EXTVECTOR)
+RECORDS = ("STRUCT_DECL", "CLASS_DECL", "UNION_DECL", "CLASS_TEMPLATE", "CLASS_TEMPLATE_PARTIAL_SPECIALIZATION")
+
+
+def kind(cursor: Cursor) -> str:
+    """`cursor.kind` raises on the kinds that the bindings do not list."""
+    return str(_KINDS.get(cursor._kind_id, "UNKNOWN"))
+
+
+def type_of(expression: Cursor) -> cindex.Type:
+    """libclang files `__builtin_bit_cast` under statements, and gives it a type only under an expression's kind."""
+    if expression._kind_id != _BIT_CAST:
+        return expression.type
+    relabelled = Cursor.from_buffer_copy(expression)
+    relabelled._kind_id, relabelled._tu = _EXPRESSIONS.start, expression._tu
+    return relabelled.type
+
+
+def is_a(cxx_type: cindex.Type, *kinds: TypeKind) -> bool:
+    found = cxx_type.get_canonical()._kind_id
+    return any(found == wanted.value for wanted in kinds)
+
+
+def same_class(one: cindex.Type, other: cindex.Type) -> bool:
+    """For classes and enums, whatever their qualifiers."""
+    return bool(one.get_canonical().get_declaration() == other.get_canonical().get_declaration())
+
+
+def identity(declaration: Cursor) -> int:
+    """Tells apart even the instantiations of one template, which share a name and a place."""
+    return int(declaration.data[0])
+
+
+def locate(cursor: Cursor) -> Location:
+    place = cursor.location
+    return Location(place.file.name if place.file else "", place.line, place.column)
+
+
+def is_expression(cursor: Cursor) -> bool:
+    return cursor._kind_id in _EXPRESSIONS or cursor._kind_id == _BIT_CAST
+
+
+def operands(cursor: Cursor) -> list[Cursor]:
+    return [child for child in cursor.get_children() if is_expression(child)]
+
+
+def operator(cursor: Cursor) -> str:
+    if kind(cursor) == "UNARY_OPERATOR":
+        return str(_UNARY.split()[library.clang_getCursorUnaryOperatorKind(cursor)])
+    return str(_BINARY.split()[library.clang_getCursorBinaryOperatorKind(cursor)])
+
+
+def implicit_operand(cursor: Cursor) -> Cursor | None:
+    """What an implicit conversion converts. Of the expressions that libclang leaves unnamed, only they have no text."""
+    if kind(cursor) != "UNEXPOSED_EXPR":
+        return None
+    inner = operands(cursor)
+    return inner[0] if len(inner) == 1 and inner[0].extent == cursor.extent else None
+
+
+def unsupported(cursor: Cursor, construct: str = "") -> Unsupported:
+    return Unsupported(construct or f"this {kind(cursor).lower().replace('_', ' ')}", locate(cursor))
+
+
+def constant(cursor: Cursor) -> int | float:
+    """The compiler's value for a literal, a `sizeof` or the like. Not for arithmetic: it forgives overflow."""
+    result = library.clang_Cursor_Evaluate(cursor)
+    try:
+        found = library.clang_EvalResult_getKind(result)
+        if found == _EVALUATED_INTEGER:
+            return int(library.clang_EvalResult_getAsLongLong(result))
+        if found == _EVALUATED_FLOAT:
+            return float(library.clang_EvalResult_getAsDouble(result))
+        raise unsupported(cursor)
+    finally:
+        library.clang_EvalResult_dispose(result)
+
+
+def plain_type(cxx_type: cindex.Type, user: Cursor) -> Type:
+    cxx_type = cxx_type.get_canonical()
+    if meaning := _ARITHMETIC.get(cxx_type._kind_id):
+        return _shared_type(meaning, cxx_type.get_size(), cxx_type.get_align())
+    if is_a(cxx_type, TypeKind.ENUM):
+        return plain_type(cxx_type.get_declaration().enum_type, user)
+    if is_a(cxx_type, TypeKind.POINTER, TypeKind.NULLPTR, *REFERENCES):
+        return POINTER
+    if is_a(cxx_type, TypeKind.BOOL):
+        return BOOL
+    if is_a(cxx_type, TypeKind.VOID):
+        return VOID
+    raise unsupported(user, f"the type {cxx_type.spelling}")
+
+
+def is_anonymous_member(field: Cursor) -> bool:
+    return bool(library.clang_Cursor_isAnonymousRecordDecl(field.type.get_canonical().get_declaration()))
+
+
+def field_offset(field: Cursor) -> int:
+    """Bytes from the start of the nearest class with a name, since libclang hides some steps through anonymous ones."""
+    if field.is_bitfield() or is_a(field.type, *REFERENCES):
+        raise unsupported(field, "a bit-field or reference member")
+    if is_anonymous_member(field):
+        return 0
+    owner = field.semantic_parent
+    while library.clang_Cursor_isAnonymousRecordDecl(owner):
+        owner = owner.semantic_parent
+    return int(owner.type.get_offset(field.spelling)) // 8
+
+
+def fields(record: cindex.Type) -> Iterator[Cursor]:
+    yield from record.get_canonical().get_fields()
+
+
+def members(record: Cursor) -> list[Cursor]:
+    """libclang lists no members for an instantiation, so those are its template's."""
+    pattern = library.clang_getSpecializedCursorTemplate(record)
+    written = [child for child in record.get_children() if not kind(child).endswith(("_REF", "_ATTR", "_LITERAL"))]
+    return written or (list((pattern.get_definition() or pattern).get_children()) if pattern else [])
+
+
+def has_base(record: cindex.Type) -> bool:
+    return any(kind(member) == "CXX_BASE_SPECIFIER" for member in members(record.get_canonical().get_declaration()))
+
+
+def default_value(declaration: Cursor) -> Cursor | None:
+    """The initialiser of a field or parameter. Its other expressions are array bounds, or come before its name."""
+    for child in operands(declaration)[-1:]:
+        is_bound = is_a(declaration.type, TypeKind.CONSTANTARRAY) and not is_a(child.type, TypeKind.CONSTANTARRAY)
+        if not is_bound and child.location.offset >= declaration.location.offset:
+            return child
+    return None
+
+
+def require_plain_class(cxx_type: cindex.Type, user: Cursor) -> None:
+    """Refuses a class that a copy of its bytes does not copy, or whose base may not start where it does."""
+    if not is_a(cxx_type, TypeKind.RECORD):
+        return
+    bases = 0
+    for member in members(cxx_type.get_canonical().get_declaration()):
+        bases += kind(member) == "CXX_BASE_SPECIFIER"
+        is_special = (
+            kind(member) == "DESTRUCTOR"
+            or member.is_copy_constructor()
+            or member.is_move_constructor()
+            or member.is_copy_assignment_operator_method()
+            or member.is_move_assignment_operator_method()
+        )
+        is_virtual = member.is_virtual_method() or library.clang_isVirtualBase(member)
+        if bases > 1 or is_virtual or (is_special and not (member.is_default_method() or member.is_deleted_method())):
+            raise unsupported(member, "a class with two bases, virtual members, or its own copying or destructor")
+    for field in fields(cxx_type):
+        require_plain_class(field.type, user)

@@ -1,0 +1,126 @@
+"""Parses a driver, a source file of small functions that call into one header, with no system header."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from ctypes import POINTER, Structure, c_uint
+from dataclasses import dataclass
+from pathlib import Path
+
+from clang import cindex
+from clang.cindex import Cursor
+
+from hipcompat.errors import HipcompatError
+from hipcompat.frontend.tree.cursors import RECORDS, kind, library, locate
+from hipcompat.frontend.tree.functions import Program
+from hipcompat.frontend.tree.nodes import Function, Location, Unsupported
+
+DRIVER = "<driver>"
+"""The path in the locations of the driver's own code."""
+MODEL = Path(__file__).parent.parent / "model"
+
+_FLAGS = (
+    *("-x", "c++", "-std=c++14", "-nostdinc", "-ferror-limit=0", "-Werror=unsequenced"),
+    *("-isystem", str(MODEL.with_name("builtin")), "-isystem", str(MODEL)),
+)
+_FUNCTIONS = ("FUNCTION_DECL", "FUNCTION_TEMPLATE", "CXX_METHOD", "CONSTRUCTOR", "CONVERSION_FUNCTION")
+
+
+class _Ranges(Structure):
+    _fields_ = (("count", c_uint), ("ranges", POINTER(cindex.SourceRange)))
+
+
+cindex.register_function(
+    library, ("clang_getSkippedRanges", [cindex.TranslationUnit, cindex.File], POINTER(_Ranges)), False
+)
+cindex.register_function(library, ("clang_disposeSourceRangeList", [POINTER(_Ranges)], None), False)
+
+
+@dataclass(frozen=True)
+class Declaration:
+    name: str
+    location: Location
+
+
+@dataclass(frozen=True)
+class Unit:
+    functions: Mapping[str, Function | Unsupported]
+    """The driver's functions by name, with all that they call."""
+    uses: Mapping[str, tuple[Declaration, ...]]
+    """The header's functions and enumerators that each of those names itself."""
+    errors: Mapping[int, str]
+    """By line of the driver, the first error that the line led to."""
+    public: tuple[Declaration, ...]
+    """The header's functions, but for those in a namespace named `support` or ending in `detail`."""
+    skipped_lines: frozenset[int]
+    """The header's lines that the preprocessor left out."""
+
+
+def parse(header: Path, driver: str, flags: Sequence[str] = (), overlay: Mapping[Path, str] | None = None) -> Unit:
+    """Raises HipcompatError if the header has an error of its own. `overlay` replaces files, in memory."""
+    unit = cindex.Index.create().parse(
+        DRIVER,
+        [*_FLAGS, *flags, "-include", os.fsencode(header.absolute())],
+        [(DRIVER, driver), *(overlay or {}).items()],
+        cindex.TranslationUnit.PARSE_DETAILED_PROCESSING_RECORD,  # Without it, no skipped lines are kept.
+    )
+    errors = _errors(unit)
+    file = unit.get_file(os.fsencode(header.absolute()))
+    top = [cursor for cursor in unit.cursor.get_children() if cursor._kind_id < 500 and cursor.location.file]
+    entries = [each for each in top if kind(each) == "FUNCTION_DECL" and each.location.file.name == DRIVER]
+    program = Program()
+    return Unit(
+        functions={entry.spelling: _lower(program, entry) for entry in entries},
+        uses={entry.spelling: tuple(_uses(entry, file.name)) for entry in entries},
+        errors=errors,
+        public=tuple(_public([each for each in top if each.location.file.name == file.name])),
+        skipped_lines=_skipped_lines(unit, file),
+    )
+
+
+def _errors(unit: cindex.TranslationUnit) -> dict[int, str]:
+    errors: dict[int, str] = {}
+    for error in unit.diagnostics:
+        if error.severity >= cindex.Diagnostic.Error:
+            places = [each.location for each in (error, *error.children) if each.location.file]
+            lines = [place.line for place in places if place.file.name == DRIVER]
+            if not lines:
+                where = f"{places[0].file.name}:{places[0].line}: " if places else ""
+                raise HipcompatError(f"{where}does not parse: {error.spelling}")
+            errors.setdefault(lines[0], error.spelling)
+    return errors
+
+
+def _lower(program: Program, entry: Cursor) -> Function | Unsupported:
+    try:
+        return program.function(entry)
+    except Unsupported as refusal:
+        return refusal
+    except RecursionError:
+        return Unsupported("nesting this deep", locate(entry))
+
+
+def _uses(entry: Cursor, path: str) -> Iterator[Declaration]:
+    for cursor in entry.walk_preorder():
+        if kind(cursor) in ("CALL_EXPR", "DECL_REF_EXPR") and (used := cursor.referenced):
+            location = locate(used.get_definition() or used)
+            if location.path == path:
+                yield Declaration(used.spelling, location)
+
+
+def _public(declarations: Sequence[Cursor]) -> Iterator[Declaration]:
+    for each in declarations:
+        if kind(each) in _FUNCTIONS:
+            if not (each.is_default_method() or each.is_deleted_method()):
+                yield Declaration(each.spelling, locate(each.get_definition() or each))
+        elif kind(each) in (*RECORDS, "UNEXPOSED_DECL", "LINKAGE_SPEC", "FRIEND_DECL") or (
+            kind(each) == "NAMESPACE" and each.spelling != "support" and not each.spelling.endswith("detail")
+        ):
+            yield from _public(list(each.get_children()))
+
+
+def _skipped_lines(unit: cindex.TranslationUnit, file: cindex.File) -> frozenset[int]:
+    found = library.clang_getSkippedRanges(unit, file)
+    ranges = found.contents.ranges[: found.contents.count]
+    lines = frozenset(line for each in ranges for line in range(each.start.line + 1, each.end.line))
+    library.clang_disposeSourceRangeList(found)
+    return lines
