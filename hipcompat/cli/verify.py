@@ -1,0 +1,112 @@
+"""`hipcompat verify`: checks that generated headers mean what they should."""
+
+import argparse
+import json
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from itertools import groupby
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import Progress
+from rich.table import Column, Table
+from rich.text import Text
+
+from hipcompat.verification.checks import ARGUMENTS
+from hipcompat.verification.report import Failure, Result, Verification
+from hipcompat.verification.verify import verify
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR", help="the folder that `generate -o` was given")
+    parser.add_argument(
+        "--only",
+        action="extend",
+        type=lambda names: names.split(","),
+        default=[],
+        metavar="FUNCTION,..",
+        help="check these alone",
+    )
+    parser.add_argument("--exhaustive", action="store_true", help="try every input of those functions, up to 2^32")
+    parser.add_argument(
+        "--compiler", metavar="COMMAND", help='also build and run them, as with "g++ -O2 -march=native"'
+    )
+    parser.add_argument(
+        "--chips", type=Path, metavar="FILE", help="your chip table (default: the one that the banner names)"
+    )
+    parser.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
+    parser.add_argument("-j", "--jobs", type=int, metavar="N", help="processes to use (default: one for each core)")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    # It is redrawn by hand, since workers must not be forked beside a drawing thread.
+    bar = Progress(console=Console(stderr=True), transient=True, auto_refresh=False, disable=not sys.stderr.isatty())
+    with bar:
+        task = bar.add_task("verifying", total=None)
+        report = verify(
+            arguments.folder,
+            only=[name.strip() for name in arguments.only],
+            exhaustive=arguments.exhaustive,
+            compiler=arguments.compiler,
+            chips=arguments.chips,
+            jobs=arguments.jobs,
+            progress=lambda done, total: bar.update(task, completed=done, total=total, refresh=True),
+        )
+    if arguments.format == "json":
+        print(json.dumps({"passed": report.passed, **asdict(report)}, indent=2))
+    else:
+        _print_text(report)
+    print(_summary(report), file=sys.stderr)
+    return int(not report.passed)
+
+
+def _print_text(report: Verification) -> None:
+    console = Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 160)
+    for path in dict.fromkeys(result.path for result in report.results):
+        console.print(Text(path, "bold"), soft_wrap=True)
+        console.print(_table([result for result in report.results if result.path == path]))
+        for gap in report.not_run:
+            if gap.path == path:
+                extent = f" ({len(gap.lines)} of its lines, from line {gap.lines[0]})" if gap.lines else ""
+                console.print(f"not run: {gap.reason}{extent}", soft_wrap=True)
+        console.print()
+    for (case, failure), results in groupby(report.failures, lambda result: (result.case, result.failure)):
+        if failure:
+            configurations = ", ".join(result.configuration for result in results)
+            console.print("\n".join(_explain(failure, f"{case} [{configurations}]")), soft_wrap=True)
+
+
+def _table(results: Sequence[Result]) -> Table:
+    """A row for each function, with its cases added up. Configurations that fared differently get rows of their own."""
+    cases: dict[tuple[str, str], list[Result]] = {}
+    for result in results:
+        cases.setdefault((result.function, result.configuration), []).append(result)
+    rows: dict[tuple[str, int, bool, bool], list[str]] = {}
+    for (function, configuration), group in cases.items():
+        tried, is_all = sum(each.inputs for each in group), all(each.exhaustive for each in group)
+        rows.setdefault((function, tried, is_all, any(each.failure for each in group)), []).append(configuration)
+    function_column, inputs_column = Column("function", no_wrap=True), Column("inputs", justify="right", no_wrap=True)
+    table = Table(function_column, "configuration", inputs_column, "all", "result", box=None, pad_edge=False)
+    for (function, tried, is_all, failed), configurations in rows.items():
+        verdict = Text("FAIL", "bold red") if failed else Text("ok", "green")
+        table.add_row(function, ", ".join(configurations), f"{tried:,}", "yes" if is_all else "no", verdict)
+    return table
+
+
+def _explain(failure: Failure, subject: str) -> Iterator[str]:
+    yield f"{failure.path}:{failure.line}: {failure.kind}: {subject}: {failure.message}"
+    data = [*zip(ARGUMENTS, failure.inputs, strict=False), ("expected", failure.expected), ("actual", failure.actual)]
+    for label, datum in data:
+        if datum:
+            yield f"    {label:<8}  {datum.bits}  {datum.value}"
+    if len(failure.returns) > 1:
+        yield "    returns   " + " ".join(each.removeprefix(f"{failure.path}:") for each in failure.returns)
+
+
+def _summary(report: Verification) -> str:
+    functions = {(result.path, result.function) for result in report.results}
+    if failed := {(result.path, result.function) for result in report.failures}:
+        return f"FAILED: {len(failed)} of {len(functions)} functions"
+    tried = sum(result.inputs for result in report.results)
+    return f"verified {len(functions)} function{'s' * (len(functions) != 1)} on {tried:,} inputs"

@@ -1,0 +1,110 @@
+"""A check pairs one use of a header with its reference. A driver is the C++ that makes a header's checks callable."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from hipcompat.reference import Array
+from hipcompat.verification.kinds import Kind
+
+ARGUMENTS = "abc"
+
+
+@dataclass(frozen=True)
+class Configuration:
+    name: str
+    flags: tuple[str, ...] = ()
+    hip_version: tuple[int, int] | None = None
+    is_compiled: bool = False
+    """Whether the user's compiler builds it, instead of the evaluator interpreting it."""
+    is_big_endian: bool = False
+
+
+X86 = "--target=x86_64-linux-gnu"
+LITTLE_ENDIAN = Configuration("little-endian", (X86,))
+BIG_ENDIAN = Configuration("big-endian", ("--target=aarch64_be-linux-gnu",), is_big_endian=True)
+OLD_COMPILER = Configuration("no __has_builtin", (X86, "-U__has_builtin"))
+COMPILED = Configuration("compiled", is_compiled=True)
+
+
+@dataclass(frozen=True)
+class Check:
+    function: str
+    """The name that --only takes."""
+    case: str
+    parameters: tuple[Kind, ...]
+    result: Kind
+    expression: str
+    """C++ in terms of the arguments a, b and c, whose type must be the result's exactly."""
+    reference: Callable[..., Array]
+    configurations: tuple[Configuration, ...]
+    setup: str = ""
+    """Statements that come before the expression."""
+    inputs: Callable[[], list[Array]] | None = None
+    """In place of the usual ones for these parameters."""
+
+    @property
+    def width(self) -> int:
+        return sum(kind.width for kind in self.parameters)
+
+
+@dataclass(frozen=True)
+class Suite:
+    prelude: str
+    checks: tuple[Check, ...]
+
+
+def call(name: str, count: int) -> str:
+    return f"{name}({', '.join(ARGUMENTS[:count])})"
+
+
+# The driver shares no code with the header: it moves bits with memcpy alone.
+_PRELUDE = """\
+typedef unsigned long long verify_word;
+namespace verify_detail {
+template <class A, class B> struct same { static constexpr bool value = false; };
+template <class A> struct same<A, A> { static constexpr bool value = true; };
+template <int Size> struct sized;
+template <> struct sized<1> { typedef unsigned char type; };
+template <> struct sized<2> { typedef unsigned short type; };
+template <> struct sized<4> { typedef unsigned type; };
+template <> struct sized<8> { typedef verify_word type; };
+template <class T> T from_bits(verify_word wide) {
+  const auto bits = static_cast<typename sized<sizeof(T)>::type>(wide);
+  T value;
+  __builtin_memcpy(static_cast<void*>(&value), &bits, sizeof(T));
+  return value;
+}
+template <class T> verify_word to_bits(const T& value) {
+  typename sized<sizeof(T)>::type bits;
+  __builtin_memcpy(&bits, &value, sizeof(T));
+  return bits;
+}
+}
+using verify_detail::from_bits;
+using verify_detail::same;
+using verify_detail::to_bits;
+"""
+
+
+def entry(number: int) -> str:
+    return f"check_{number}"
+
+
+def driver(prelude: str, checks: Sequence[tuple[int, Check]]) -> str:
+    """Its last lines are the checks, one each, so that an error's line tells whose it is."""
+    return "\n".join([_PRELUDE + prelude, *(_definition(number, check) for number, check in checks)])
+
+
+def _definition(number: int, check: Check) -> str:
+    named = list(zip(ARGUMENTS, check.parameters, strict=False))
+    returned = check.result.cxx if check.result.is_text else "verify_word"
+    return " ".join(
+        [
+            f"static {returned} {entry(number)}({', '.join(f'verify_word {name}_bits' for name, _ in named)}) {{",
+            *(f"const auto {name} = {kind.decode.format(type=kind.cxx, bits=f'{name}_bits')};" for name, kind in named),
+            check.setup,
+            f"auto result = {check.expression};",
+            f'static_assert(same<decltype(result), {check.result.cxx}>::value, "the result has the wrong type");',
+            f"return {check.result.encode}; }}",
+        ]
+    )

@@ -1,0 +1,69 @@
+"""Finds the generated headers in a folder, and the checks that each must pass."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from hipcompat.errors import HipcompatError
+from hipcompat.headers import HEADERS
+from hipcompat.headers.banner import as_written, read_banner
+from hipcompat.headers.chips import load_chips
+from hipcompat.prefix import Prefix
+from hipcompat.verification.checks import Suite
+from hipcompat.verification.suites import bitcast, chipid, endian, fp16, support
+
+
+@dataclass(frozen=True)
+class Header:
+    path: Path
+    name: str
+    """One of HEADERS."""
+    prefix: Prefix
+    chips: Path | None
+    content: bytes
+
+
+def find_headers(folder: Path, chips: Path | None) -> list[Header]:
+    """A header is known by its banner. One that has lost it is known by its name, if its prefix is in use here."""
+    try:
+        files = {path: as_written(path.read_bytes()) for path in sorted(folder.iterdir()) if path.suffix == ".h"}
+    except OSError as error:
+        raise HipcompatError(f"cannot read {error.filename}: {error.strerror}") from None
+    banners = {path: banner for path, content in files.items() if (banner := read_banner(content))}
+    prefixes = {Prefix(), *(banner.prefix for banner in banners.values())}
+    by_name = {prefix.file_name(name): (name, prefix) for prefix in prefixes for name in HEADERS}
+    headers = []
+    for path, content in files.items():
+        if banner := banners.get(path):
+            if banner.header not in HEADERS:
+                raise HipcompatError(f"{path}: this version of hipcompat knows no header {banner.header!r}")
+            table = chips or (folder / banner.chips if banner.chips else None)
+            headers.append(Header(path, banner.header, banner.prefix, table, content))
+        elif path.name in by_name:
+            headers.append(Header(path, *by_name[path.name], chips, content))
+    if not headers:
+        raise HipcompatError(
+            f"{folder} holds no generated header: give the folder that `hipcompat generate -o` was given"
+        )
+    if chips and all(header.name != "chipid" for header in headers):
+        raise HipcompatError(f"{chips} would go unused: {folder} holds no chipid header")
+    return headers
+
+
+def suite_of(header: Header) -> Suite:
+    """In its C++, `verified` is the header's namespace."""
+    match header.name:
+        case "support":
+            suite = support.suite(header.prefix)
+        case "fp16":
+            suite = fp16.suite(header.prefix)
+        case "fp16_legacy":
+            suite = fp16.legacy_suite()
+        case "bitcast":
+            suite = bitcast.suite()
+        case "endian":
+            suite = endian.suite()
+        case _:
+            if header.chips and not header.chips.exists():
+                raise HipcompatError(f"{header.path} needs its chip table, but there is no {header.chips}: use --chips")
+            suite = chipid.suite(load_chips(header.chips))
+    return Suite(f"#define verified ::{header.prefix.namespace}\n{suite.prelude}", suite.checks)

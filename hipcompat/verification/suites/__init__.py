@@ -1,0 +1,1 @@
+"""The checks of each header, one module each."""

@@ -1,0 +1,132 @@
+"""The checks of the support header, under each HIP version and on each kind of target."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from hipcompat.prefix import Prefix
+from hipcompat.reference import Array, support
+from hipcompat.verification.checks import COMPILED, X86, Check, Configuration, Suite
+from hipcompat.verification.kinds import BOOL, DOUBLE, FLOAT, INT, TEXT, UCHAR, Kind
+
+_VERSIONS = {
+    version: Configuration("HIP {}.{}".format(*version), (X86,), version)
+    for version in ((5, 4), (5, 5), (6, 0), (7, 0))
+}
+_EVERYWHERE = (*_VERSIONS.values(), COMPILED)
+_ELEMENTS = {"uchar": "unsigned char", "float": "float", "longlong": "long long"}
+_BYTES = Kind("verify_word", "u1", 4, decode="{bits}")
+"""A byte for each lane of a vector, and zeros after them."""
+_PRELUDE = """\
+#include <hip/hip_vector_types.h>
+#define VERIFY_SPELL(...) #__VA_ARGS__
+#define VERIFY_EXPAND(...) VERIFY_SPELL(__VA_ARGS__)
+#if defined(__MODEL_LANES) && !defined(__HIP__)  // The model of HIP only declares these.
+template <class T> T& HIP_vector_base<T, 3>::Native_vec_::operator[](unsigned lane) noexcept { return d[lane]; }
+template <class T> T HIP_vector_base<T, 3>::Native_vec_::operator[](unsigned lane) const noexcept { return d[lane]; }
+#endif
+namespace verify_detail {
+struct own { int before, data; };
+struct wrapped { int value; constexpr explicit wrapped(int given) : value(given) {} };
+// GCC has no such vectors, and the accessor gives it another type for rank 3.
+#ifdef __clang__
+template <class A, class B> using same_on_clang = same<A, B>;
+#else
+template <class A, class B> using same_on_clang = same<A, A>;
+#endif
+}
+"""
+
+
+def suite(prefix: Prefix) -> Suite:
+    access = f"{prefix.macro}_HIPVEC_ACCESS"
+    checks = [
+        check for element in _ELEMENTS for rank in (1, 2, 3, 4) for check in _vector_checks(access, element, rank)
+    ]
+    return Suite(_PRELUDE, (*checks, *_other_types(access), *_memory_type(prefix), *_wave_size(prefix)))
+
+
+def _vector_checks(access: str, element: str, rank: int) -> Iterator[Check]:
+    vector, lanes = f"{element}{rank}", range(rank)
+    given = [f"static_cast<{_ELEMENTS[element]}>(a >> {8 * lane} & 255)" for lane in lanes]
+    members = [f"v.{name}" for name in "xyzw"[:rank]]
+    types = " ".join(
+        f"static_assert(verify_detail::same_on_clang<decltype(({access}(*static_cast<{cv} {vector}*>(nullptr)))), "
+        f'{cv} {vector}::Native_vec_&>::value, "the accessor does not give the native vector");'
+        for cv in ("", "const", "volatile", "const volatile")
+    )
+    uses = {
+        "read": (f"{types} const {vector} v({', '.join(given)});", [f"{access}(*&v)[{lane}]" for lane in lanes]),
+        "write": (f"{vector} v; " + " ".join(f"{access}(v)[{lane}] = {given[lane]};" for lane in lanes), members),
+        "temporary": ("", [f"{access}({vector}{{{', '.join(given)}}})[{lane}]" for lane in lanes]),
+    }
+    for use, (setup, results) in uses.items():
+        reference = partial(_padded, support.hipvec_access, rank)
+        yield Check(
+            access,
+            f"{vector}, {use}",
+            (_BYTES,),
+            _BYTES,
+            _packed(results),
+            reference,
+            _EVERYWHERE,
+            setup,
+            _distinct_lanes,
+        )
+    setup = f"static constexpr {vector} constant = verified::splat<{vector}>(1); static_cast<void>(sizeof constant);"
+    setup += f" const {vector} v = verified::splat<{vector}>(a);"
+    reference = partial(_padded, support.splat, rank)
+    yield Check("splat", f"splat<{vector}>(a)", (UCHAR,), _BYTES, _packed(members), reference, _EVERYWHERE, setup)
+
+
+def _packed(lanes: list[str]) -> str:
+    return " | ".join(f"static_cast<verify_word>({lane}) << {8 * index}" for index, lane in enumerate(lanes))
+
+
+def _padded(meaning: Callable[[int, Array], Array], rank: int, given: Array) -> Array:
+    return np.pad(meaning(rank, given), ((0, 0), (0, 4 - rank)))
+
+
+def _distinct_lanes() -> list[Array]:
+    return [np.add.outer(np.arange(256), [0, 67, 134, 201]).astype(np.uint8)]
+
+
+def _other_types(access: str) -> Iterator[Check]:
+    on_int = partial(Check, parameters=(INT,), result=INT, reference=np.asarray, configurations=_EVERYWHERE)
+    yield on_int(access, "a struct with its own data", expression=f"{access}(verify_detail::own{{0, a}})")
+    yield on_int("splat", "splat<struct>(a)", expression="verified::splat<verify_detail::wrapped>(a).value")
+    yield on_int("splat", "splat<int2>(int2)", expression="verified::splat<int2>(int2(0, a)).y")
+    yield on_int("splat", "splat<double>(a)", expression="verified::splat<double>(a)", result=DOUBLE)
+    yield Check("splat", "splat<float4>(a).w", (FLOAT,), FLOAT, "verified::splat<float4>(a).w", np.asarray, _EVERYWHERE)
+
+
+def _memory_type(prefix: Prefix) -> Iterator[Check]:
+    name = f"{prefix.macro}_MEMORY_TYPE"
+    for version, configuration in _VERSIONS.items():
+        reference = partial(np.array, support.memory_type(version).encode(), object)
+        yield Check(name, name, (), TEXT, f"+VERIFY_EXPAND({name})", reference, (configuration,))
+
+
+def _wave_size(prefix: Prefix) -> Iterator[Check]:
+    name = f"{prefix.macro}_WAVE_SIZE"
+    new_macro, old_macro = "__AMDGCN_WAVEFRONT_SIZE__", "__AMDGCN_WAVEFRONT_SIZE"
+    cuda = (X86, "-D__CUDACC__", "-D__host__=", "-D__device__=")
+    cases = [(Configuration("CUDA", cuda), support.wave_size("nvidia"))]
+    for target in ("gfx803", "gfx90a", "gfx1100"):
+        device = ("-x", "hip", "--cuda-device-only", f"--offload-arch={target}", "-nogpulib", "-nogpuinc")
+        neither = (*device, f"-U{new_macro}", f"-U{old_macro}")
+        cases.append((Configuration(target, device), support.wave_size(target)))
+        cases.append((Configuration(f"{target} with no wavefront macro", neither), support.wave_size(target)))
+        if target != "gfx803":
+            size = 96 - support.wave_size(target)  # The size that this target does not have by default.
+            for macro in (new_macro, old_macro):
+                flagged = Configuration(f"{target} with {macro}={size}", (*neither, f"-D{macro}={size}"))
+                cases.append((flagged, support.wave_size(target, compiler_says=size)))
+            flagged = Configuration(f"{target} with {name}={size}", (*device, f"-D{name}={size}"))
+            cases.append((flagged, support.wave_size(target, user_says=size)))
+    for configuration, size in cases:
+        yield Check(name, name, (), INT, name, partial(np.array, size), (replace(configuration, hip_version=(7, 0)),))
+    placeholder = f"{name} == 32 || {name} == 64"
+    yield Check(name, "a placeholder on the host", (), BOOL, placeholder, partial(np.array, True), _EVERYWHERE)
