@@ -5,6 +5,30 @@ from dataclasses import dataclass
 
 from hipcompat.errors import HipcompatError
 
+_KEYWORDS = """
+    alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t class co_await
+    co_return co_yield compl concept const const_cast consteval constexpr constinit continue contract_assert decltype
+    default delete do double dynamic_cast else enum explicit export extern false float for friend goto if import inline
+    int long module mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected public
+    register reinterpret_cast requires return short signed sizeof static static_assert static_cast struct switch
+    template this thread_local throw true try typedef typeid typename typeof union unsigned using virtual void volatile
+    wchar_t while xor xor_eq
+"""
+# A namespace cannot share its name with a macro, or with a global type or function. These reach any file that includes
+# hip_runtime.h; the rest of the C library is left to the compiler.
+_GLOBAL_NAMES = """
+    main std posix linux unix i386 errno stdin stdout stderr half half2 dim3 texture abort abs clock div exit exp free
+    gamma index link log malloc max memcpy min norm pow rand random read remove round select signal sin cos tan sqrt
+    sync system time write
+"""
+_REFUSALS = {
+    "|".join(_KEYWORDS.split()): "it is a C++ keyword",
+    "|".join(_GLOBAL_NAMES.split()) + r"|u?(char|short|int|long|longlong)[1-4]?|(float|double)[1-4]|\w+_t": (
+        "C++, its library or HIP already uses that name"
+    ),
+    "hip|amd_hip|cuda|arm": "its headers would hide the platform's own, such as {}_fp16.h",
+}
+
 
 @dataclass(frozen=True)
 class Prefix:
@@ -15,6 +39,9 @@ class Prefix:
             raise HipcompatError(
                 f"bad prefix {self.name!r}: start with a letter, then use letters, digits and single underscores"
             )
+        for pattern, reason in _REFUSALS.items():
+            if re.fullmatch(pattern, self.namespace):
+                raise HipcompatError(f"bad prefix {self.name!r}: {reason.format(self.namespace)}")
 
     @property
     def macro(self) -> str:

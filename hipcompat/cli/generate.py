@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from hipcompat.headers import HEADERS
-from hipcompat.headers.generate import generate
+from hipcompat.headers.generate import State, generate
 from hipcompat.prefix import Prefix
 
 
@@ -26,9 +26,9 @@ def run(arguments: argparse.Namespace) -> int:
         check=arguments.check,
     )
     for header in result.changed:
-        if arguments.check:
-            print(header.diff(), end="", flush=True)
-        print(f"{header.path} is {header.state.value}" if arguments.check else f"wrote {header.path}", file=sys.stderr)
+        print(f"{header.path} is {header.state.value}" if arguments.check else f"wrote {header.path}")
+        if arguments.check and header.state is not State.MISSING:
+            print(header.diff(), end="")
     if not result.changed:
         print(f"{arguments.output} is up to date", file=sys.stderr)
-    return int(arguments.check and bool(result.changed))
+    return 1 if arguments.check and result.changed else 0

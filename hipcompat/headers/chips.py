@@ -1,7 +1,6 @@
 """Reads chip tables: the one that ships here, and a user's."""
 
 import csv
-import difflib
 import io
 import json
 import re
@@ -9,25 +8,29 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from hipcompat.errors import HipcompatError
+from hipcompat.errors import HipcompatError, unknown
 
 BUILT_IN_TABLE = Path(__file__).with_name("chips.csv")
 PREDICATES = (
     *("IsVEGA20", "IsMI100", "IsMI200", "IsNAVI10", "IsNAVI21", "IsNAVI31"),
     *("IsMI300X", "IsMI300XHF", "IsMI300A", "IsMI308X", "IsMI325X"),
 )
-_TEXT_COLUMNS = ("codename", "marketing_name", "family", "sources", "notes")
-# For each other column: the pattern that a filled cell must match, and the same in words.
+_TEXT = (r"[^\x00]+", "text with no NUL in it")
+# For each column: the pattern that a filled cell must match, and the same in words.
 _FORMATS = {
     "id": (r"0[xX]0*[0-9a-fA-F]{1,4}", "a 16-bit hexadecimal number with its 0x, such as 0x74a1"),
+    "codename": _TEXT,
+    "marketing_name": _TEXT,
     "gfx_target": (r"gfx[0-9a-f]{3,4}|unknown", "a target such as gfx942"),
+    "family": _TEXT,
     "wavefront_size": (r"(32|64)([.,]0+)?|unknown", "32 or 64"),
     "virtual_function": (r"yes|no|true|false|unknown", "yes, no or unknown"),
     "embers_name": (r"[A-Z][A-Za-z0-9]*(_[A-Za-z0-9]+)*", "a C++ name that starts with a capital, such as MI300X"),
     "predicate": ("|".join(PREDICATES), "one of " + ", ".join(PREDICATES)),
+    "sources": _TEXT,
+    "notes": _TEXT,
 }
 _CASELESS_COLUMNS = ("gfx_target", "wavefront_size", "virtual_function")
-_COLUMNS = (*_FORMATS, *_TEXT_COLUMNS)
 
 Row = dict[str, str]
 
@@ -121,7 +124,7 @@ def _find_headings(lines: Sequence[str], path: Path) -> tuple[int, str]:
         for delimiter in ",;\t|":
             if "id" in (_column_name(cell.strip().strip('"')) for cell in line.split(delimiter)):
                 return index, delimiter
-    raise HipcompatError(f"{path}: no heading row with an id column; the columns are {', '.join(_COLUMNS)}")
+    raise HipcompatError(f"{path}: no heading row with an id column; the columns are {', '.join(_FORMATS)}")
 
 
 def _column_name(heading: str) -> str:
@@ -130,12 +133,10 @@ def _column_name(heading: str) -> str:
 
 def _check_columns(headings: Sequence[str], where: str) -> list[str]:
     columns = [_column_name(heading) for heading in headings]
-    for heading, column in zip(headings, columns, strict=True):
-        if column and column not in _COLUMNS:
-            nearest = difflib.get_close_matches(column, _COLUMNS, n=1)
-            advice = f"did you mean {nearest[0]}?" if nearest else f"the columns are {', '.join(_COLUMNS)}"
-            raise HipcompatError(f"{where}: unknown column {heading!r}; {advice}")
-        if column and columns.count(column) > 1:
+    for column in filter(None, columns):
+        if column not in _FORMATS:
+            raise HipcompatError(f"{where}: {unknown('column', column, _FORMATS)}")
+        if columns.count(column) > 1:
             raise HipcompatError(f"{where}: there are two {column} columns")
     return columns
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 
-from hipcompat.errors import HipcompatError
+from hipcompat.errors import HipcompatError, unknown
 from hipcompat.files import write_atomically
 from hipcompat.headers import HEADERS
 from hipcompat.headers.banner import as_written, read_banner
@@ -37,8 +37,9 @@ class GeneratedHeader:
 
     def diff(self) -> str:
         """A unified diff from what was on disk to what belongs there."""
-        old, new = (text.decode(errors="replace").splitlines() for text in (as_written(self.old), self.new))
-        return "".join(f"{line}\n" for line in difflib.unified_diff(old, new, *[str(self.path)] * 2, lineterm=""))
+        old, new = (text.decode(errors="replace").splitlines(True) for text in (as_written(self.old), self.new))
+        lines = difflib.unified_diff(old, new, str(self.path), str(self.path))
+        return "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
 
 
 @dataclass(frozen=True)
@@ -77,9 +78,7 @@ def _with_includes(headers: Iterable[str]) -> list[str]:
     names: list[str] = []
     for name in headers:
         if name not in HEADERS:
-            nearest = difflib.get_close_matches(name.lower(), HEADERS, n=1)
-            advice = f"did you mean {nearest[0]}?" if nearest else f"the headers are {', '.join(HEADERS)}"
-            raise HipcompatError(f"unknown header {name!r}; {advice}")
+            raise unknown("header", name, HEADERS)
         names += [*_INCLUDES.get(name, ()), name]
     return list(dict.fromkeys(names))
 

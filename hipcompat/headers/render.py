@@ -12,7 +12,7 @@ from hipcompat.prefix import Prefix
 
 
 def render(header: str, prefix: Prefix, chips: Path | None = None, folder: Path = Path()) -> bytes:
-    """One of `HEADERS`, banner included. Only chipid reads `chips`; its banner names that file as seen from `folder`."""
+    """One of `HEADERS`, with its banner. Only chipid reads `chips`, and names it relative to `folder`."""
     template = _TEMPLATES.get_template(f"{header}.h.j2")
     if header != "chipid":
         return add_banner(template.render(prefix=prefix), header, prefix)
