@@ -1,0 +1,117 @@
+"""Every header compiles without a warning: the matrix of compilers, standards and include orders, covered pairwise."""
+
+from itertools import combinations, product
+
+import pytest
+
+from hipcompat.headers import HEADERS
+from tests import toolchain
+from tests.headers.signatures import fp16_signatures
+
+STANDARDS = ("c++14", "c++17", "c++20")
+ARCHITECTURES = ("gfx90a", "gfx942", "gfx1100")
+ORDERS = ("alone", "before", "after")
+HIP_INCLUDES = "#include <hip/hip_runtime.h>\n#include <hip/hip_fp16.h>\n"
+CUDA_INCLUDES = "#include <cuda_runtime.h>\n#include <cuda_fp16.h>\n"
+NVCC_STRICT = ("-Werror", "all-warnings", "-Xcompiler=-Wall,-Wextra,-Werror")
+
+# An expression for each header that instantiates its templates. NS stands for the namespace.
+USES = {
+    "support": "NS::splat<int>(n)",
+    "fp16": "NS::half2int_rn(NS::low2half(NS::float22half2_rn(NS::float2(1.0f, static_cast<float>(n)))))",
+    "fp16_legacy": (
+        "n + NS::half_as_short(__hneq(__half{}))"
+        " + NS::half_as_short(NS::low2half(__low2half2(__hneq2(__half2{}), __half2{})))"
+    ),
+    "bitcast": "NS::double2hiint(NS::hiloint2double(n, NS::bit_cast<int>(1.0f)))",
+    "endian": "(NS::swap_endian_store(&n, 1), NS::store_be(&n, 1.0f), NS::byteswap(NS::load_le<int>(&n)))",
+    "chipid": "NS::amdgpu::GetName(NS::amdgpu::ChipID(n))[0] + NS::amdgpu::IsMI3XX(NS::amdgpu::ChipID(n))",
+}
+
+
+def pairwise(*factors, allowed=lambda *row: True):
+    """A few rows of the product, among which any two values that can meet do."""
+    rows = {row: set(combinations(enumerate(row), 2)) for row in product(*factors) if allowed(*row)}
+    unmet = set().union(*rows.values())
+    chosen = []
+    while unmet:
+        chosen.append(max(rows, key=lambda row: len(rows[row] & unmet)))
+        unmet -= rows[chosen[-1]]
+    return chosen
+
+
+def source_for(header, order, platform_includes, on_device):
+    """Uses the header under two prefixes, each straight after its first inclusion and before its second."""
+    prefixes = ["hipcompat"] if header == "fp16_legacy" else ["hipcompat", "acme"]
+    lines = [platform_includes] if order == "after" else []
+    for prefix in prefixes:
+        include = f'#include "{prefix}_{header}.h"'
+        lines += [include, platform_includes] if order == "before" else [include]
+        use = USES[header].replace("NS", prefix)
+        lines.append(f"int on_host_{prefix}(int n) {{ return {use}; }}")
+        if on_device:
+            lines.append(f"__global__ void on_device_{prefix}(int n, int* out) {{ *out = {use}; }}")
+        lines.append(include)
+    return "\n".join(lines) + "\n"
+
+
+def every_fp16_function(qualifier):
+    """Calls each function with the platform's own types, and no cast either way."""
+    platform = {"half": "__half", "half2": "__half2"}
+    lines = ['#include "hipcompat_fp16.h"']
+    for number, signature in enumerate(fp16_signatures()):
+        result, *types = (platform.get(name, name) for name in (signature.result, *signature.parameters))
+        parameters = "".join(f", const {name}* in{index}" for index, name in enumerate(types))
+        call = f"hipcompat::{signature.name}({', '.join(f'*in{index}' for index in range(len(types)))})"
+        lines.append(
+            f"{qualifier} void call{number}({result}* out{parameters}) {{"
+            f" const {result} initialised = {call}; out[0] = initialised; out[1] = {call}; }}"
+        )
+    return "\n".join(lines) + "\n"
+
+
+@pytest.mark.parametrize(
+    ("header", "order", "compiler", "standard", "version"),
+    pairwise(
+        *(HEADERS, ORDERS, (toolchain.GCC, toolchain.CLANG), STANDARDS, toolchain.HIP_VERSIONS),
+        allowed=lambda header, order, *_: header != "fp16_legacy" or order == "alone",
+    ),
+)
+def test_as_plain_cxx(generated, header, order, compiler, standard, version):
+    command = [*toolchain.host_cxx(version, compiler), f"-std={standard}", *toolchain.STRICT, f"-I{generated}"]
+    toolchain.run([*command, "-fsyntax-only", "-"], input=source_for(header, order, HIP_INCLUDES, on_device=False))
+
+
+@pytest.mark.parametrize(
+    ("header", "order", "version", "arch", "standard"),
+    pairwise(HEADERS, ORDERS, toolchain.HIP_VERSIONS, ARCHITECTURES, STANDARDS),
+)
+def test_as_hip(generated, header, order, version, arch, standard):
+    command = [*toolchain.hip_syntax(version, arch), f"-std={standard}", *toolchain.STRICT, f"-I{generated}"]
+    toolchain.run([*command, "-"], input=source_for(header, order, HIP_INCLUDES, on_device=True))
+
+
+def compile_as_cuda(source, generated, folder, *flags):
+    (folder / "test.cu").write_text(source)
+    toolchain.run([toolchain.program("nvcc"), *NVCC_STRICT, *flags, f"-I{generated}", "-c", "test.cu"], cwd=folder)
+
+
+@pytest.mark.parametrize(("header", "order", "standard"), pairwise(HEADERS, ORDERS, STANDARDS))
+def test_as_cuda(generated, tmp_path, header, order, standard):
+    compile_as_cuda(source_for(header, order, CUDA_INCLUDES, on_device=True), generated, tmp_path, f"-std={standard}")
+
+
+@pytest.mark.parametrize("flag", ["-arch=sm_75", "-arch=sm_90", "-DHIPCOMPAT_FP16_PORTABLE"])
+def test_every_fp16_function_takes_and_gives_cudas_types(generated, tmp_path, flag):
+    compile_as_cuda(CUDA_INCLUDES + every_fp16_function("__global__"), generated, tmp_path, flag)
+
+
+@pytest.mark.parametrize(("version", "arch"), list(zip(toolchain.HIP_VERSIONS, ARCHITECTURES, strict=True)))
+def test_every_fp16_function_takes_and_gives_hips_types(generated, version, arch):
+    command = [*toolchain.hip_assembly(version, arch), *toolchain.STRICT, f"-I{generated}", "-"]
+    toolchain.run(command, input=HIP_INCLUDES + every_fp16_function("__global__"))
+
+
+def test_every_fp16_function_takes_and_gives_hips_types_in_plain_cxx(generated, host_compiler):
+    command = [*toolchain.host_cxx("6.2", host_compiler), *toolchain.STRICT, f"-I{generated}", "-mf16c"]
+    toolchain.run([*command, "-fsyntax-only", "-"], input=HIP_INCLUDES + every_fp16_function(""))
