@@ -1,5 +1,6 @@
 """Every header compiles without a warning: the matrix of compilers, standards and include orders, covered pairwise."""
 
+import platform
 from itertools import combinations, product
 
 import pytest
@@ -13,6 +14,7 @@ ARCHITECTURES = ("gfx90a", "gfx942", "gfx1100")
 ORDERS = ("alone", "before", "after")
 HIP_INCLUDES = "#include <hip/hip_runtime.h>\n#include <hip/hip_fp16.h>\n"
 CUDA_INCLUDES = "#include <cuda_runtime.h>\n#include <cuda_fp16.h>\n"
+F16C = ("-mf16c",) if platform.machine() == "x86_64" else ()
 NVCC_STRICT = ("-Werror", "all-warnings", "-Xcompiler=-Wall,-Wextra,-Werror")
 
 # An expression for each header that instantiates its templates. NS stands for the namespace.
@@ -57,10 +59,10 @@ def source_for(header, order, platform_includes, on_device):
 
 def every_fp16_function(qualifier):
     """Calls each function with the platform's own types, and no cast either way."""
-    platform = {"half": "__half", "half2": "__half2"}
+    theirs = {"half": "__half", "half2": "__half2"}
     lines = ['#include "hipcompat_fp16.h"']
     for number, signature in enumerate(fp16_signatures()):
-        result, *types = (platform.get(name, name) for name in (signature.result, *signature.parameters))
+        result, *types = (theirs.get(name, name) for name in (signature.result, *signature.parameters))
         parameters = "".join(f", const {name}* in{index}" for index, name in enumerate(types))
         call = f"hipcompat::{signature.name}({', '.join(f'*in{index}' for index in range(len(types)))})"
         lines.append(
@@ -101,9 +103,11 @@ def test_as_cuda(generated, tmp_path, header, order, standard):
     compile_as_cuda(source_for(header, order, CUDA_INCLUDES, on_device=True), generated, tmp_path, f"-std={standard}")
 
 
-@pytest.mark.parametrize("flag", ["-arch=sm_75", "-arch=sm_90", "-DHIPCOMPAT_FP16_PORTABLE"])
-def test_every_fp16_function_takes_and_gives_cudas_types(generated, tmp_path, flag):
-    compile_as_cuda(CUDA_INCLUDES + every_fp16_function("__global__"), generated, tmp_path, flag)
+@pytest.mark.parametrize(
+    "flags", [["-arch=sm_75"], ["-arch=sm_90", *(f"-Xcompiler={flag}" for flag in F16C)], ["-DHIPCOMPAT_FP16_PORTABLE"]]
+)
+def test_every_fp16_function_takes_and_gives_cudas_types(generated, tmp_path, flags):
+    compile_as_cuda(CUDA_INCLUDES + every_fp16_function("__global__"), generated, tmp_path, *flags)
 
 
 @pytest.mark.parametrize(("version", "arch"), list(zip(toolchain.HIP_VERSIONS, ARCHITECTURES, strict=True)))
@@ -113,5 +117,5 @@ def test_every_fp16_function_takes_and_gives_hips_types(generated, version, arch
 
 
 def test_every_fp16_function_takes_and_gives_hips_types_in_plain_cxx(generated, host_compiler):
-    command = [*toolchain.host_cxx("6.2", host_compiler), *toolchain.STRICT, f"-I{generated}", "-mf16c"]
+    command = [*toolchain.host_cxx("6.2", host_compiler), *toolchain.STRICT, f"-I{generated}", *F16C]
     toolchain.run([*command, "-fsyntax-only", "-"], input=HIP_INCLUDES + every_fp16_function(""))
