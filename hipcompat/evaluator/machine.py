@@ -37,7 +37,7 @@ class Run:
 def run(function: Function, arguments: Sequence[Value], byte_order: ByteOrder = "little") -> Run:
     """Calls `function` once for each lane of `arguments`: arrays of one length, and of its parameters' types.
 
-    Raises UndefinedBehaviour if any lane meets some, and Unsupported for a builtin that is not modelled.
+    Raises UndefinedBehaviour if any lane meets some, and Unsupported for a byte copy of varying size.
     """
     machine = _Machine(Memory(byte_order))
     lanes = np.ones(len(arguments[0]) if arguments else 1, bool)
@@ -233,9 +233,9 @@ class _Machine:
         forbid = partial(_forbid, node.location, running)
         if node.operator in OPERATIONS:
             return OPERATIONS[node.operator](forbid, *operands)
-        if node.operator not in ("__builtin_memcpy", "__builtin_memmove") or operands[2].ndim:
-            raise Unsupported(f"this use of {node.operator}", node.location)
-        target, source, size = operands
+        target, source, size = operands  # All that is left is memcpy and memmove.
+        if size.ndim:
+            raise Unsupported("a byte copy whose size depends on the input", node.location)
         if node.operator == "__builtin_memcpy":
             forbid(abs(target - source) < int(size), "memcpy's source and target overlap")
         chunk = Type("object", int(size), 1)

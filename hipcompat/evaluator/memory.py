@@ -215,8 +215,8 @@ class Memory:
 
 
 def _may_read(reader: Type, written_as: Type | None) -> bool:
-    """The aliasing rule: a character type reads anything, and an integer reads its signed or unsigned twin."""
-    integers = {"signed", "unsigned"}
-    if written_as is None or reader == written_as or (reader.size == 1 and reader.kind in integers):
+    """The aliasing rule: a character type reads and writes anything, and an integer reads its (un)signed twin."""
+    if written_as is None or reader == written_as:
         return True
-    return reader.size == written_as.size and {reader.kind, written_as.kind} == integers
+    integers = [each for each in (reader, written_as) if each.kind in ("signed", "unsigned")]
+    return any(each.size == 1 for each in integers) or (len(integers) == 2 and reader.size == written_as.size)

@@ -14,8 +14,13 @@ def hipvec_access(rank: int, vector: Array) -> Array:
     return vector[..., :rank]
 
 
-def memory_type(hip_version: tuple[int, int]) -> str:
-    return "type" if hip_version >= (5, 5) else "memoryType"
+def is_plain_member(hip_version: tuple[int, int] | None, in_c: bool) -> bool:
+    """Whether the accessor is just `.data`: where vectors are known to have it, and in C, which has no other way."""
+    return in_c or (hip_version is not None and hip_version < (7, 0))
+
+
+def memory_type(hip_version: tuple[int, int] | None) -> str:
+    return "memoryType" if hip_version is not None and hip_version < (5, 5) else "type"
 
 
 def wave_size(target: str, compiler_says: int | None = None, user_says: int | None = None) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from hipcompat.reference import Array
+from hipcompat.verification.inputs import sample
 from hipcompat.verification.kinds import Kind
 
 ARGUMENTS = "abc"
@@ -45,6 +46,9 @@ class Check:
     @property
     def width(self) -> int:
         return sum(kind.width for kind in self.parameters)
+
+    def sample(self) -> list[Array]:
+        return self.inputs() if self.inputs else sample(self.parameters)
 
 
 @dataclass(frozen=True)

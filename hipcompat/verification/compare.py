@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -34,10 +35,7 @@ class Outcome:
 def compare(job: Job) -> list[Outcome]:
     """An outcome for each runner."""
     check = job.check
-    if job.part:
-        values = inputs.every(check.parameters, job.part.start, job.part.stop)
-    else:
-        values = check.inputs() if check.inputs else inputs.sample(check.parameters)
+    values = inputs.every(check.parameters, job.part.start, job.part.stop) if job.part else check.sample()
     arguments = [kind.to_bits(column) for kind, column in zip(check.parameters, values, strict=True)]
     expected = _expected(check, values)
     outcomes = []
@@ -92,7 +90,7 @@ def _mismatch(job: Job, runner: Runner, arguments: Sequence[Array], expected: Ar
     lane = int(wrong[0])
     returns = runner.trace(arguments, lane).returns if isinstance(runner, Interpreted) else ()
     in_headers = [each for each in returns if each.path != DRIVER]
-    at = next((each for each in reversed(in_headers) if each.path == job.place.path), job.place)
+    at = next((each for each in reversed(in_headers) if Path(each.path) == Path(job.place.path)), job.place)
     return Failure(
         "mismatch",
         f"wrong for {len(wrong):,} of {len(expected):,} inputs",

@@ -25,7 +25,8 @@ class Header:
 def find_headers(folder: Path, chips: Path | None) -> list[Header]:
     """A header is known by its banner. One that has lost it is known by its name, if its prefix is in use here."""
     try:
-        files = {path: as_written(path.read_bytes()) for path in sorted(folder.iterdir()) if path.suffix == ".h"}
+        paths = [path for path in sorted(folder.iterdir()) if path.suffix == ".h" and not path.is_dir()]
+        files = {path: as_written(path.read_bytes()) for path in paths}
     except OSError as error:
         raise HipcompatError(f"cannot read {error.filename}: {error.strerror}") from None
     banners = {path: banner for path, content in files.items() if (banner := read_banner(content))}

@@ -37,12 +37,10 @@ class Parsed:
 
 def interpret(build: Build) -> Parsed:
     source, configuration, path = driver(build.prelude, build.checks), build.configuration, build.header.path
-    overlay = {}
-    if version := configuration.hip_version:
-        # In a file, not on the command line, since the header has to find the version for itself.
-        macros = "#define HIP_VERSION_MAJOR {}\n#define HIP_VERSION_MINOR {}\n".format(*version)
-        overlay[MODEL / "hip/hip_version.h"] = macros
-    unit = parse(path, source, configuration.flags, overlay)
+    # In a file, not on the command line, since the header has to find the version for itself.
+    parts = zip(("MAJOR", "MINOR"), configuration.hip_version or (), strict=False)
+    version_file = "".join(f"#define HIP_VERSION_{part} {number}\n" for part, number in parts)
+    unit = parse(path, source, configuration.flags, {MODEL / "hip/hip_version.h": version_file})
     first_line = source.count("\n") + 2 - len(build.checks)
     for line, message in unit.errors.items():
         if line < first_line:
@@ -77,7 +75,7 @@ def _place(header: Header, check: Check, unit: Unit, name: str) -> Location:
         for number, line in lines
         if check.function.encode() in line and number not in unit.skipped_lines and not line.startswith(b"//")
     )
-    return Location(str(header.path.absolute()), next(naming, 1))
+    return Location(header.path.name, next(naming, 1))
 
 
 def build_program(build: Build, compiler: Sequence[str], program: Path) -> dict[int, Runner] | None:

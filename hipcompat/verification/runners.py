@@ -28,7 +28,8 @@ inline void put(const char* text) { fputs(text, stdout); fputc(0, stdout); }
 }
 int main(int, char** words) {
   const int number = atoi(words[1]);
-  for (verify_word in[3]; fread(in, sizeof in, 1, stdin) == 1;) {
+  const size_t row = sizeof(verify_word) * static_cast<size_t>(atoi(words[2]));
+  for (verify_word in[3]; fread(in, row, 1, stdin) == 1;) {
     switch (number) {
       %s
       default: return 1;
@@ -69,13 +70,10 @@ class Compiled:
     gives_text: bool
 
     def run(self, arguments: Sequence[Array]) -> Run:
-        rows = np.zeros((len(arguments[0]) if arguments else 1, 3), np.uint64)
-        for column, argument in enumerate(arguments):
-            rows[:, column] = argument
+        rows = np.stack(arguments or [np.zeros(1, np.uint64)], axis=-1)
+        command = [str(self.program), str(self.number), str(rows.shape[1])]
         try:
-            done = subprocess.run(
-                [self.program, str(self.number)], input=rows.tobytes(), capture_output=True, timeout=_SECONDS
-            )
+            done = subprocess.run(command, input=rows.tobytes(), capture_output=True, timeout=_SECONDS)
         except (OSError, subprocess.TimeoutExpired) as error:
             raise Crash(str(error)) from None
         # A sanitizer may report and carry on.
@@ -91,7 +89,7 @@ class Compiled:
 
 
 def main_function(checks: Sequence[tuple[int, Check]]) -> str:
-    """Reads rows of three words, and writes the results of the check whose number is its argument."""
+    """Takes a check's number and the words in a row of inputs. Reads such rows, and writes a result for each."""
     cases = []
     for number, check in checks:
         arguments = ", ".join(f"in[{index}]" for index in range(len(check.parameters)))

@@ -2,6 +2,7 @@
 
 import difflib
 import shlex
+import signal
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor, as_completed
@@ -56,7 +57,8 @@ def verify(
         raise HipcompatError(f"the number of jobs must be at least 1, not {jobs}")
     command = _split(compiler)
     builds = _plan(find_headers(folder, chips), names, exhaustive, bool(command))
-    pool = ProcessPoolExecutor(jobs)
+    # Ctrl-C is this process's to handle.
+    pool = ProcessPoolExecutor(jobs, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN))
     with tempfile.TemporaryDirectory(prefix="hipcompat-") as scratch:
         try:
             tasks, unchecked, not_run = _prepare(pool, builds, command, Path(scratch))
@@ -65,8 +67,16 @@ def verify(
             raise HipcompatError(f"a worker crashed on the headers in {folder}, so nothing is verified") from None
         finally:
             pool.shutdown(cancel_futures=True)
-    # With --only, the other functions go uncalled on purpose.
-    return Verification((*results, *([] if names else unchecked)), tuple(not_run))
+    if not names:  # Otherwise the other functions go uncalled on purpose.
+        results += unchecked
+    return Verification(tuple(_with_full_paths(result, folder) for result in results), tuple(not_run))
+
+
+def _with_full_paths(result: Result, folder: Path) -> Result:
+    if (failure := result.failure) is None:
+        return result
+    returns = tuple(str(folder / each) for each in failure.returns)
+    return replace(result, failure=replace(failure, path=str(folder / failure.path), returns=returns))
 
 
 def _split(compiler: str | None) -> list[str]:

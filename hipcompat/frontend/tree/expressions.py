@@ -22,6 +22,7 @@ from hipcompat.frontend.tree.cursors import (
 from hipcompat.frontend.tree.nodes import (
     BOOL,
     INT,
+    OPERATORS,
     POINTER,
     Aggregate,
     BitCast,
@@ -65,6 +66,12 @@ def zero(of: Type, location: Location) -> Constant:
 def literal(cursor: Cursor) -> Constant:
     own, value = plain_type(type_of(cursor), cursor), cursors.constant(cursor)
     return Constant(own, locate(cursor), value % 2 ** (8 * own.size) if own.kind == "unsigned" else value)
+
+
+def operation(of: Type, cursor: Cursor, operator: str, *values: Expression) -> Operation:
+    if operator not in OPERATORS or any(value.type.kind == "object" for value in values):
+        raise unsupported(cursor, f"this use of `{operator}`")
+    return Operation(of, locate(cursor), operator, values)
 
 
 def this_pointer(location: Location) -> Expression:
@@ -232,7 +239,7 @@ class Expressions:
                 operand = converted(operand, promoted)
             # The compiler has converted the operand to the common type, except in a shift.
             common = promoted if operator in ("<<", ">>") else operand.type
-            after = converted(Operation(common, at, operator, (converted(before, common), operand)), own)
+            after = converted(operation(common, cursor, operator, converted(before, common), operand), own)
         body: Expression = Store(POINTER, at, pointer, after)
         if yields_old:
             body = Operation(own, at, ",", (body, before))
@@ -260,7 +267,7 @@ class Expressions:
                 return self._unary(cursor, own, parts[0])
             case "BINARY_OPERATOR":
                 return self._binary(cursor, own, *parts)
-            case "CONDITIONAL_OPERATOR":
+            case "CONDITIONAL_OPERATOR" if is_a(type_of(parts[0]), TypeKind.BOOL):
                 return Choice(own, at, *map(self.value, parts))
             case "CALL_EXPR":
                 return self._call(cursor)
@@ -301,22 +308,22 @@ class Expressions:
                 return self.value(operand)
             case "x++" | "x--":
                 return self._update(cursor, operator[1], Constant(INT, locate(cursor), 1), yields_old=True)
-        return Operation(own, locate(cursor), operator, (self.value(operand),))
+        return operation(own, cursor, operator, self.value(operand))
 
     def _binary(self, cursor: Cursor, own: Type, left: Cursor, right: Cursor) -> Expression:
         operator, at = cursors.operator(cursor), locate(cursor)
         if operator == ",":
             return Operation(own, at, ",", (self.effect(left), self.value(right)))
         a, b = self.value(left), self.value(right)
-        if operator == "&&":
+        if operator == "&&" and own == BOOL:
             return Choice(own, at, a, b, Constant(BOOL, at, False))
-        if operator == "||":
+        if operator == "||" and own == BOOL:
             return Choice(own, at, a, Constant(BOOL, at, True), b)
         if own == POINTER:
             return self._step(left, a, operator, b) if a.type == POINTER else self._step(right, b, operator, a)
         if a.type == POINTER and operator not in ("==", "!="):
             raise unsupported(cursor, f"`{operator}` on two pointers")
-        return Operation(own, at, operator, (a, b))
+        return operation(own, cursor, operator, a, b)
 
     def _list(self, cursor: Cursor, own: Type, items: Sequence[Cursor]) -> Expression:
         cxx_type, at = type_of(cursor).get_canonical(), locate(cursor)
@@ -343,7 +350,7 @@ class Expressions:
         if callee is None or kind(callee) not in ("FUNCTION_DECL", "CXX_METHOD", "CONSTRUCTOR", "CONVERSION_FUNCTION"):
             raise unsupported(cursor, "a call through a pointer")
         if callee.spelling.startswith("__builtin_"):
-            return Operation(plain_type(type_of(cursor), cursor), at, callee.spelling, tuple(map(self.value, given)))
+            return operation(plain_type(type_of(cursor), cursor), cursor, callee.spelling, *map(self.value, given))
         if callee.is_default_method():
             return self._defaulted(cursor, given)
         parameters = list(callee.get_arguments())

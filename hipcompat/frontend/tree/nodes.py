@@ -129,9 +129,19 @@ class BitCast(Expression):
     operand: Expression
 
 
+OPERATORS = (
+    *("+", "-", "*", "/", "%", "<<", ">>", "&", "|", "^", "~", "!", "<", "<=", ">", ">=", "==", "!=", ","),
+    *(
+        f"__builtin_{name}"
+        for name in ("memcpy", "memmove", "expect", "fabs", "fabsf", "bswap16", "bswap32", "bswap64")
+    ),
+    *(f"__builtin_{count}{suffix}" for count in ("clz", "ctz", "popcount") for suffix in ("", "l", "ll")),
+)
+
+
 @dataclass(frozen=True)
 class Operation(Expression):
-    """An operator, or a compiler builtin, on operands that are already promoted and converted."""
+    """One of OPERATORS, on operands that are already promoted and converted."""
 
     operator: str
     operands: tuple[Expression, ...]

@@ -1,6 +1,6 @@
 """Parses a driver, a source file of small functions that call into one header, with no system header."""
 
-import os
+import contextlib
 from collections.abc import Iterator, Mapping, Sequence
 from ctypes import POINTER, Structure, c_uint
 from dataclasses import dataclass
@@ -20,6 +20,8 @@ MODEL = Path(__file__).parent.parent / "model"
 
 _FLAGS = (
     *("-x", "c++", "-std=c++14", "-nostdinc", "-ferror-limit=0", "-Werror=unsequenced"),
+    # libclang's tree does not tell some later syntax, such as `if (init; test)`, from C++14's.
+    *("-Werror=c++17-extensions", "-Wno-error=c++17-attribute-extensions"),
     *("-isystem", str(MODEL.with_name("builtin")), "-isystem", str(MODEL)),
 )
 _FUNCTIONS = ("FUNCTION_DECL", "FUNCTION_TEMPLATE", "CXX_METHOD", "CONSTRUCTOR", "CONVERSION_FUNCTION")
@@ -56,35 +58,39 @@ class Unit:
 
 
 def parse(header: Path, driver: str, flags: Sequence[str] = (), overlay: Mapping[Path, str] | None = None) -> Unit:
-    """Raises HipcompatError if the header has an error of its own. `overlay` replaces files, in memory."""
-    unit = cindex.Index.create().parse(
-        DRIVER,
-        [*_FLAGS, *flags, "-include", os.fsencode(header.absolute())],
-        [(DRIVER, driver), *(overlay or {}).items()],
-        cindex.TranslationUnit.PARSE_DETAILED_PROCESSING_RECORD,  # Without it, no skipped lines are kept.
-    )
-    errors = _errors(unit)
-    file = unit.get_file(os.fsencode(header.absolute()))
+    """Raises HipcompatError if the header has an error of its own. `overlay` replaces files, in memory.
+
+    The paths in the result start from the header's folder, since the bindings can give only UTF-8 ones.
+    """
+    with contextlib.chdir(header.parent):
+        unit = cindex.Index.create().parse(
+            DRIVER,
+            [*_FLAGS, *flags, "-include", f"./{header.name}"],
+            [(DRIVER, driver), *(overlay or {}).items()],
+            cindex.TranslationUnit.PARSE_DETAILED_PROCESSING_RECORD,  # Without it, no skipped lines are kept.
+        )
+        errors = _errors(unit, header.parent)
+        file = unit.get_file(f"./{header.name}")
     top = [cursor for cursor in unit.cursor.get_children() if cursor._kind_id < 500 and cursor.location.file]
     entries = [each for each in top if kind(each) == "FUNCTION_DECL" and each.location.file.name == DRIVER]
-    program = Program()
+    program, name = Program(), Path(header.name)
     return Unit(
         functions={entry.spelling: _lower(program, entry) for entry in entries},
-        uses={entry.spelling: tuple(_uses(entry, file.name)) for entry in entries},
+        uses={entry.spelling: tuple(_uses(entry, name)) for entry in entries},
         errors=errors,
-        public=tuple(_public([each for each in top if each.location.file.name == file.name])),
+        public=tuple(_public([each for each in top if Path(each.location.file.name) == name])),
         skipped_lines=_skipped_lines(unit, file),
     )
 
 
-def _errors(unit: cindex.TranslationUnit) -> dict[int, str]:
+def _errors(unit: cindex.TranslationUnit, folder: Path) -> dict[int, str]:
     errors: dict[int, str] = {}
     for error in unit.diagnostics:
         if error.severity >= cindex.Diagnostic.Error:
             places = [each.location for each in (error, *error.children) if each.location.file]
             lines = [place.line for place in places if place.file.name == DRIVER]
             if not lines:
-                where = f"{places[0].file.name}:{places[0].line}: " if places else ""
+                where = f"{folder / places[0].file.name}:{places[0].line}: " if places else ""
                 raise HipcompatError(f"{where}does not parse: {error.spelling}")
             errors.setdefault(lines[0], error.spelling)
     return errors
@@ -99,11 +105,11 @@ def _lower(program: Program, entry: Cursor) -> Function | Unsupported:
         return Unsupported("nesting this deep", locate(entry))
 
 
-def _uses(entry: Cursor, path: str) -> Iterator[Declaration]:
+def _uses(entry: Cursor, path: Path) -> Iterator[Declaration]:
     for cursor in entry.walk_preorder():
         if kind(cursor) in ("CALL_EXPR", "DECL_REF_EXPR") and (used := cursor.referenced):
             location = locate(used.get_definition() or used)
-            if location.path == path:
+            if Path(location.path) == path:
                 yield Declaration(used.spelling, location)
 
 

@@ -1,7 +1,6 @@
 """The checks of the support header, under each HIP version and on each kind of target."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,23 +10,37 @@ from hipcompat.reference import Array, support
 from hipcompat.verification.checks import COMPILED, X86, Check, Configuration, Suite
 from hipcompat.verification.kinds import BOOL, DOUBLE, FLOAT, INT, TEXT, UCHAR, Kind
 
+_NO_VECTORS = "-DVERIFY_NO_VECTORS"
+# Both sides of each gate.
 _VERSIONS = {
     version: Configuration("HIP {}.{}".format(*version), (X86,), version)
-    for version in ((5, 4), (5, 5), (6, 0), (7, 0))
+    for version in ((4, 5), (5, 4), (5, 5), (6, 0), (7, 0))
 }
-_EVERYWHERE = (*_VERSIONS.values(), COMPILED)
+_NO_HIP = Configuration("no HIP", (X86, _NO_VECTORS))
+_C = Configuration("C's macros", (X86, _NO_VECTORS, "-U__cplusplus"), (7, 0))
+_EVERYWHERE = (*(_VERSIONS[version] for version in ((5, 5), (6, 0), (7, 0))), COMPILED)
 _ELEMENTS = {"uchar": "unsigned char", "float": "float", "longlong": "long long"}
 _BYTES = Kind("verify_word", "u1", 4, decode="{bits}")
 """A byte for each lane of a vector, and zeros after them."""
 _PRELUDE = """\
+#ifndef VERIFY_NO_VECTORS
 #include <hip/hip_vector_types.h>
+#endif
 #define VERIFY_SPELL(...) #__VA_ARGS__
 #define VERIFY_EXPAND(...) VERIFY_SPELL(__VA_ARGS__)
-#if defined(__MODEL_LANES) && !defined(__HIP__)  // The model of HIP only declares these.
+#ifdef __MODEL_LANES  // The model of HIP only declares these.
 template <class T> T& HIP_vector_base<T, 3>::Native_vec_::operator[](unsigned lane) noexcept { return d[lane]; }
 template <class T> T HIP_vector_base<T, 3>::Native_vec_::operator[](unsigned lane) const noexcept { return d[lane]; }
 #endif
 namespace verify_detail {
+inline bool is_plain_member(const char* text) {
+  const char* wanted = "v.data";
+  for (const char* at = text; *at != 0 && *wanted != 0; ++at) {
+    if (*at == *wanted) ++wanted;
+    else if (*at != '(' && *at != ')' && *at != ' ') return false;
+  }
+  return *wanted == 0;
+}
 struct own { int before, data; };
 struct wrapped { int value; constexpr explicit wrapped(int given) : value(given) {} };
 // GCC has no such vectors, and the accessor gives it another type for rank 3.
@@ -45,7 +58,7 @@ def suite(prefix: Prefix) -> Suite:
     checks = [
         check for element in _ELEMENTS for rank in (1, 2, 3, 4) for check in _vector_checks(access, element, rank)
     ]
-    return Suite(_PRELUDE, (*checks, *_other_types(access), *_memory_type(prefix), *_wave_size(prefix)))
+    return Suite(_PRELUDE, (*checks, *_other_types(access), *_gates(access, prefix), *_wave_size(prefix)))
 
 
 def _vector_checks(access: str, element: str, rank: int) -> Iterator[Check]:
@@ -97,25 +110,29 @@ def _other_types(access: str) -> Iterator[Check]:
     on_int = partial(Check, parameters=(INT,), result=INT, reference=np.asarray, configurations=_EVERYWHERE)
     yield on_int(access, "a struct with its own data", expression=f"{access}(verify_detail::own{{0, a}})")
     yield on_int("splat", "splat<struct>(a)", expression="verified::splat<verify_detail::wrapped>(a).value")
-    yield on_int("splat", "splat<int2>(int2)", expression="verified::splat<int2>(int2(0, a)).y")
+    yield on_int("splat", "splat<int2>(int2)", expression="int(verified::splat<int2>(int2(0, a)).y)")
     yield on_int("splat", "splat<double>(a)", expression="verified::splat<double>(a)", result=DOUBLE)
-    yield Check("splat", "splat<float4>(a).w", (FLOAT,), FLOAT, "verified::splat<float4>(a).w", np.asarray, _EVERYWHERE)
+    last_lane = "float(verified::splat<float4>(a).w)"
+    yield Check("splat", "splat<float4>(a).w", (FLOAT,), FLOAT, last_lane, np.asarray, _EVERYWHERE)
 
 
-def _memory_type(prefix: Prefix) -> Iterator[Check]:
+def _gates(access: str, prefix: Prefix) -> Iterator[Check]:
     name = f"{prefix.macro}_MEMORY_TYPE"
-    for version, configuration in _VERSIONS.items():
-        reference = partial(np.array, support.memory_type(version).encode(), object)
-        yield Check(name, name, (), TEXT, f"+VERIFY_EXPAND({name})", reference, (configuration,))
+    is_plain = f"verify_detail::is_plain_member(VERIFY_EXPAND({access}(v)))"
+    for configuration in (*_VERSIONS.values(), _NO_HIP, _C):
+        field = partial(np.array, support.memory_type(configuration.hip_version).encode(), object)
+        yield Check(name, name, (), TEXT, f"+VERIFY_EXPAND({name})", field, (configuration,))
+        plain = partial(np.array, support.is_plain_member(configuration.hip_version, in_c=configuration is _C))
+        yield Check(access, "whether it is plain .data", (), BOOL, is_plain, plain, (configuration,))
 
 
 def _wave_size(prefix: Prefix) -> Iterator[Check]:
     name = f"{prefix.macro}_WAVE_SIZE"
     new_macro, old_macro = "__AMDGCN_WAVEFRONT_SIZE__", "__AMDGCN_WAVEFRONT_SIZE"
-    cuda = (X86, "-D__CUDACC__", "-D__host__=", "-D__device__=")
+    cuda = (X86, _NO_VECTORS, "-D__CUDACC__", "-D__host__=", "-D__device__=")
     cases = [(Configuration("CUDA", cuda), support.wave_size("nvidia"))]
     for target in ("gfx803", "gfx90a", "gfx1100"):
-        device = ("-x", "hip", "--cuda-device-only", f"--offload-arch={target}", "-nogpulib", "-nogpuinc")
+        device = ("-x", "hip", "--cuda-device-only", f"--offload-arch={target}", "-nogpulib", "-nogpuinc", _NO_VECTORS)
         neither = (*device, f"-U{new_macro}", f"-U{old_macro}")
         cases.append((Configuration(target, device), support.wave_size(target)))
         cases.append((Configuration(f"{target} with no wavefront macro", neither), support.wave_size(target)))
@@ -127,6 +144,6 @@ def _wave_size(prefix: Prefix) -> Iterator[Check]:
             flagged = Configuration(f"{target} with {name}={size}", (*device, f"-D{name}={size}"))
             cases.append((flagged, support.wave_size(target, user_says=size)))
     for configuration, size in cases:
-        yield Check(name, name, (), INT, name, partial(np.array, size), (replace(configuration, hip_version=(7, 0)),))
+        yield Check(name, name, (), INT, name, partial(np.array, size), (configuration,))
     placeholder = f"{name} == 32 || {name} == 64"
     yield Check(name, "a placeholder on the host", (), BOOL, placeholder, partial(np.array, True), _EVERYWHERE)
