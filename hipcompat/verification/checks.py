@@ -14,7 +14,8 @@ ARGUMENTS = "abc"
 class Configuration:
     name: str
     flags: tuple[str, ...] = ()
-    hip_version: tuple[int, int] | None = None
+    stand_ins: tuple[tuple[str, str], ...] = ()
+    """The name and text of each platform header that it supplies itself, in place of the model's."""
     is_compiled: bool = False
     """Whether the user's compiler builds it, instead of the evaluator interpreting it."""
     is_big_endian: bool = False
@@ -23,6 +24,7 @@ class Configuration:
 X86 = "--target=x86_64-linux-gnu"
 LITTLE_ENDIAN = Configuration("little-endian", (X86,))
 BIG_ENDIAN = Configuration("big-endian", ("--target=aarch64_be-linux-gnu",), is_big_endian=True)
+CUDA_FLAGS = (X86, "-D__CUDACC__", "-D__host__=", "-D__device__=")
 OLD_COMPILER = Configuration("no __has_builtin", (X86, "-U__has_builtin"))
 COMPILED = Configuration("compiled", is_compiled=True)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hipcompat.errors import HipcompatError
 from hipcompat.frontend.tree.nodes import Location, Unsupported
-from hipcompat.frontend.tree.unit import DRIVER, MODEL, Declaration, Unit, parse
+from hipcompat.frontend.tree.unit import DRIVER, Declaration, Unit, parse
 from hipcompat.verification.checks import Check, Configuration, driver, entry
 from hipcompat.verification.discover import Header
 from hipcompat.verification.report import Failure
@@ -37,10 +37,7 @@ class Parsed:
 
 def interpret(build: Build) -> Parsed:
     source, configuration, path = driver(build.prelude, build.checks), build.configuration, build.header.path
-    # In a file, not on the command line, since the header has to find the version for itself.
-    parts = zip(("MAJOR", "MINOR"), configuration.hip_version or (), strict=False)
-    version_file = "".join(f"#define HIP_VERSION_{part} {number}\n" for part, number in parts)
-    unit = parse(path, source, configuration.flags, {MODEL / "hip/hip_version.h": version_file})
+    unit = parse(path, source, configuration.flags, configuration.stand_ins)
     first_line = source.count("\n") + 2 - len(build.checks)
     for line, message in unit.errors.items():
         if line < first_line:

@@ -16,13 +16,13 @@ from hipcompat.frontend.tree.nodes import Function, Location, Unsupported
 
 DRIVER = "<driver>"
 """The path in the locations of the driver's own code."""
-MODEL = Path(__file__).parent.parent / "model"
 
+_MODEL = Path(__file__).parent.parent / "model"
 _FLAGS = (
     *("-x", "c++", "-std=c++14", "-nostdinc", "-ferror-limit=0", "-Werror=unsequenced"),
     # libclang's tree does not tell some later syntax, such as `if (init; test)`, from C++14's.
     *("-Werror=c++17-extensions", "-Wno-error=c++17-attribute-extensions"),
-    *("-isystem", str(MODEL.with_name("builtin")), "-isystem", str(MODEL)),
+    *("-isystem", str(_MODEL.with_name("builtin")), "-isystem", str(_MODEL)),
 )
 _FUNCTIONS = ("FUNCTION_DECL", "FUNCTION_TEMPLATE", "CXX_METHOD", "CONSTRUCTOR", "CONVERSION_FUNCTION")
 
@@ -57,8 +57,8 @@ class Unit:
     """The header's lines that the preprocessor left out."""
 
 
-def parse(header: Path, driver: str, flags: Sequence[str] = (), overlay: Mapping[Path, str] | None = None) -> Unit:
-    """Raises HipcompatError if the header has an error of its own. `overlay` replaces files, in memory.
+def parse(header: Path, driver: str, flags: Sequence[str] = (), stand_ins: Sequence[tuple[str, str]] = ()) -> Unit:
+    """Raises HipcompatError if the header has an error of its own. `stand_ins` are system headers: name, text.
 
     The paths in the result start from the header's folder, since the bindings can give only UTF-8 ones.
     """
@@ -66,7 +66,7 @@ def parse(header: Path, driver: str, flags: Sequence[str] = (), overlay: Mapping
         unit = cindex.Index.create().parse(
             DRIVER,
             [*_FLAGS, *flags, "-include", f"./{header.name}"],
-            [(DRIVER, driver), *(overlay or {}).items()],
+            [(DRIVER, driver), *((_MODEL / name, text) for name, text in stand_ins)],
             cindex.TranslationUnit.PARSE_DETAILED_PROCESSING_RECORD,  # Without it, no skipped lines are kept.
         )
         errors = _errors(unit, header.parent)

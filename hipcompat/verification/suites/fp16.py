@@ -9,7 +9,16 @@ import numpy as np
 from hipcompat.prefix import Prefix
 from hipcompat.reference import Array, fp16
 from hipcompat.verification import inputs, kinds
-from hipcompat.verification.checks import BIG_ENDIAN, COMPILED, LITTLE_ENDIAN, Check, Configuration, Suite, call
+from hipcompat.verification.checks import (
+    BIG_ENDIAN,
+    COMPILED,
+    CUDA_FLAGS,
+    LITTLE_ENDIAN,
+    Check,
+    Configuration,
+    Suite,
+    call,
+)
 from hipcompat.verification.kinds import BOOL, INT, SHORT, USHORT, Kind
 from hipcompat.verification.suites import bitcast
 
@@ -110,6 +119,10 @@ def legacy_suite() -> Suite:
         for name in original.split()
     ]
     checks = [_as_legacy(check) for check in (*originals, *bitcast.named_casts(everywhere))]
+    # Where the platform has the types, the header supplies only what has since been dropped.
+    on_cuda = Configuration("CUDA's host pass", CUDA_FLAGS, (("cuda_fp16.h", _PLATFORM_TYPES),))
+    dropped = ("__hneq(a)", "__hneq2(a)", "__low2half2(a, b)")
+    checks = [replace(each, configurations=(*everywhere, on_cuda)) if each.case in dropped else each for each in checks]
     typedefs = "same<half, __half>::value && same<half2, __half2>::value"
     layout = f"{typedefs} && sizeof(half) == 2 && sizeof(half2) == 4 && alignof(half2) == 4"
     return Suite("", (*checks, Check("__half2", "size and alignment", (), BOOL, layout, _true, everywhere)))

@@ -7,17 +7,22 @@ import numpy as np
 
 from hipcompat.prefix import Prefix
 from hipcompat.reference import Array, support
-from hipcompat.verification.checks import COMPILED, X86, Check, Configuration, Suite
+from hipcompat.verification.checks import COMPILED, CUDA_FLAGS, X86, Check, Configuration, Suite
 from hipcompat.verification.kinds import BOOL, DOUBLE, FLOAT, INT, TEXT, UCHAR, Kind
+
+
+def _under(version: tuple[int, int] | None, name: str, *flags: str) -> Configuration:
+    """The version is in a file, not on the command line, since the header has to find it for itself."""
+    parts = zip(("MAJOR", "MINOR"), version or (), strict=False)
+    macros = "".join(f"#define HIP_VERSION_{part} {number}\n" for part, number in parts)
+    return Configuration(name, (X86, *flags), (("hip/hip_version.h", macros),))
+
 
 _NO_VECTORS = "-DVERIFY_NO_VECTORS"
 # Both sides of each gate.
-_VERSIONS = {
-    version: Configuration("HIP {}.{}".format(*version), (X86,), version)
-    for version in ((4, 5), (5, 4), (5, 5), (6, 0), (7, 0))
-}
-_NO_HIP = Configuration("no HIP", (X86, _NO_VECTORS))
-_C = Configuration("C's macros", (X86, _NO_VECTORS, "-U__cplusplus"), (7, 0))
+_VERSIONS = {each: _under(each, "HIP {}.{}".format(*each)) for each in ((4, 5), (5, 4), (5, 5), (6, 0), (7, 0))}
+_NO_HIP = _under(None, "no HIP", _NO_VECTORS)
+_C = _under((7, 0), "C's macros", _NO_VECTORS, "-U__cplusplus")
 _EVERYWHERE = (*(_VERSIONS[version] for version in ((5, 5), (6, 0), (7, 0))), COMPILED)
 _ELEMENTS = {"uchar": "unsigned char", "float": "float", "longlong": "long long"}
 _BYTES = Kind("verify_word", "u1", 4, decode="{bits}")
@@ -119,18 +124,17 @@ def _other_types(access: str) -> Iterator[Check]:
 def _gates(access: str, prefix: Prefix) -> Iterator[Check]:
     name = f"{prefix.macro}_MEMORY_TYPE"
     is_plain = f"verify_detail::is_plain_member(VERIFY_EXPAND({access}(v)))"
-    for configuration in (*_VERSIONS.values(), _NO_HIP, _C):
-        field = partial(np.array, support.memory_type(configuration.hip_version).encode(), object)
+    for version, configuration in (*_VERSIONS.items(), (None, _NO_HIP), ((7, 0), _C)):
+        field = partial(np.array, support.memory_type(version).encode(), object)
         yield Check(name, name, (), TEXT, f"+VERIFY_EXPAND({name})", field, (configuration,))
-        plain = partial(np.array, support.is_plain_member(configuration.hip_version, in_c=configuration is _C))
+        plain = partial(np.array, support.is_plain_member(version, in_c=configuration is _C))
         yield Check(access, "whether it is plain .data", (), BOOL, is_plain, plain, (configuration,))
 
 
 def _wave_size(prefix: Prefix) -> Iterator[Check]:
     name = f"{prefix.macro}_WAVE_SIZE"
     new_macro, old_macro = "__AMDGCN_WAVEFRONT_SIZE__", "__AMDGCN_WAVEFRONT_SIZE"
-    cuda = (X86, _NO_VECTORS, "-D__CUDACC__", "-D__host__=", "-D__device__=")
-    cases = [(Configuration("CUDA", cuda), support.wave_size("nvidia"))]
+    cases = [(Configuration("CUDA", (*CUDA_FLAGS, _NO_VECTORS)), support.wave_size("nvidia"))]
     for target in ("gfx803", "gfx90a", "gfx1100"):
         device = ("-x", "hip", "--cuda-device-only", f"--offload-arch={target}", "-nogpulib", "-nogpuinc", _NO_VECTORS)
         neither = (*device, f"-U{new_macro}", f"-U{old_macro}")
