@@ -1,1 +1,38 @@
-"""Makes one HIP source tree build, and behave the same, on old and new HIP."""
+"""Makes one HIP source tree build, and behave the same, on old and new HIP.
+
+Each name is imported on first use: `check` does not pay for NumPy, nor `generate` for the rules.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from hipcompat.config import load_settings as load_settings
+    from hipcompat.errors import HipcompatError as HipcompatError
+    from hipcompat.headers.generate import generate as generate
+    from hipcompat.pipeline import check as check
+    from hipcompat.pipeline import fix as fix
+    from hipcompat.prefix import Prefix as Prefix
+    from hipcompat.results import Report as Report
+    from hipcompat.settings import Settings as Settings
+    from hipcompat.settings import Version as Version
+    from hipcompat.verification.verify import verify as verify
+else:
+    _HOMES = {
+        "check": "pipeline",
+        "fix": "pipeline",
+        "generate": "headers.generate",
+        "verify": "verification.verify",
+        "load_settings": "config",
+        "HipcompatError": "errors",
+        "Prefix": "prefix",
+        "Report": "results",
+        "Settings": "settings",
+        "Version": "settings",
+    }
+    __all__ = list(_HOMES)
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'hipcompat' has no attribute {name!r}")
+        return getattr(import_module(f"hipcompat.{_HOMES[name]}"), name)

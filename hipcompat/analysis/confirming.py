@@ -1,0 +1,112 @@
+"""Parses the fixed code in memory, as HIP 6 and as HIP 7. A fix that brings a new error is withheld."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+
+from hipcompat.analysis import units
+from hipcompat.analysis.units import Unit
+from hipcompat.frontend.parsing import Place, parse
+from hipcompat.frontend.workers import Failure, run_isolated
+from hipcompat.headers.render import render
+from hipcompat.project.project import Project
+from hipcompat.results import Progress
+from hipcompat.settings import Version
+from hipcompat.sites import Case
+from hipcompat.text.code import Span
+from hipcompat.text.edits import Edit
+from hipcompat.text.source import Source
+
+_SUPPORT = f"{units.FRONTEND}/support.h"
+# On HIP 7 these are what sites that were not fixed, or not named, look like.
+_LEFT_UNFIXED = ("no member named 'data'", "no member named 'gcnArch'", "no member named 'memoryType'")
+_OWN_MACRO = b"""#if HIP_VERSION_MAJOR >= 7
+#define %(name)s(v) v
+#else
+#define %(name)s(v) v.data
+#endif
+"""
+
+
+@dataclass(eq=False)
+class _Trial:
+    unit: Unit
+    major: int
+    cases: list[Case] = field(default_factory=list)
+
+
+def refuted(project: Project, cases: list[Case], progress: Progress) -> dict[Case, str]:
+    """The cases whose fix fails, each with the error."""
+    edits: dict[str, list[Edit]] = {}
+    for case in cases:
+        edits.setdefault(case.candidate.source.path, []).extend(case.fix.edits)
+    majors = (6, 7) if project.settings.min_hip < Version(7) else (7,)
+    trials = [_Trial(unit, major, held) for unit, held in _units_for(project, cases).items() for major in majors]
+    work = partial(_try, project, edits, render("support", project.settings.prefix))
+    results = dict(progress(run_isolated(work, trials, project.settings.jobs), "Confirming fixes", len(trials)))
+    failures: dict[Case, str] = {}
+    for trial in trials:
+        result = results[trial]
+        errors = dict.fromkeys(range(len(trial.cases)), result.message) if isinstance(result, Failure) else result
+        for index, error in errors.items():
+            failures.setdefault(trial.cases[index], f"as HIP {trial.major}, {error}")
+    return failures
+
+
+def _units_for(project: Project, cases: list[Case]) -> dict[Unit, list[Case]]:
+    """Each fix is tried in the file where its site was proven, since that instantiates it."""
+    by_main: dict[Source, dict[Unit, list[Case]]] = {}
+    for case in cases:
+        source = case.candidate.source
+        main = case.parsed_in or source
+        needed = units.switches_for(project, main, source, case.candidate.site.offset)
+        if needed and (case.parsed_in or case.fix.needs_support):
+            planned = by_main.setdefault(main, {})
+            unit = next((unit for unit in planned if unit.switches.agrees_with(needed)), None) or Unit(main)
+            unit.switches.add(needed)
+            planned.setdefault(unit, []).append(case)
+    return {unit: held for planned in by_main.values() for unit, held in planned.items()}
+
+
+def _try(project: Project, edits: dict[str, list[Edit]], support: bytes, trial: _Trial) -> dict[int, str]:
+    watched: dict[tuple[str, int], list[tuple[int, Span]]] = {}
+    for index, case in enumerate(trial.cases):
+        source = case.candidate.source
+        span = Span(min(edit.start for edit in case.fix.edits), max(edit.end for edit in case.fix.edits) + 1)
+        for line in range(source.line_number(span.start), source.line_number(span.end - 1) + 1):
+            watched.setdefault((source.path, line), []).append((index, span))
+
+    def blamed(texts: dict[str, list[Edit]], major: int) -> Iterator[tuple[int, str]]:
+        """As HIP 6 any error on a fixed line counts. As HIP 7 the rest of the line may have faults of its own."""
+        for message, places in _errors(project, trial.unit, texts, support, major):
+            for path, offset in places:
+                for index, span in watched.get((path, project.read(path).line_number(offset)), ()):
+                    if major < 7 or span.holds(offset):
+                        yield index, message
+
+    failures = dict(reversed(list(blamed(edits, trial.major))))
+    # Most parses have errors that were there before, for want of some third-party header.
+    before = dict(blamed({}, 6)) if failures else {}
+    return {index: message for index, message in failures.items() if index not in before}
+
+
+def _errors(
+    project: Project, unit: Unit, edits: dict[str, list[Edit]], support: bytes, major: int
+) -> Iterator[tuple[str, list[Place]]]:
+    """Each error, with every place in the original text that it points to."""
+    vec_macro = project.settings.vec_macro
+    prelude = b'#include "%s"\n' % _SUPPORT.encode() + (_OWN_MACRO % {b"name": vec_macro.encode()} if vec_macro else b"")
+    rewrites = units.rewrites(project, unit, edits)
+    files = {path: rewrite.text for path, rewrite in rewrites.items()}
+    files |= {units.MAIN: units.main_text(project, unit, prelude), _SUPPORT: support}
+    arguments = [*units.arguments(project, unit), *units.HEARING_MARKS, f"-DHIP_VERSION_MAJOR={major}"]
+    for diagnostic in parse(units.MAIN, arguments, files).diagnostics():
+        in_support = diagnostic.place.path == _SUPPORT
+        if major >= 7 and in_support and diagnostic.message == "hipcompat:splat":
+            message = "the type only inherits a vector's constructor, and would still fill x alone"
+        elif diagnostic.is_error and (in_support or not diagnostic.message.startswith(_LEFT_UNFIXED)):
+            message = diagnostic.message
+        else:
+            continue
+        places = [diagnostic.place, diagnostic.use, *(note.place for note in diagnostic.notes)]
+        yield message, [Place(path, rewrites[path].backward(offset)[0]) for path, offset in places if path in rewrites]

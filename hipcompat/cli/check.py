@@ -1,0 +1,117 @@
+"""`hipcompat check`: finds, shows and fixes."""
+
+import argparse
+import os
+import sys
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TextIO
+
+from hipcompat import check, fix, load_settings
+from hipcompat.cli.terminal import has_colour, progress_bar
+from hipcompat.output import text
+from hipcompat.prefix import Prefix
+from hipcompat.results import Report
+from hipcompat.settings import Settings, Version
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="*", default=["."], metavar="PATH", help="files and folders (default: .)")
+    parser.add_argument("--fix", action="store_true", help="apply the safe fixes")
+    parser.add_argument("--unsafe-fixes", action="store_true", default=None, help="also those that may change what was meant")
+    parser.add_argument("--diff", action="store_true", help="print the fixes as a patch, and write nothing")
+    parser.add_argument("--format", choices=["text", "json", "sarif", "github"], default="text", help="(default: text)")
+    parser.add_argument("--strict", action="store_true", help="exit 1 for unresolved sites too")
+    parser.add_argument("-v", "--verbose", action="store_true", help="explain each verdict, and where its flags came from")
+
+    group = parser.add_argument_group("what to check")
+    group.add_argument("--select", action="extend", type=_names, metavar="RULE,..", help="only these rules")
+    group.add_argument("--ignore", action="extend", type=_names, metavar="RULE,..", help="not these rules")
+    group.add_argument("--min-hip", metavar="X.Y", help="the oldest HIP to support (default: 5.0)")
+    group.add_argument("--exclude", action="append", metavar="GLOB", help="leave out these paths, written as in .gitignore")
+    group.add_argument("--force-exclude", action="store_true", default=None, help="apply the excludes to named files too")
+
+    group = parser.add_argument_group("how to parse (none is required)")
+    group.add_argument("-p", dest="build_dir", type=Path, metavar="BUILD_DIR", help="the folder of compile_commands.json")
+    group.add_argument("-I", dest="include_dirs", action="append", type=Path, metavar="DIR", help="an include folder")
+    group.add_argument("-D", dest="defines", action="append", metavar="NAME[=VALUE]", help="a macro")
+    group.add_argument("-j", dest="jobs", type=int, metavar="N", help="parses at a time (default: one a core)")
+
+    group = parser.add_argument_group("the support header")
+    group.add_argument("--prefix", metavar="NAME", help="renames its macros, namespace and file")
+    group.add_argument("--header-dir", type=Path, metavar="DIR", help="where to write it (default: by the edited files)")
+    group.add_argument("--include-as", metavar="SPELLING", help="how to include it, such as '<acme/acme_support.h>'")
+    group.add_argument("--no-include", action="store_true", default=None, help="add no #include, as for hipRTC sources")
+    group.add_argument("--vec-macro", metavar="NAME", help="use the project's own rocRAND-style macro for vec-data")
+
+
+def _names(listed: str) -> list[str]:
+    return [name.strip() for name in listed.split(",")]
+
+
+def run(arguments: argparse.Namespace) -> int:
+    settings = _settings(arguments)
+    writes = arguments.fix and not arguments.diff
+    if arguments.fix or arguments.diff or arguments.format == "sarif":
+        report = fix(arguments.paths, settings, write=writes, explain=arguments.verbose, progress=progress_bar)
+    else:
+        report = check(arguments.paths, settings, explain=arguments.verbose, progress=progress_bar)
+    if not arguments.fix and not arguments.diff:
+        report = replace(report, fixed=(), changes=(), notes=())
+
+    if arguments.verbose:
+        origin = f"the configuration in {os.path.relpath(settings.base)}" if settings.base else "no configuration file"
+        _print([f"Settings are from the command line and {origin}.", *text.explanations(report)], sys.stderr)
+    _show(report, arguments)
+    sys.stdout.flush()
+    _print(text.errors(report, has_colour(sys.stderr)), sys.stderr)
+    _print(text.summary(report, written=writes, is_default_prefix=settings.prefix == Prefix()), sys.stderr)
+    if report.errors:
+        return 2
+    return int(bool(report.findings or (arguments.diff and report.changes) or (arguments.strict and report.unresolved)))
+
+
+def _settings(arguments: argparse.Namespace) -> Settings:
+    """The configuration file's, with each flag that was given in place of its key."""
+    settings = load_settings(os.path.commonpath(list(map(os.path.abspath, arguments.paths))))
+    given: dict[str, Any] = {
+        name: tuple(value) if isinstance(value, list) else value
+        for name, value in vars(arguments).items()
+        if name in Settings.__dataclass_fields__ and value is not None
+    }
+    for name, convert in (("min_hip", Version.parse), ("prefix", Prefix)):
+        if name in given:
+            given[name] = convert(given[name])
+    if "select" in given:
+        given.setdefault("ignore", ())  # a rule that is asked for by name runs
+    if "no_include" in given or "include_as" in given:
+        given = {"no_include": False, "include_as": None} | given
+    return replace(settings, **given)
+
+
+def _show(report: Report, arguments: argparse.Namespace) -> None:
+    patch = None
+    if arguments.diff:
+        from hipcompat.output import diff
+
+        patch = diff.patch(report)
+    if arguments.format == "sarif":
+        from hipcompat.output import sarif
+
+        print(sarif.as_sarif(report))
+    elif arguments.format != "text":
+        from hipcompat.output import machine
+
+        _print([machine.as_json(report, patch)] if arguments.format == "json" else machine.as_github(report), sys.stdout)
+    else:
+        # With --diff, standard output holds the patch alone.
+        stream = sys.stdout if patch is None else sys.stderr
+        sys.stdout.buffer.write(patch or b"")
+        sys.stdout.flush()
+        left = text.left_over(report, written=patch is None)
+        _print([*text.findings(left, has_colour(stream)), *text.unresolved(report.unresolved, has_colour(stream))], stream)
+
+
+def _print(lines: Iterable[str], stream: TextIO) -> None:
+    stream.write("".join(f"{line}\n" for line in lines))

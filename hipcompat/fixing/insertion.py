@@ -1,0 +1,50 @@
+"""The line on which a person would have added an `#include`."""
+
+import re
+
+from hipcompat.text import lexing
+from hipcompat.text.directives import Branch, Directive
+from hipcompat.text.edits import Edit
+from hipcompat.text.source import Source
+
+_LINE_END = re.compile(rb"\r\n|\n|\r")
+
+
+def shared_branches(source: Source, offsets: list[int]) -> list[Branch]:
+    """The `#if` branches that hold all of `offsets`."""
+    return [branch for branch in source.branches.around(min(offsets)) if max(offsets) < branch.end]
+
+
+def insertion(source: Source, offsets: list[int], spellings: list[bytes]) -> Edit:
+    """Includes that come before all of `offsets`, in every build that compiles any of them."""
+    first_code = min(source.code.after(0).start, *offsets)
+    shared = shared_branches(source, offsets)
+    leading = [
+        directive
+        for directive in source.directives
+        if directive.end < first_code and (around := source.branches.around(directive.end)) == shared[: len(around)]
+    ]
+    includes = [directive for directive in leading if directive.name == b"include"]
+    anchors = includes or [directive for directive in leading if _opens_file(source, directive)]
+    offset = anchors[-1].end + 1 if anchors else _after_opening_comments(source)
+    nearest = _LINE_END.search(source.raw, max(0, offset - 2)) or _LINE_END.search(source.raw)
+    line_end = nearest[0] if nearest else b"\n"
+    lines = b"".join(b"#include " + spelling + line_end for spelling in sorted(spellings, key=lambda name: (name[:1] != b"<", name)))
+    return Edit(offset, offset, lines if includes else line_end + lines if anchors else lines + line_end, (-2, 0))
+
+
+def _opens_file(source: Source, directive: Directive) -> bool:
+    """`#pragma once`, the include guard's `#define`, or the end of some conditional includes."""
+    words = directive.operand.split()
+    if directive.name == b"define":
+        return [branch.guards for branch in source.branches.around(directive.start)[-1:]] == words[:1]
+    return directive.name == b"endif" or (directive.name == b"pragma" and words == [b"once"])
+
+
+def _after_opening_comments(source: Source) -> int:
+    """Below the licence, but above a comment that belongs to the first declaration."""
+    first = len(source.masked) - len(source.masked.lstrip())
+    comments = lexing.spans(source.text[:first], b"/")
+    blank_lines = [found.end() for found in re.finditer(rb"\n[ \t\r]*\n", source.text[:first])]
+    choices = [source.line_starts[0], source.line_span(first).start, *blank_lines]
+    return next(offset for offset in reversed(choices) if not any(start < offset < end for start, end in comments))

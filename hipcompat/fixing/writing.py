@@ -1,0 +1,32 @@
+"""Writes the changes in an order in which the tree still builds, wherever the run is cut short."""
+
+import os
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+
+from hipcompat.files import write_atomically
+from hipcompat.fixing.changes import FileChange
+from hipcompat.project.tree import Tree
+
+
+def write(tree: Tree, changes: dict[str, FileChange]) -> dict[str, str]:
+    """Returns the files that were left as they were, each with the reason."""
+    try:
+        order = list(TopologicalSorter({path: change.relies_on - {path} for path, change in changes.items()}).static_order())
+    except CycleError:
+        order = sorted(changes, key=lambda path: (changes[path].before is not None, not changes[path].includes))
+    failures: dict[str, str] = {}
+    for path in order:
+        if path not in changes:
+            continue
+        change = changes[path]
+        if missing := sorted(change.relies_on & failures.keys()):
+            failures[path] = f"not fixed, since it needs {os.path.relpath(missing[0])}"
+            continue
+        try:
+            Path(path).parent.mkdir(parents=True, exist_ok=True)
+            hard_links = [Path(name) for name in tree.other_names(path) if not os.path.islink(name)]
+            write_atomically(Path(path), change.rewrite.text, expected=change.before or b"", hard_links=hard_links)
+        except OSError as error:
+            failures[path] = f"cannot be written: {error.strerror}"
+    return failures

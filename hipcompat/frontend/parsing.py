@@ -1,0 +1,188 @@
+"""Parses a translation unit and hands back its diagnostics.
+
+This calls libclang's C functions directly: the Python bindings cannot pass a path that is not UTF-8, and cost
+several times as much for each of the thousands of diagnostics that probes produce.
+"""
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from ctypes import CFUNCTYPE, POINTER, Structure, byref, c_char_p, c_int, c_uint, c_ulong, c_void_p
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, NamedTuple
+
+from clang import cindex
+
+
+class Place(NamedTuple):
+    path: str
+    offset: int
+
+
+class Note(NamedTuple):
+    message: str
+    place: Place
+
+
+class Diagnostic(NamedTuple):
+    is_error: bool
+    message: str
+    place: Place
+    """Where the token is spelled: in a macro's body, if it is there."""
+    use: Place
+    """Where that macro is used."""
+    notes: tuple[Note, ...]
+
+
+class Class(NamedTuple):
+    """What a class template's definition says, before any instantiation."""
+
+    name: str
+    members: frozenset[str]
+    bases: tuple[str, ...]
+
+
+class ParseError(Exception):
+    pass
+
+
+def _structure(*fields: Any) -> Any:
+    return type("Value", (Structure,), {"_fields_": [(f"field{index}", kind) for index, kind in enumerate(fields)]})
+
+
+_String = _structure(c_void_p, c_uint)
+_Location = _structure(c_void_p * 2, c_uint)
+_Range = _structure(c_void_p * 2, c_uint, c_uint)
+_Token = _structure(c_uint * 4, c_void_p)
+_Cursor = _structure(c_int, c_int, c_void_p * 3)
+_Type = _structure(c_int, c_void_p * 2)
+_UnsavedFile = _structure(c_char_p, c_char_p, c_ulong)
+_Visitor = CFUNCTYPE(c_int, _Cursor, _Cursor, c_void_p)
+
+_KEEP_GOING, _INCOMPLETE, _FOR_SERIALIZATION = 0x200, 0x2, 0x10
+_ERROR, _CALL, _POINTER_TYPE, _BASE_SPECIFIER, _USING, _CONTINUE = 3, 103, 101, 44, 35, 1
+
+_library = cindex.conf.get_cindex_library()
+
+
+def _function(name: str, result: Any, *parameters: Any) -> Callable[..., Any]:
+    function = _library[f"clang_{name}"]
+    function.restype, function.argtypes = result, parameters
+    return function  # type: ignore[no-any-return]
+
+
+_create_index = _function("createIndex", c_void_p, c_int, c_int)
+_parse = _function(
+    "parseTranslationUnit2", c_int, c_void_p, c_char_p, c_void_p, c_int, c_void_p, c_uint, c_uint, c_void_p
+)
+_save = _function("saveTranslationUnit", c_int, c_void_p, c_char_p, c_uint)
+_c_string = _function("getCString", c_char_p, _String)
+_diagnostic_set = _function("getDiagnosticSetFromTU", c_void_p, c_void_p)
+_children = _function("getChildDiagnostics", c_void_p, c_void_p)
+_set_size = _function("getNumDiagnosticsInSet", c_uint, c_void_p)
+_set_item = _function("getDiagnosticInSet", c_void_p, c_void_p, c_uint)
+_severity = _function("getDiagnosticSeverity", c_int, c_void_p)
+_message = _function("getDiagnosticSpelling", _String, c_void_p)
+_location = _function("getDiagnosticLocation", _Location, c_void_p)
+_file_location = _function("getFileLocation", None, _Location, c_void_p, c_void_p, c_void_p, c_void_p)
+_file_name = _function("getFileName", _String, c_void_p)
+_file = _function("getFile", c_void_p, c_void_p, c_char_p)
+_location_at = _function("getLocationForOffset", _Location, c_void_p, c_void_p, c_uint)
+_range = _function("getRange", _Range, _Location, _Location)
+_tokenize = _function("tokenize", None, c_void_p, _Range, c_void_p, c_void_p)
+_token_location = _function("getTokenLocation", _Location, c_void_p, _Token)
+_cursor_at = _function("getCursor", _Cursor, c_void_p, _Location)
+_cursor_name = _function("getCursorSpelling", _String, _Cursor)
+_cursor_type = _function("getCursorType", _Type, _Cursor)
+_definition = _function("getCursorDefinition", _Cursor, _Cursor)
+_template_of = _function("getSpecializedCursorTemplate", _Cursor, _Cursor)
+_is_null = _function("Cursor_isNull", c_int, _Cursor)
+_argument = _function("Cursor_getArgument", _Cursor, _Cursor, c_uint)
+_visit = _function("visitChildren", c_uint, _Cursor, _Visitor, c_void_p)
+_canonical = _function("getCanonicalType", _Type, _Type)
+_pointee = _function("getPointeeType", _Type, _Type)
+_declaration = _function("getTypeDeclaration", _Cursor, _Type)
+
+
+def _text(string: Any) -> str:
+    return os.fsdecode(_c_string(string) or b"")
+
+
+@cache
+def _path(file: int | None) -> str:
+    return _text(_file_name(file)) if file else ""
+
+
+def _place(location: Any) -> Place:
+    file, offset = c_void_p(), c_uint()
+    _file_location(location, byref(file), None, None, byref(offset))
+    return Place(_path(file.value), offset.value)
+
+
+def _items(diagnostics: int) -> Iterator[int]:
+    return (_set_item(diagnostics, index) for index in range(_set_size(diagnostics)))
+
+
+@dataclass(frozen=True)
+class TranslationUnit:
+    """Nothing here is freed: each parse has a process of its own, which then ends."""
+
+    handle: c_void_p
+
+    def diagnostics(self) -> Iterator[Diagnostic]:
+        for item in _items(_diagnostic_set(self.handle)):
+            location = _location(item)
+            notes = tuple(Note(_text(_message(note)), _place(_location(note))) for note in _items(_children(item)))
+            use = _place(location)
+            place = self._spelling(location) if location.field1 >> 31 else use  # the top bit marks a macro
+            yield Diagnostic(_severity(item) >= _ERROR, _text(_message(item)), place, use, notes)
+
+    def _spelling(self, location: Any) -> Place:
+        # `clang_getSpellingLocation` gives the file location in libclang 18. The tokenizer does go by the spelling.
+        tokens, count = POINTER(_Token)(), c_uint()
+        _tokenize(self.handle, _range(location, location), byref(tokens), byref(count))
+        return _place(_token_location(self.handle, tokens[0]) if count.value else location)
+
+    def class_of_argument(self, closing_parenthesis: Place, dereferenced: bool) -> Class | None:
+        """The class of a call's first argument, where its template is known though its arguments are not."""
+        file = _file(self.handle, os.fsencode(closing_parenthesis.path))
+        if not file:
+            return None
+        call = _cursor_at(self.handle, _location_at(self.handle, file, closing_parenthesis.offset))
+        if call.field0 != _CALL:
+            return None
+        found = _canonical(_cursor_type(_argument(call, 0)))
+        if dereferenced != (found.field0 == _POINTER_TYPE):
+            return None
+        declaration = _declaration(_canonical(_pointee(found)) if dereferenced else found)
+        name = _text(_cursor_name(declaration))
+        members: set[str] = set()
+        bases: list[str] = []
+
+        def collect(child: Any, _parent: Any, _data: None) -> int:
+            if child.field0 == _BASE_SPECIFIER:
+                bases.append(_text(_cursor_name(_declaration(_canonical(_cursor_type(child))))))
+            elif child.field0 != _USING:
+                members.add(_text(_cursor_name(child)))
+            return _CONTINUE
+
+        _visit(_definition(declaration), _Visitor(collect), None)
+        if not members and not bases and not _is_null(template := _template_of(declaration)):
+            _visit(_definition(template), _Visitor(collect), None)
+        return Class(name, frozenset(members), tuple(bases)) if name else None
+
+    def save(self, path: str) -> bool:
+        return not _save(self.handle, os.fsencode(path), 0)
+
+
+def parse(main: str, arguments: Sequence[str], files: Mapping[str, bytes], *, as_header: bool = False) -> TranslationUnit:
+    """`files` stand in for those on disk. Errors in the code do not stop the parse."""
+    encoded = (c_char_p * len(arguments))(*map(os.fsencode, arguments))
+    unsaved = (_UnsavedFile * len(files))(*((os.fsencode(path), text, len(text)) for path, text in files.items()))
+    options = _KEEP_GOING | (_INCOMPLETE | _FOR_SERIALIZATION if as_header else 0)
+    handle = c_void_p()
+    index = _create_index(0, 0)
+    if _parse(index, os.fsencode(main), encoded, len(encoded), unsaved, len(unsaved), options, byref(handle)):
+        raise ParseError(main)
+    _path.cache_clear()
+    return TranslationUnit(handle)

@@ -1,0 +1,107 @@
+// Makes clang say what it knows of an expression, as a warning "hipcompat:WORD", once for each instantiation and macro
+// expansion. The analysis wraps expressions in these calls, in memory. They hand their argument on unchanged.
+#pragma once
+
+#define __MODEL_MARK(word) __attribute__((deprecated("hipcompat:" word)))
+#define __MODEL_MARK_IF(condition, word) __attribute__((diagnose_if(condition, "hipcompat:" word, "warning")))
+#define __MODEL_IS_ZERO(it) (__builtin_constant_p(it) && ::hipcompat_probe::is_zero(it))
+
+template <typename T, unsigned int n> struct HIP_vector_base;
+template <typename T, unsigned int rank> struct HIP_vector_type;
+struct hipPointerAttribute_t;
+struct hipDeviceProp_t;
+
+namespace hipcompat_probe {
+
+template <bool> struct require {};
+template <> struct require<true> { using type = int; };
+template <bool Condition> using when = typename require<Condition>::type;
+template <class T> __attribute__((host, device)) T&& any();
+template <class T> using bare = __remove_cvref(T);
+
+enum kind { other, vector, derived, inaccessible, spaced, attributes, properties };
+template <kind Kind> struct is { static constexpr kind value = Kind; };
+
+// A base that is private makes both overloads fail, where an unrelated class picks the second.
+template <class T, unsigned N> constexpr is<derived> by_base(const HIP_vector_base<T, N>*);
+constexpr is<attributes> by_base(const hipPointerAttribute_t*);
+constexpr is<properties> by_base(const hipDeviceProp_t*);
+constexpr is<other> by_base(...);
+template <class T, class = void> struct base_kind : is<inaccessible> {};
+template <class T> struct base_kind<T, decltype(void(by_base(any<T*>())))> : decltype(by_base(any<T*>())) {};
+
+// A derived class can hide the vector's `data` with its own.
+template <class Member, class T, unsigned N> constexpr void of_vector(Member HIP_vector_base<T, N>::*);
+template <class T, class = void> struct data_kind : is<other> {};
+template <class T> struct data_kind<T, decltype(of_vector(&T::data))> : is<derived> {};
+
+template <class T, kind = base_kind<T>::value> struct object_kind : base_kind<T> {};
+template <class T> struct object_kind<T, derived> : data_kind<T> {};
+template <class T, unsigned N> struct object_kind<HIP_vector_type<T, N>, derived> : is<vector> {};
+
+template <class T> struct kind_of : object_kind<T> {};
+#define HIPCOMPAT_PROBE_SPACE(space)                                 \
+    template <class T> struct kind_of<T __attribute__((address_space(space)))> \
+        : is<object_kind<T>::value == other ? other : spaced> {};
+HIPCOMPAT_PROBE_SPACE(1) HIPCOMPAT_PROBE_SPACE(2) HIPCOMPAT_PROBE_SPACE(3) HIPCOMPAT_PROBE_SPACE(4)
+HIPCOMPAT_PROBE_SPACE(5)
+
+// What `->` arrives at.
+template <class T, class = void> struct target { using type = void; };
+template <class T> struct target<T*> { using type = T; };
+template <class T> struct target<T, decltype(void(any<T&>().operator->()))>
+    : target<__decay(decltype(any<T&>().operator->()))> {};
+template <class T> using target_of = typename target<__decay(T)>::type;
+
+template <class T> constexpr kind kind_for = kind_of<bare<T>>::value;
+template <class T> constexpr bool is_volatile = __is_volatile(__remove_reference_t(T));
+
+// For a vector the probe is no more constexpr than the fix is, so constant evaluation stops at it and says so.
+#define HIPCOMPAT_PROBE_OBJECT(name, Object)                                                               \
+    template <class T, when<kind_for<Object> == other || kind_for<Object> >= attributes> = 0>              \
+    constexpr T&& name(T&& it) noexcept                                                                    \
+        __MODEL_MARK_IF(kind_for<Object> == other, "other")                                                \
+        __MODEL_MARK_IF(kind_for<Object> == attributes, "memoryType")                                      \
+        __MODEL_MARK_IF(kind_for<Object> == properties, "gcnArch") { return static_cast<T&&>(it); }        \
+    template <class T, when<kind_for<Object> != other && kind_for<Object> < attributes> = 0>               \
+    __attribute__((host, device)) T&& name(T&& it) noexcept                                                \
+        __MODEL_MARK_IF(kind_for<Object> == vector, "vector")                                              \
+        __MODEL_MARK_IF(kind_for<Object> == derived, "derived")                                            \
+        __MODEL_MARK_IF(kind_for<Object> == inaccessible, "private")                                       \
+        __MODEL_MARK_IF(kind_for<Object> == spaced, "address-space")                                       \
+        __MODEL_MARK_IF(is_volatile<Object>, "volatile");
+HIPCOMPAT_PROBE_OBJECT(object, T)
+HIPCOMPAT_PROBE_OBJECT(pointee, target_of<T>)
+
+// The probe's name is an argument so that it is spelled, and so reported, at the site.
+#define HIPCOMPAT_PROBE_TYPE(probe, ...) \
+    ::hipcompat_probe::bare<decltype(probe(::hipcompat_probe::any<__VA_ARGS__&>()))>
+
+template <class T> constexpr bool is_number = __is_arithmetic(bare<T>) || __is_enum(bare<T>);
+
+// -0.0 is not zero here: its other lanes would differ.
+template <class T> constexpr bool is_zero(const T& it) {
+    if constexpr (is_number<T>) return it == T() && __builtin_copysign(1.0, static_cast<double>(it)) > 0;
+    return false;
+}
+
+// Numbers go by copy, since a bit-field or a native vector's lane binds to no reference.
+template <class T, when<is_number<T>> = 0>
+constexpr T value(T it) noexcept
+    __MODEL_MARK_IF(sizeof(T) == 8, "64-bit")
+    __MODEL_MARK_IF(sizeof(T) != 8, "narrow")
+    __MODEL_MARK_IF(!__MODEL_IS_ZERO(it), "nonzero") { return it; }
+template <class T, when<!is_number<T>> = 0>
+constexpr T&& value(T&& it) noexcept __MODEL_MARK_IF(true, "other") { return static_cast<T&&>(it); }
+
+// Gives each call its own type. Otherwise only the first `emplace_back(2.f)` would be instantiated, and so reported.
+template <class T, int Site> struct numbered {
+    T number;
+    constexpr operator T() const { return number; }
+};
+template <int Site, class T, when<is_number<T>> = 0>
+constexpr numbered<T, Site> forwarded(T it) noexcept __MODEL_MARK_IF(is_zero(it), "zero") { return {it}; }
+template <int Site, class T, when<!is_number<T>> = 0>
+constexpr T&& forwarded(T&& it) noexcept { return static_cast<T&&>(it); }
+
+}  // namespace hipcompat_probe

@@ -1,0 +1,87 @@
+"""Runs each parse in a process of its own, so that a crash, a hang or a runaway template costs that parse alone."""
+
+import multiprocessing
+import os
+import resource
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
+from typing import TypeVar
+
+from hipcompat.frontend.parsing import ParseError
+
+SECONDS = 60
+MEMORY = 1400 * 2**20
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Failure:
+    message: str
+
+
+def run_isolated(work: Callable[[Job], Result], jobs: Sequence[Job], width: int | None) -> Iterator[tuple[Job, Result | Failure]]:
+    """Yields results as they come. Workers are forked: they see this process's memory and pickle only the result."""
+    context = multiprocessing.get_context("fork")
+    width = width or os.cpu_count() or 1
+    waiting = list(reversed(jobs))
+    running: dict[Connection, tuple[Job, BaseProcess]] = {}
+
+    def fill() -> None:
+        while waiting and len(running) < width:
+            receiver, sender = context.Pipe(duplex=False)
+            process = context.Process(target=_serve, args=(work, waiting[-1], sender), daemon=True)
+            process.start()
+            sender.close()
+            running[receiver] = (waiting.pop(), process)
+
+    try:
+        fill()
+        while running:
+            ready = wait(list(running))
+            receiver = next(receiver for receiver in running if receiver in ready)
+            job, process = running[receiver]
+            result = _collect(receiver, process)
+            del running[receiver]
+            fill()
+            yield job, result
+    finally:
+        for _, process in running.values():
+            process.kill()
+            process.join()
+
+
+def _serve(work: Callable[[Job], Result], job: Job, sender: Connection) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # libclang prints its crashes
+    for number in (signal.SIGINT, signal.SIGALRM):
+        signal.signal(number, signal.SIG_DFL)
+    signal.alarm(SECONDS)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    hard_limit = resource.getrlimit(resource.RLIMIT_DATA)[1]
+    if hard_limit == resource.RLIM_INFINITY or hard_limit > MEMORY:
+        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, hard_limit))
+    try:
+        sender.send(work(job))
+    except (ParseError, MemoryError):
+        sender.send(_CRASH)
+    except Exception as error:
+        sender.send(Failure(f"hipcompat failed on it with {error!r}; please report this"))
+    os._exit(0)
+
+
+_CRASH = Failure(f"libclang crashed on it, or needed more than the limit of {MEMORY >> 20} MB")
+
+
+def _collect(receiver: Connection, process: BaseProcess) -> Result | Failure:
+    with receiver:
+        try:
+            result: Result | Failure = receiver.recv()
+        except (EOFError, OSError):
+            process.join()
+            timed_out = process.exitcode == -signal.SIGALRM
+            return Failure(f"parsing it took more than the limit of {SECONDS} s") if timed_out else _CRASH
+    return result

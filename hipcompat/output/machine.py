@@ -1,0 +1,45 @@
+"""For programs: JSON, and GitHub's workflow commands."""
+
+import json
+from collections.abc import Iterator
+
+from hipcompat.output.text import printable
+from hipcompat.results import Located, Report
+
+
+def as_json(report: Report, patch: bytes | None) -> str:
+    def place(item: Located) -> dict[str, object]:
+        return {"rule": item.rule, "path": item.path, "line": item.line, "column": item.column}
+
+    document: dict[str, object] = {
+        "findings": [place(item) | {"message": item.message, "fix": item.fix} for item in report.findings],
+        "unresolved": [place(item) | {"reason": item.reason} for item in report.unresolved],
+        "errors": [{"path": item.path, "message": item.message} for item in report.errors],
+        "checked": report.checked,
+        "changed": [change.path for change in report.changes],
+    }
+    if patch is not None:
+        document["diff"] = patch.decode(errors="surrogateescape")
+    return json.dumps(document, indent=2)
+
+
+def as_github(report: Report) -> Iterator[str]:
+    for finding in report.findings:
+        yield _command("error", finding.message, **_properties(finding))
+    for item in report.unresolved:
+        yield _command("warning", f"Unresolved: {item.reason}", **_properties(item))
+    for problem in report.errors:
+        yield _command("error", problem.message, title="hipcompat", file=problem.path)
+
+
+def _properties(item: Located) -> dict[str, str]:
+    return {"title": f"hipcompat ({item.rule})", "file": item.path, "line": str(item.line), "col": str(item.column)}
+
+
+def _command(level: str, message: str, **properties: str) -> str:
+    escaped = (f"{name}={_escaped(value).replace(':', '%3A').replace(',', '%2C')}" for name, value in properties.items())
+    return f"::{level} {','.join(escaped)}::{_escaped(message)}"
+
+
+def _escaped(text: str) -> str:
+    return printable(text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))

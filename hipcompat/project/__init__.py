@@ -1,0 +1,1 @@
+"""The files of a project, and how they include each other."""

@@ -1,0 +1,106 @@
+"""Where the preprocessor would make a textual edit mean something else."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from hipcompat.project.project import Project, definitions, remembered, uses
+from hipcompat.text.code import Code, Span, Token
+from hipcompat.text.directives import Macro
+from hipcompat.text.source import Source
+
+IsWhole = Callable[[Code, Span], bool]
+
+_ASSERTION = re.compile(rb"assert|check|expect|require|verify|ensure", re.IGNORECASE)
+_DEEPEST = 6
+_LONGEST_CALL = 4000
+
+
+def spills(project: Project, source: Source, span: Span, is_whole: IsWhole, depth: int = 0) -> bool:
+    """Whether a macro in `span` can expand to more than one operand, which brackets would then regroup.
+
+    `#define AT(v, i) v.data[i]` used as `AT(2 * v, 0)` means `2 * v.data[0]`.
+    """
+    code, enclosing = source.code_at(span.start), source.macro_at(span.start)
+    if not code or depth > _DEEPEST:
+        return True
+    for token in _outer_names(code, span):
+        if enclosing and token.text in (enclosing.parameters or ()):
+            expansions = list(arguments_for(project, source, enclosing, token.text))
+        else:
+            expansions = [(home, macro.body) for home, macro in definitions(project, source, token.text) if macro != enclosing]
+        for home, written in expansions:
+            text = Code(home.masked, *written)
+            expansion = text.trimmed(written)
+            if text[expansion] and (not is_whole(text, expansion) or spills(project, home, expansion, is_whole, depth + 1)):
+                return True
+    return False
+
+
+def _outer_names(code: Code, span: Span) -> Iterator[Token]:
+    """The names that no bracket encloses and that are not members."""
+    depth, previous = 0, b""
+    for token in code.tokens(span):
+        depth += (token.text in (b"(", b"[", b"{")) - (token.text in (b")", b"]", b"}"))
+        if token.is_name and not depth and previous not in (b".", b"->", b"::"):
+            yield token
+        previous = token.text
+
+
+def arguments_for(project: Project, source: Source, macro: Macro, parameter: bytes) -> Iterator[tuple[Source, Span]]:
+    """What each use of `macro` passes for one parameter."""
+    index = (macro.parameters or ()).index(parameter)
+    for user, offset in uses(project, source, macro.name):
+        code = user.code_at(offset)
+        if code and (opener := code.after(offset + len(macro.name))).text == b"(":
+            yield from ((user, span) for span in code.arguments(opener.start)[index : index + 1])
+
+
+def quoting(project: Project, source: Source, span: Span) -> str | None:
+    """Why the text of `span` matters, if it is in a macro argument that is pasted or made a string."""
+    for name, index in _enclosing_calls(source, span):
+        treatment = _treatment(project, source, name, index, 0)
+        if b"##" in treatment:
+            return f"{name.decode()} pastes this argument"
+        if b"#" in treatment and not _ASSERTION.search(name):
+            return f"{name.decode()} makes a string of this argument"
+    return None
+
+
+def is_pasted(project: Project, source: Source, span: Span) -> bool:
+    """A probe around such an argument would not survive."""
+    return any(b"##" in _treatment(project, source, name, index, 0) for name, index in _enclosing_calls(source, span))
+
+
+def _enclosing_calls(source: Source, span: Span) -> Iterator[tuple[bytes, int]]:
+    """Each call in the statement that has `span` in an argument, with that argument's index."""
+    whole = source.code_at(span.start)
+    if not whole:
+        return
+    floor = max(whole.start, span.start - _LONGEST_CALL)
+    code = Code(whole.text, max(floor, whole.text.rfind(b";", floor, span.start)), whole.end)
+    inner = span.start
+    while (opener := code.opener(inner)) is not None:
+        if code.text[opener] == ord("(") and (name := code.before(opener)).is_name:
+            leading = Code(code[Span(opener, inner)] + b"x)", 0, inner - opener + 2)
+            yield name.text, len(leading.arguments(0)) - 1
+        inner = opener
+
+
+@remembered
+def _treatment(project: Project, source: Source, name: bytes, index: int, depth: int) -> frozenset[bytes]:
+    """Which of `#` and `##` a macro applies to an argument, itself or through the macros that it calls."""
+    found: set[bytes] = set()
+    for home, macro in definitions(project, source, name) if depth < _DEEPEST else ():
+        if not macro.parameters or (index >= len(macro.parameters) and not macro.variadic):
+            continue
+        code = Code(home.masked, *macro.body)
+        parameter = macro.parameters[min(index, len(macro.parameters) - 1)]
+        for token in code.tokens(macro.body):
+            if token.text == parameter:
+                previous = code.before(token.start)
+                swallows_comma = previous.text == b"##" and code.before(previous.start).text == b","
+                found |= {previous.text, code.after(token.end).text} & {b"#", b"##"} if not swallows_comma else set()
+                for callee, position in _enclosing_calls(home, token.span):
+                    if callee != name and not _ASSERTION.search(callee):
+                        found |= _treatment(project, source, callee, position, depth + 1)
+    return frozenset(found)

@@ -1,0 +1,151 @@
+import re
+
+from hipcompat.project import vectors
+from hipcompat.project.project import Project
+from hipcompat.rules import macro_hazards
+from hipcompat.rules.splat_sites import scan
+from hipcompat.settings import Version
+from hipcompat.sites import Advice, Evidence, Fix, Rule
+from hipcompat.text import lexing
+from hipcompat.text.code import Code, Span
+from hipcompat.text.constructions import Construction, construction_at
+from hipcompat.text.edits import Edit, wrap
+from hipcompat.text.expressions import postfix_start, unary_end
+from hipcompat.text.source import Source
+
+_CHANGED = "one scalar filled every lane before HIP 7, and now fills x alone"
+_CHOOSE = "write out every lane, or pass a vector"
+
+
+def advise(project: Project, source: Source, offset: int, evidence: Evidence) -> Advice | None:
+    if "in-library" in evidence.words:
+        if "zero" in evidence.words:
+            return None
+        return Advice(f"{_CHANGED}; a library's template builds this vector, so pass it a vector")
+    code, found = source.code_at(offset), construction_at(source, offset)
+    if not code or not found or source.splits(Span(found.start, found.operand.end)) or code[found.operand].endswith(b"..."):
+        return Advice(f"{_CHANGED}; {_CHOOSE}")
+    spelled = _type_of(project, source, code, found)
+    meanings = _meanings(project, source, code, found)
+    if _is_complex(project, source, meanings, evidence):
+        return Advice(f"{_CHANGED}; for a complex number choose between (s, s) as before and (s, 0)")
+    if any(meaning.is_derived for meaning in meanings):
+        return Advice(f"{_CHANGED}; this class inherits that constructor, so {_CHOOSE}")
+    if quoting := macro_hazards.quoting(project, source, found.operand):
+        return Advice(f"{_CHANGED}; {quoting}, so {_CHOOSE}")
+    if not found.brackets and macro_hazards.spills(project, source, found.operand, _is_unary):
+        return Advice(f"{_CHANGED}; a macro here can expand to more than the cast's operand, so add parentheses")
+
+    edits = _edits(source, code, found, b"%s::splat<%s>" % (project.settings.prefix.namespace.encode(), spelled))
+    if found.braced:
+        return Advice(f"{_CHANGED}, as CUDA's braces do; choose which is meant", Fix(edits, safe=False, needs_support=True))
+    return Advice(_CHANGED, Fix(edits, safe=project.settings.min_hip < Version(7), needs_support=True))
+
+
+def _is_unary(code: Code, span: Span) -> bool:
+    return unary_end(code, span.start) == span.end
+
+
+def _edits(source: Source, code: Code, found: Construction, splat: bytes) -> tuple[Edit, ...]:
+    operand, brackets = found.operand, found.brackets
+    if found.form in ("new", "variable", "initializer"):
+        return wrap(operand, splat + b"(", b")")
+    # The type is replaced, and all from the operand's brackets on stays as it is.
+    rest = brackets or operand
+    head_end = code.before(rest.start).end
+    if not source.raw[head_end : rest.start].strip(b" \t"):
+        head_end = rest.start
+    previous = code.before(found.start)
+    splat = b" " + splat if previous.is_name and previous.end == found.start else splat
+    if not brackets:
+        return wrap(Span(head_end, operand.end), splat + b"(", b")", cut_before=head_end - found.start)
+    if found.braced:
+        closing = code.before(brackets.end - 1)
+        end = closing.start if closing.text == b"," else brackets.end - 1
+        inside = Span(brackets.start + 1, end)
+        return wrap(inside, splat + b"(", b")", cut_before=inside.start - found.start, cut_after=brackets.end - end)
+    return (Edit(found.start, head_end, splat),)
+
+
+def _type_of(project: Project, source: Source, code: Code, found: Construction) -> bytes:
+    """How to name the constructed type at this place."""
+    name = code[found.name]
+    if found.form == "variable":
+        declared = _declared_type(code, found)
+        is_plain = declared and code.after(declared.end).start == found.start
+        if declared and is_plain and _is_known_vector(project, source, code[declared]):
+            return source.raw[declared.start : declared.end]
+        return b"decltype(%s)" % name
+    if found.form == "initializer" and not _is_base(project, source, found, name):
+        # A parameter may have the member's name.
+        is_shadowed = name in lexing.words(source.scopes_at(found.start).lead(found.start).rpartition(b")")[0])
+        return b"decltype(this->%s)" % name if is_shadowed else b"decltype(%s)" % name
+    return source.raw[found.name.start : found.name.end]
+
+
+def _declared_type(code: Code, found: Construction) -> Span | None:
+    end = code.before(found.start).end
+    start = postfix_start(code, end)
+    return None if start is None else Span(start, end)
+
+
+def _is_known_vector(project: Project, source: Source, spelled: bytes) -> bool:
+    return bool(vectors.VECTOR_NAME.fullmatch(spelled)) or spelled in vectors.vector_names(project, source)
+
+
+def _is_base(project: Project, source: Source, found: Construction, name: bytes) -> bool:
+    if not name.replace(b"_", b"").isalnum() or _is_known_vector(project, source, name):
+        return True
+    scopes = source.scopes_at(found.start)
+    heads = b" ".join([scopes.lead(found.start), *(scope.head for scope in scopes.around(found.start))])
+    return bool(re.search(rb"\b(?:typename|class)\s+%s\b" % name, heads) or re.search(rb"using\s+%s\s*=" % name, source.masked))
+
+
+def _meanings(project: Project, source: Source, code: Code, found: Construction) -> list[vectors.VectorName]:
+    """What the text says that the type is."""
+    spelled = [code[found.name]]
+    if found.form == "variable":
+        spelled = re.findall(rb"\w+", source.scopes_at(found.start).lead(found.start).split(b"(")[0].split(b"=")[0])
+    elif found.form == "initializer":
+        declaration = re.compile(rb"(\w+)\s+(?:\w+\s*,\s*)*%s\s*[;,={]" % re.escape(spelled[0]))
+        nearest = (declaration.findall(other.masked) for other in [source, *project.graph.sources(source.path)] if spelled[0] in other.raw)
+        spelled += next(filter(None, nearest), [])
+    known = vectors.vector_names(project, source)
+    return [
+        known.get(name) or vectors.VectorName(name, False)
+        for name in spelled
+        if (name in known and name not in vectors.COMMON_NAMES) or vectors.VECTOR_NAME.fullmatch(name)
+    ]
+
+
+def _is_complex(project: Project, source: Source, meanings: list[vectors.VectorName], evidence: Evidence) -> bool:
+    if meanings:
+        return any(vectors.COMPLEX_NAME.fullmatch(meaning.origin) for meaning in meanings)
+    # To clang hipFloatComplex is float2, so for a template go by what its users call it.
+    users = [source, *map(project.read, evidence.via)]
+    return "pair" in evidence.words and any(
+        vectors.COMPLEX_NAME.fullmatch(vectors.vector_names(project, user).get(token.text, (token.text,))[0])
+        for user in users
+        for token in vectors.mentions(project, user)
+    )
+
+
+RULE = Rule(
+    name="vec-splat",
+    since=Version(7),
+    summary="a vector built from one scalar",
+    why="""
+    `(float4)2.0f` gave 2, 2, 2, 2. From HIP 7 it compiles without a word and gives 2, 0, 0, 0. So do constructor
+    calls, member initialisers, and the same through templates and macros. The fix evaluates the scalar once and
+    works in constant expressions. Zero and rank 1 need nothing. Braces get an unsafe fix, since CUDA fills x
+    alone there too; with `--min-hip 7` every fix is unsafe, since the author may mean it. Complex types get no
+    fix, nor does a construction inside a library's template, such as `emplace_back(2.0f)`.
+    """,
+    before="float4 scaled(float4 v) { return v * (float4)2.0f; }",
+    after="float4 scaled(float4 v) { return v * hipcompat::splat<float4>(2.0f); }",
+    scan=scan,
+    advise=advise,
+    marks=frozenset(["splat"]),
+    in_strings=re.compile(rb"\((?:u?(?:char|short|int|long)|float|double)[234]\)\s*(?![0.]+f?\b(?![.\d]))[\w(.-]|\b(?:u?(?:char|short|int|long)|float|double)[234]\([^,()]+\)"),
+    needs_older_hip=True,
+)

@@ -1,0 +1,70 @@
+"""Everything that a user can set, by flag, by configuration file or from Python."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from hipcompat.errors import HipcompatError
+from hipcompat.prefix import Prefix
+
+
+class Version(NamedTuple):
+    """A version of HIP, which is not always that of the ROCm that ships it."""
+
+    major: int
+    minor: int = 0
+
+    @classmethod
+    def parse(cls, text: str) -> "Version":
+        found = re.fullmatch(r"([0-9]+)(?:\.([0-9]+)(?:\.[0-9]+)?)?", text)
+        if not found:
+            raise HipcompatError(f"bad HIP version {text!r}: write it as 6.2")
+        return cls(int(found[1]), int(found[2] or 0))
+
+    def __str__(self) -> str:
+        return f"{self.major}.{self.minor}"
+
+
+@dataclass(frozen=True)
+class Settings:
+    select: tuple[str, ...] | None = None
+    """None selects every rule."""
+    ignore: tuple[str, ...] = ()
+    min_hip: Version = field(default_factory=lambda: Version(5))
+    unsafe_fixes: bool = False
+
+    exclude: tuple[str, ...] = ()
+    """Patterns as in .gitignore, relative to `base`."""
+    force_exclude: bool = False
+    base: Path | None = None
+    """The configuration file's folder. None means the project's root."""
+
+    include_dirs: tuple[Path, ...] = ()
+    defines: tuple[str, ...] = ()
+    build_dir: Path | None = None
+    jobs: int | None = None
+
+    prefix: Prefix = field(default_factory=Prefix)
+    header_dir: Path | None = None
+    include_as: str | None = None
+    no_include: bool = False
+    vec_macro: str | None = None
+
+    headers: tuple[str, ...] = ()
+    """What `generate` writes when it is given no names. Empty means all."""
+    chips: Path | None = None
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None and self.jobs < 1:
+            raise HipcompatError(f"bad number of jobs {self.jobs}: use 1 or more")
+        if self.vec_macro is not None and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", self.vec_macro):
+            raise HipcompatError(f"bad vec-macro {self.vec_macro!r}: give the macro's name alone")
+        for define in self.defines:
+            if not re.fullmatch(r"[A-Za-z_]\w*(\([\w\s,.]*\))?(=[^\n\r]*)?", define):
+                raise HipcompatError(f"bad define {define!r}: write NAME or NAME=VALUE")
+        if self.include_as is not None:
+            if not re.fullmatch(r'<[^<>"]+>|"[^<>"]+"|[^<>"]+', self.include_as) or not self.include_as.isprintable():
+                raise HipcompatError(f'bad include-as {self.include_as!r}: write <dir/file.h> or "dir/file.h"')
+            if self.no_include:
+                raise HipcompatError("include-as and no-include contradict each other: drop one")

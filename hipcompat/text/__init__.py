@@ -1,0 +1,1 @@
+"""What can be read from the bytes of one file, without a compiler."""

@@ -1,0 +1,115 @@
+"""The ways to write "this type, from that one value"."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from hipcompat.text.code import Code, Span, Token
+from hipcompat.text.expressions import is_type_name, operands, postfix_start, unary_end
+from hipcompat.text.scopes import in_member_initializers
+from hipcompat.text.source import Source
+
+Form = Literal["c-cast", "static_cast", "functional", "new", "variable", "initializer"]
+
+_BEFORE_EXPRESSION = frozenset(b"return else do case throw sizeof co_return co_yield and or not".split())
+
+
+@dataclass(frozen=True)
+class Construction:
+    """`(T)x`, `static_cast<T>(x)`, `T(x)`, `new T(x)`, `T name(x)`, or `name(x)` in a constructor's initialisers."""
+
+    form: Form
+    start: int
+    name: Span
+    """The type, or the name of the variable, member or base."""
+    operand: Span
+    brackets: Span | None
+    """The parentheses or braces around the operand. A C cast need have none."""
+    braced: bool = False
+
+
+def construction_at(source: Source, offset: int) -> Construction | None:
+    """`offset` is where clang reports one: a C cast's parenthesis, or the first or last name before the brackets."""
+    code = source.code_at(offset)
+    if not code:
+        return None
+    token = code.after(offset)
+    if token.text == b"(":
+        return _c_cast(code, token)
+    opener = token if token.text == b"{" else _brackets_after_name(code, token)
+    start = postfix_start(code, opener.start) if opener else None
+    held = _sole_operand(code, opener) if opener else None
+    if not opener or start is None or not held:
+        return None
+    name = code.trimmed(Span(start, opener.start))
+    form: Form
+    if token.text == b"static_cast":
+        form, name = "static_cast", code.trimmed(Span(code.after(token.end).end, name.end - 1))
+    else:
+        form = _form_of_named(source, code, name)
+    return Construction(form, start, name, *held, opener.text == b"{")
+
+
+def _c_cast(code: Code, parenthesis: Token) -> Construction | None:
+    closer = code.closer(parenthesis.start)
+    if closer is None or not is_type_name(code[name := code.trimmed(Span(parenthesis.end, closer))]):
+        return None
+    following = code.after(closer + 1)
+    held = _sole_operand(code, following) if following.text in (b"(", b"{") else None
+    if following.text == b"{":
+        return Construction("c-cast", parenthesis.start, name, *held, braced=True) if held else None
+    end = unary_end(code, following.start)
+    if end is None:
+        return None
+    if held and held[1].end == end:
+        return Construction("c-cast", parenthesis.start, name, *held)
+    return Construction("c-cast", parenthesis.start, name, Span(following.start, end), None)
+
+
+def _sole_operand(code: Code, opener: Token) -> tuple[Span, Span] | None:
+    found = operands(code, opener.start)
+    if len(found) == 2 and found[1].start == found[1].end:
+        found.pop()  # {x,}
+    closer = code.closer(opener.start)
+    return (found[0], Span(opener.start, closer + 1)) if len(found) == 1 and closer is not None else None
+
+
+def _brackets_after_name(code: Code, token: Token) -> Token | None:
+    while token.is_name or token.text in (b"::", b"##"):
+        following = code.after(token.end)
+        if token.is_name and following.is_name and token.text not in (b"typename", b"template"):
+            return None
+        if following.text == b"<" or token.text == b"decltype":
+            closer = (code.angle_closer if following.text == b"<" else code.closer)(following.start)
+            if closer is None:
+                return None
+            following = code.after(closer + 1)
+        if following.text in (b"(", b"{"):
+            return following
+        token = following
+    return None
+
+
+def _form_of_named(source: Source, code: Code, name: Span) -> Form:
+    previous = code.before(name.start)
+    if previous.text == b")":
+        head = code.before(code.opener(previous.start) or code.start).text
+        return "new" if head == b"new" else "variable" if head in (b"decltype", b"__attribute__") else "functional"
+    if previous.text == b"new":
+        return "new"
+    if previous.is_name:
+        return "functional" if previous.text in _BEFORE_EXPRESSION else "variable"
+    if previous.text not in (b":", b",", b">"):
+        return "functional"
+    lead = source.scopes_at(name.start).lead(name.start)
+    if previous.text == b">":
+        opener = code.angle_opener(previous.start)
+        start = postfix_start(code, previous.end) if opener is not None else None
+        is_declaration = start is not None and not re.search(rb"[=(]|\breturn\b", lead[: len(lead) - (name.start - start)])
+        return "variable" if is_declaration else "functional"
+    if in_member_initializers(lead + code[name]):
+        return "initializer"
+    # After a comma at the top level of `T a, ...` comes another variable.
+    declares = re.match(rb"\s*(?:for\s*\(\s*)?(?!return\b|else\b)[\w:]+(?:<[^;]*>[\w:]*)?[\s*&]+\w", lead)
+    is_top_level = declares and all(lead.count(a, declares.end()) == lead.count(b) for a, b in (b"()", b"[]", b"{}"))
+    return "variable" if previous.text == b"," and is_top_level else "functional"
