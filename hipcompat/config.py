@@ -78,7 +78,9 @@ def _settings(table: dict[str, Any], base: Path) -> Settings:
         if key not in KEYS:
             raise unknown("key", key, KEYS)
         kind, convert = KEYS[key]
-        if not isinstance(value, kind) or (isinstance(value, list) and not all(isinstance(item, str) for item in value)):
+        if not isinstance(value, kind) or (
+            isinstance(value, list) and not all(isinstance(item, str) for item in value)
+        ):
             raise HipcompatError(f"{key} must be {_EXPECTED[kind]}" + (', such as "6.2"' if key == "min-hip" else ""))
         values[key.replace("-", "_")] = convert(value, base)
     return Settings(**values)

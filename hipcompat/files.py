@@ -10,7 +10,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
-def write_atomically(path: Path, content: bytes, *, expected: bytes | None = None, hard_links: Sequence[Path] = ()) -> None:
+def write_atomically(
+    path: Path, content: bytes, *, expected: bytes | None = None, hard_links: Sequence[Path] = ()
+) -> None:
     """Replaces or creates `path`, keeping its mode, its owner and any symlink that leads to it.
 
     `expected` is what the file must still hold, and `hard_links` are all its other names.
@@ -23,7 +25,9 @@ def write_atomically(path: Path, content: bytes, *, expected: bytes | None = Non
             return  # another run got there first
         if expected is not None and current != expected:
             raise OSError(errno.ESTALE, "it changed during the run; run again", str(path))
-        if status and not (status.st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH) and os.access(target, os.W_OK)):
+        if status and not (
+            status.st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH) and os.access(target, os.W_OK)
+        ):
             raise OSError(errno.EACCES, "it is read-only", str(path))
         if status and status.st_nlink > 1 + len(hard_links):
             raise OSError(errno.EMLINK, "it has a hard link elsewhere, which replacing it would break", str(path))

@@ -36,14 +36,21 @@ class _Survey:
     explanations: tuple[Explanation, ...]
 
 
-def check(paths: Paths = (".",), settings: Settings | None = None, *, explain: bool = False, progress: Progress = no_progress) -> Report:
+def check(
+    paths: Paths = (".",), settings: Settings | None = None, *, explain: bool = False, progress: Progress = no_progress
+) -> Report:
     """Finds what HIP versions treat differently in the named files and folders. Writes nothing."""
     survey = _survey(paths, settings or Settings(), explain, progress)
     return _report(survey, [_finding(case) for case in survey.cases], {})
 
 
 def fix(
-    paths: Paths = (".",), settings: Settings | None = None, *, write: bool = True, explain: bool = False, progress: Progress = no_progress
+    paths: Paths = (".",),
+    settings: Settings | None = None,
+    *,
+    write: bool = True,
+    explain: bool = False,
+    progress: Progress = no_progress,
 ) -> Report:
     """Checks, then applies every fix that can be confirmed. With `write=False` it only reports the changes."""
     survey = _survey(paths, settings or Settings(), explain, progress)
@@ -59,7 +66,9 @@ def fix(
 
     withheld = confirming.refuted(project, chosen, progress)
     editable = {path for path in survey.named if is_within(path, project.tree.root)}
-    withheld |= {case: "the file is outside the project" for case in chosen if case.candidate.source.path not in editable}
+    withheld |= {
+        case: "the file is outside the project" for case in chosen if case.candidate.source.path not in editable
+    }
     changes, unplaced = merging.merge(project, [case for case in chosen if case not in withheld], editable)
     withheld |= unplaced
     failures = writing.write(project.tree, changes) if write else {}
@@ -71,7 +80,13 @@ def fix(
     findings = []
     for case in survey.cases:
         if case in withheld:
-            findings.append(replace(_finding(case, moved), message=f"{case.advice.message}; the fix was withheld: {withheld[case]}", fix=None))
+            findings.append(
+                replace(
+                    _finding(case, moved),
+                    message=f"{case.advice.message}; the fix was withheld: {withheld[case]}",
+                    fix=None,
+                )
+            )
         elif case not in applied:
             findings.append(_finding(case, moved))
         elif not write:
@@ -79,7 +94,9 @@ def fix(
     return replace(
         _report(replace(survey, errors=survey.errors | failures), findings, moved),
         fixed=tuple(_finding(case) for case in survey.cases if case in applied),
-        changes=tuple(Change(os.path.relpath(path), changes[path].before, rewrite.edits) for path, rewrite in rewrites.items()),
+        changes=tuple(
+            Change(os.path.relpath(path), changes[path].before, rewrite.edits) for path, rewrite in rewrites.items()
+        ),
         notes=_notes(project, applied),
     )
 
@@ -113,7 +130,11 @@ def _survey(paths: Paths, settings: Settings, explain: bool, progress: Progress)
     cases, doubts, explanations = [], [], []
     for verdict in verdicts:
         candidate, outcome = verdict.candidate, verdict.outcome
-        advice = candidate.rule.advise(project, candidate.source, candidate.site.offset, outcome) if isinstance(outcome, Evidence) else outcome
+        advice = (
+            candidate.rule.advise(project, candidate.source, candidate.site.offset, outcome)
+            if isinstance(outcome, Evidence)
+            else outcome
+        )
         if isinstance(advice, Advice):
             cases.append(Case(candidate, advice, verdict.parsed_in))
         elif advice:
@@ -156,7 +177,11 @@ def _position(item: Finding | Unresolved | Explanation) -> tuple[str, int, int, 
 
 def _finding(case: Case, moved: _Moved | None = None) -> Finding:
     fix = case.advice.fix
-    return Finding(**_located(case.candidate, moved or {}), message=case.advice.message, fix=fix and ("safe" if fix.safe else "unsafe"))
+    return Finding(
+        **_located(case.candidate, moved or {}),
+        message=case.advice.message,
+        fix=None if not fix else "safe" if fix.safe else "unsafe",
+    )
 
 
 def _changes_for(case: Case, changes: "dict[str, FileChange]") -> tuple[Change, ...]:
@@ -170,7 +195,9 @@ def _changes_for(case: Case, changes: "dict[str, FileChange]") -> tuple[Change, 
 def _notes(project: Project, applied: set[Case]) -> tuple[str, ...]:
     name = project.settings.vec_macro
     users = {case.candidate.source for case in applied if case.candidate.rule.name == "vec-data"} if name else set()
-    lacking = sorted(os.path.relpath(source.path) for source in users if not definitions(project, source, (name or "").encode()))
+    lacking = sorted(
+        os.path.relpath(source.path) for source in users if not definitions(project, source, (name or "").encode())
+    )
     return (f"No definition of {name} reaches {', '.join(lacking)}: define or include it there.",) if lacking else ()
 
 

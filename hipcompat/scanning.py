@@ -13,14 +13,18 @@ from hipcompat.text.source import Source
 
 _SUPPRESSION = re.compile(rb"hipcompat:\s*ignore(?:\s*\[([^\]]*)\]|(?![\w-]|\s*\[))")
 _QUOTED_KERNEL = re.compile(rb'R"|\\n\\\r?\n|"[^"\n]*__(?:global|device)__')
-_IN_A_STRING = Doubt("it is in kernel source inside a string, which cannot be parsed; port it by hand, then suppress it")
+_IN_A_STRING = Doubt(
+    "it is in kernel source inside a string, which cannot be parsed; port it by hand, then suppress it"
+)
 
 
 def candidates_in(project: Project, source: Source, rules: list[Rule]) -> Iterator[Candidate]:
     is_build_file = kinds.is_build_file(source.path)
     for rule in rules:
         for site in rule.scan(project, source) if rule.reads_build_files or not is_build_file else ():
-            if _is_reached(project, rule, source, site.offset) and (site.sweep or not _is_suppressed(project, rule, source, site.offset)):
+            if _is_reached(project, rule, source, site.offset) and (
+                site.sweep or not _is_suppressed(project, rule, source, site.offset)
+            ):
                 yield Candidate(rule, source, site)
 
 

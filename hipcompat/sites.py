@@ -20,7 +20,7 @@ from hipcompat.text.source import Source
 class Probe:
     """An expression to wrap in a function of frontend/probes.h, so that clang says what it is."""
 
-    function: Literal["object", "pointee", "value", "forwarded", "type"]
+    function: Literal["object", "pointee", "value", "forwarded", "type", "path"]
     span: Span
 
 
@@ -31,6 +31,8 @@ class Site:
     """The words from clang, any of which proves it. With none, the text is proof enough."""
     probe: Probe | None = None
     """Without one, only the marks in the model of HIP can prove the site, and their absence clears it."""
+    repeats: int | None = None
+    """The offset of an earlier site that is sure to get the same answer, so that one probe serves both."""
     sweep: bool = False
     """Not a place of its own: it has the code around it parsed, for whatever marks turn up there."""
 
@@ -79,7 +81,7 @@ class Rule:
 
     marks: frozenset[str] = frozenset()
     """Marks in the model that make a site even where the scan saw none."""
-    acquits: Callable[[Source, Site], bool] | None = None
+    acquits: Callable[[Project, Source, Site], bool] | None = None
     """For a site whose type is unknown: whether its text shows it to be a look-alike anyway."""
     in_strings: re.Pattern[bytes] | None = None
     """What to list as unresolved in kernel source that is held in a string."""

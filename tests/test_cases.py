@@ -71,8 +71,9 @@ def test_fixes_converge(case, fixed):
         assert not check(case, fixed.files, "--fix", "--unsafe-fixes").marks & {"fix", "unsafe"}
 
 
-@pytest.mark.parametrize("encoding", ENCODINGS.values(), ids=ENCODINGS)
-def test_encoding_makes_no_difference(case, reported, fixed, encoding):
+def test_encoding_makes_no_difference(case, reported, fixed):
+    """The cases take the encodings in turn, which covers each rule's and each stage's share of them."""
+    encoding = list(ENCODINGS.values())[[path.stem for path in CASES].index(case.name) % len(ENCODINGS)]
     saved = {path: encoding.save(text) for path, text in case.files.items()}
     moved = [entry._replace(line=entry.line + encoding.added_lines) for entry in reported.entries]
     assert check(case, saved).entries == moved

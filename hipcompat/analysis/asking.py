@@ -8,6 +8,7 @@ from typing import NamedTuple
 from hipcompat.analysis import units
 from hipcompat.analysis.units import Unit
 from hipcompat.frontend.parsing import Diagnostic, Place, TranslationUnit, parse
+from hipcompat.project import vectors
 from hipcompat.project.graph import MODEL
 from hipcompat.project.project import Project
 from hipcompat.sites import Candidate, Probe
@@ -84,9 +85,9 @@ def ask(project: Project, unit: Unit) -> Answer:
 
     for index, candidate in enumerate(unit.asked):
         heard = answer.probes.get(index, Heard())
-        if not heard.settled and heard.words.isdisjoint(candidate.site.proofs):
-            if word_by_class := _by_class(parsed, candidate, rewrites[candidate.source.path]):
-                answer.probes[index] = Heard({word_by_class}, settled=True)
+        is_open = not heard.settled and heard.words.isdisjoint(candidate.site.proofs)
+        if is_open and (by_class := _by_class(project, unit, parsed, candidate, rewrites[candidate.source.path])):
+            answer.probes[index] = Heard({by_class}, settled=True)
     answer.errors.sort()
     return answer
 
@@ -94,6 +95,8 @@ def ask(project: Project, unit: Unit) -> Answer:
 def _wrapping(probe: Probe) -> tuple[Edit, Edit]:
     if probe.function == "type":
         return wrap(probe.span, b" HIPCOMPAT_PROBE_TYPE(::hipcompat_probe::object, ", b")")
+    if probe.function == "path":  # offsetof(Outer, inner.member) becomes offsetof(Inner, member)
+        return wrap(probe.span, b" HIPCOMPAT_PROBE_PATH(::hipcompat_probe::object, ", b"),", cut_after=1)
     number = b"<%d>" % probe.span.start if probe.function == "forwarded" else b""
     return wrap(probe.span, b" ::hipcompat_probe::%s%s(" % (probe.function.encode(), number), b")")
 
@@ -110,7 +113,9 @@ def _reported_at(
     # The type may come from a macro, or be a macro's argument. The site is where it meets its brackets.
     expansions = [note.place for note in diagnostic.notes if note.message.startswith("expanded from")]
     steps = [step for step in (place, *reversed(expansions), diagnostic.use) if step.path in rewrites]
-    written = (step for step in steps if construction_at(project.read(step.path), rewrites[step.path].backward(step.offset)[0]))
+    written = (
+        step for step in steps if construction_at(project.read(step.path), rewrites[step.path].backward(step.offset)[0])
+    )
     found = next(written, steps[0] if steps else None)
     reports = [(found, [word])] if found else []
     if not found or not project.tree.owns(found.path):
@@ -127,7 +132,9 @@ def _record_error(answer: Answer, diagnostic: Diagnostic, trace: list[Place], re
             answer.errors.append(Trouble(Place(path, rewrites[path].backward(offset)[0]), diagnostic.message))
 
 
-def _by_class(parsed: TranslationUnit, candidate: Candidate, rewrite: Rewrite) -> str | None:
+def _by_class(
+    project: Project, unit: Unit, parsed: TranslationUnit, candidate: Candidate, rewrite: Rewrite
+) -> str | None:
     """`HIP_vector_type<T, 4>` is a vector, and `Array<T, 4>` is not, whether or not anything instantiates them."""
     probe, source = candidate.site.probe, candidate.source
     if not probe or probe.function not in ("object", "pointee") or source.directive_at(probe.span.start):
@@ -138,6 +145,8 @@ def _by_class(parsed: TranslationUnit, candidate: Candidate, rewrite: Rewrite) -
         return None
     if found.name in _VECTOR_TEMPLATES:
         return "vector" if found.name == _VECTOR_TEMPLATES[0] else "derived"
+    if not found.members and not found.bases:
+        return "vector" if vectors.is_always_vector(project, unit.main, os.fsencode(found.name)) else None
     if source.code.after(candidate.site.offset).text.decode() in found.members:
         return "other"
     return "derived" if set(found.bases) & set(_VECTOR_TEMPLATES) else None

@@ -95,7 +95,9 @@ def _errors(
 ) -> Iterator[tuple[str, list[Place]]]:
     """Each error, with every place in the original text that it points to."""
     vec_macro = project.settings.vec_macro
-    prelude = b'#include "%s"\n' % _SUPPORT.encode() + (_OWN_MACRO % {b"name": vec_macro.encode()} if vec_macro else b"")
+    prelude = b'#include "%s"\n' % _SUPPORT.encode() + (
+        _OWN_MACRO % {b"name": vec_macro.encode()} if vec_macro else b""
+    )
     rewrites = units.rewrites(project, unit, edits)
     files = {path: rewrite.text for path, rewrite in rewrites.items()}
     files |= {units.MAIN: units.main_text(project, unit, prelude), _SUPPORT: support}

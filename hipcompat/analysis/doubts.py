@@ -13,30 +13,30 @@ from hipcompat.project.project import Project
 from hipcompat.sites import Doubt
 from hipcompat.text import lexing
 from hipcompat.text.code import Span
-from hipcompat.text.scopes import Scope
 
 _CLASH = re.compile(r"ambiguous|redefinition|redeclar|conflict")
+_DECLARATION = re.compile(rb"[\w:]+(?:<[^;]*>)?[\s*&]+(\w+)")
 _NEXT_STEP = "check it by eye, then suppress it"
 
 
-def was_disturbed(inquiry: Inquiry) -> bool:
+def was_disturbed(project: Project, inquiry: Inquiry) -> bool:
     """Whether the company it was parsed in may be why it is still open, so that a parse alone could settle it."""
     if not inquiry.tried:
         return False
     unit, answer = inquiry.tried[0]
     if not answer:
         return True
-    if inquiry.words or inquiry.candidate.site.sweep or inquiry.is_generic or not lacks_declarations(inquiry):
+    if inquiry.words or inquiry.candidate.site.sweep or inquiry.is_generic or not lacks_declarations(project, inquiry):
         return False
     clashed = unit.precompiled and any(_CLASH.search(error.message) for error in answer.errors)
     return bool(clashed) or unit.main is not inquiry.candidate.source
 
 
-def lacks_declarations(inquiry: Inquiry) -> bool:
+def lacks_declarations(project: Project, inquiry: Inquiry) -> bool:
     """Whether errors kept every parse so far from telling."""
     site = inquiry.candidate.site
     if site.probe and site.probe.function != "forwarded":
-        return not inquiry.words and not _is_acquitted(inquiry)
+        return not inquiry.words and not is_acquitted(project, inquiry)
     source = inquiry.candidate.source
     extent = Span(0, len(source.raw)) if site.sweep else source.line_span(site.offset)
     if site.sweep and any(unit.main is not source for unit, _ in inquiry.tried):
@@ -49,31 +49,35 @@ def remaining(project: Project, inquiry: Inquiry) -> Doubt | None:
     source, site = inquiry.candidate.source, inquiry.candidate.site
     if inquiry.is_cleared or not inquiry.tried or (site.probe and site.probe.function == "forwarded"):
         return None
+    if is_acquitted(project, inquiry):
+        return None
     if inquiry.more_users:
         return Doubt(f"more than {planning.LIKELY_USERS} files use its template or macro; {_NEXT_STEP}")
     if inquiry.words:
         hidden = _error_at_a_user(project, inquiry)
         return hidden and Doubt(f"an error may hide a use of its template or macro with a vector: {_cause(*hidden)}")
-    if not lacks_declarations(inquiry):
+    if not lacks_declarations(project, inquiry):
         return None
 
     answers = [answer for _, answer in inquiry.tried if answer]
     if not answers:
         return Doubt(f"no file that includes it could be parsed; {_NEXT_STEP}")
-    if inquiry.is_generic and not any(
+    # Nothing that it is compiled with may name a vector. That leaves the users of a HIP library's header, who can.
+    may_meet_vector = (not kinds.is_source(source.path) and vectors.reaches_hip(project, source)) or any(
         vectors.reaches_vector_name(project, unit.main) or (answer and answer.missing) for unit, answer in inquiry.tried
-    ):
-        # Nothing that it is compiled with could name a vector. That leaves a library's users, who can.
-        if kinds.is_source(source.path) or not vectors.reaches_hip(project, source):
-            return None
+    )
+    if inquiry.is_generic and not may_meet_vector:
+        return None
     function = source.scopes.function(site.offset)
     extent = Span(function.head_start, site.offset + 1) if function else source.line_span(site.offset)
-    errors = _errors_in(answers[-1], source.path, source.line_span(site.offset)) or _errors_in(answers[-1], source.path, extent)
+    errors = _errors_in(answers[-1], source.path, source.line_span(site.offset)) or _errors_in(
+        answers[-1], source.path, extent
+    )
     if inquiry.is_generic and not errors:
         if source.macro_at(site.offset):
             return Doubt(f"no use of its macro was found that gives it a type; {_NEXT_STEP}")
         return Doubt(f"no instantiation of its template was found; {_NEXT_STEP}")
-    return Doubt(f"its type is unknown: {_cause(answers[-1], (errors or answers[-1].errors or [None])[0])}")
+    return Doubt(f"its type is unknown: {_cause(answers[-1], next(iter(errors or answers[-1].errors), None))}")
 
 
 def _cause(answer: Answer, error: Trouble | None) -> str:
@@ -88,9 +92,9 @@ def _cause(answer: Answer, error: Trouble | None) -> str:
     return f"the code around it is never compiled, as in a macro argument that is dropped; {_NEXT_STEP}"
 
 
-def _is_acquitted(inquiry: Inquiry) -> bool:
+def is_acquitted(project: Project, inquiry: Inquiry) -> bool:
     candidate = inquiry.candidate
-    return bool(candidate.rule.acquits and candidate.rule.acquits(candidate.source, candidate.site))
+    return bool(candidate.rule.acquits and candidate.rule.acquits(project, candidate.source, candidate.site))
 
 
 def _errors_in(answer: Answer, path: str, span: Span) -> list[Trouble]:
@@ -99,21 +103,24 @@ def _errors_in(answer: Answer, path: str, span: Span) -> list[Trouble]:
 
 
 def _error_at_a_user(project: Project, inquiry: Inquiry) -> tuple[Answer, Trouble] | None:
-    """An error in a function that names the site's template or macro, and so may have dropped a call to it."""
+    """An error that may have dropped a use of the site's template or macro: in that use, or in a variable it names."""
     source, offset = inquiry.candidate.source, inquiry.candidate.site.offset
     own = {scope for scope in source.scopes.around(offset) if scope.kind in ("class", "function")}
     for answer in (answer for _, answer in inquiry.tried if answer):
-        checked: set[Scope] = set()
         for error in answer.errors:
             user = project.read(error.place.path)
-            if not any(map(user.mentions, inquiry.entry_names)):
+            if not any(name in user.raw for name in inquiry.entry_names) or not own.isdisjoint(
+                user.scopes.around(error.place.offset)
+            ):
                 continue
             line = user.line_span(error.place.offset)
             function = user.scopes.function(error.place.offset) or user.scopes.function(line.end)
-            if function and function not in checked and own.isdisjoint(user.scopes.around(function.start + 1)):
-                checked.add(function)
-                words = lexing.words(user.masked[function.head_start : function.end])
-                names_vector = any(map(vectors.VECTOR_NAME.search, words))
-                if words & inquiry.entry_names and (names_vector or answer.missing):
-                    return answer, error
+            declared = _DECLARATION.match(user.masked, error.place.offset)
+            later = user.masked[line.end : function.end].split(b";") if function and declared else []
+            statements = [
+                user.masked[line.start : line.end],
+                *(text for text in later if declared and declared[1] in lexing.words(text)),
+            ]
+            if any(not inquiry.entry_names.isdisjoint(lexing.words(text)) for text in statements):
+                return answer, error
     return None

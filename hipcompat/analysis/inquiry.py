@@ -12,6 +12,7 @@ from hipcompat.text.scopes import declared_name
 @dataclass(eq=False)
 class Inquiry:
     candidate: Candidate
+    repeats: list[Candidate] = field(default_factory=list)
     words: set[str] = field(default_factory=set)
     via: set[str] = field(default_factory=set)
     settled: bool = False

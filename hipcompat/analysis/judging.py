@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from hipcompat.analysis import doubts, planning
@@ -17,7 +17,7 @@ from hipcompat.frontend.workers import Failure, run_isolated
 from hipcompat.project import kinds
 from hipcompat.project.project import Project, flags_for
 from hipcompat.results import Progress
-from hipcompat.sites import Candidate, Rule, Site, Verdict
+from hipcompat.sites import Candidate, Evidence, Rule, Site, Verdict
 from hipcompat.text.source import Source
 
 
@@ -28,9 +28,19 @@ class _Court:
     wanted: Callable[[Rule, Source, int], bool]
     progress: Progress
     precompiler: Precompiler
-    inquiries: list[Inquiry]
+    inquiries: list[Inquiry] = field(default_factory=list)
     at: dict[Place, list[Inquiry]] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
+
+    def admit(self, candidate: Candidate) -> None:
+        path, site = candidate.source.path, candidate.site
+        earlier = self.at.get(Place(path, site.repeats), ()) if site.repeats is not None else ()
+        if leader := next((inquiry for inquiry in earlier if inquiry.candidate.rule is candidate.rule), None):
+            leader.repeats.append(candidate)
+            return
+        self.inquiries.append(Inquiry(candidate))
+        if not site.sweep:
+            self.at.setdefault(Place(path, site.offset), []).append(self.inquiries[-1])
 
     def open(self) -> list[Inquiry]:
         return [
@@ -69,8 +79,7 @@ class _Court:
             if words & rule.marks and not any(known.candidate.rule is rule for known in self.at.get(place, ())):
                 source = self.project.read(place.path)
                 if self.wanted(rule, source, place.offset):
-                    self.inquiries.append(Inquiry(Candidate(rule, source, Site(place.offset, rule.marks))))
-                    self.at.setdefault(place, []).append(self.inquiries[-1])
+                    self.admit(Candidate(rule, source, Site(place.offset, rule.marks)))
 
 
 def judge(
@@ -82,20 +91,18 @@ def judge(
 ) -> tuple[list[Verdict], dict[str, str]]:
     """The verdicts, and the files that could not be parsed at all."""
     with closing(Precompiler(project)) as precompiler:
-        court = _Court(project, rules, wanted, progress, precompiler, list(map(Inquiry, candidates)))
-        for inquiry in court.inquiries:
-            if not inquiry.candidate.site.sweep:
-                place = Place(inquiry.candidate.source.path, inquiry.candidate.site.offset)
-                court.at.setdefault(place, []).append(inquiry)
+        court = _Court(project, rules, wanted, progress, precompiler)
+        for candidate in candidates:
+            court.admit(candidate)
 
         plan = planning.own_files(project, court.open(), share=True)
         planning.ride_along(plan, court.open())
         court.hold(plan)
-        disturbed = [inquiry for inquiry in court.open() if doubts.was_disturbed(inquiry)]
+        disturbed = [inquiry for inquiry in court.open() if doubts.was_disturbed(project, inquiry)]
         court.hold(planning.own_files(project, disturbed, share=False), precompile=False)
         court.hold(planning.other_configurations(project, court.open()))
         while True:
-            undecided = [inquiry for inquiry in court.open() if _needs_users(inquiry)]
+            undecided = [inquiry for inquiry in court.open() if _needs_users(project, inquiry)]
             plan = planning.users(project, undecided)
             if not plan.inquiries:
                 break
@@ -104,20 +111,30 @@ def judge(
     return list(_verdicts(court)), court.failures
 
 
-def _needs_users(inquiry: Inquiry) -> bool:
+def _needs_users(project: Project, inquiry: Inquiry) -> bool:
     if inquiry.is_cleared or kinds.is_source(inquiry.candidate.source.path):
         return False
-    return inquiry.is_generic or doubts.lacks_declarations(inquiry)
+    return (
+        not doubts.is_acquitted(project, inquiry) if inquiry.is_generic else doubts.lacks_declarations(project, inquiry)
+    )
 
 
 def _verdicts(court: _Court) -> Iterable[Verdict]:
+    verdicts: dict[tuple[Rule, Source, int], Verdict] = {}
     for inquiry in court.inquiries:
-        candidate = inquiry.candidate
-        if candidate.site.sweep or candidate.source.path in court.failures:
+        if inquiry.candidate.site.sweep or inquiry.candidate.source.path in court.failures:
             continue
         unit = inquiry.proof or (inquiry.tried[-1][0] if inquiry.tried else None)
         outcome = inquiry.evidence if inquiry.proof else doubts.remaining(court.project, inquiry)
-        yield Verdict(candidate, outcome, _explain(court.project, inquiry, unit), unit and unit.main)
+        explanation = _explain(court.project, inquiry, unit)
+        for candidate in (inquiry.candidate, *inquiry.repeats):
+            key = (candidate.rule, candidate.source, candidate.site.offset)
+            # A repeat that clang marked has an inquiry of its own as well, which proves it whatever the first says.
+            known = verdicts[key].outcome if key in verdicts else None
+            if isinstance(known, Evidence) and isinstance(outcome, Evidence):
+                outcome = replace(known, words=known.words | outcome.words)
+            verdicts[key] = Verdict(candidate, outcome, explanation, unit.main if unit else None)
+    return verdicts.values()
 
 
 def _explain(project: Project, inquiry: Inquiry, unit: Unit | None) -> str:

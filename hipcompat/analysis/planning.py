@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import islice
 
 from hipcompat.analysis import units
 from hipcompat.analysis.inquiry import Inquiry
@@ -17,7 +18,7 @@ from hipcompat.text.source import Source
 
 LIKELY_USERS = 24
 """How many files that name both a vector and a site's template or macro are parsed for it."""
-OTHER_USERS = 3
+OTHER_USERS = 2
 """How many of its other includers are."""
 _VARIANTS = 4
 _SHORT_BRANCH = 400
@@ -88,7 +89,12 @@ def _is_for_users_only(project: Project, inquiry: Inquiry) -> bool:
     """A file that names no vector cannot instantiate its own templates with one."""
     source = inquiry.candidate.source
     is_header = not kinds.is_source(source.path)
-    return is_header and inquiry.candidate.site.sweep and inquiry.is_generic and not vectors.names_any_vector(project, source)
+    return (
+        is_header
+        and inquiry.candidate.site.sweep
+        and inquiry.is_generic
+        and not vectors.names_any_vector(project, source)
+    )
 
 
 def ride_along(plan: Plan, inquiries: list[Inquiry]) -> None:
@@ -130,7 +136,11 @@ def _declared_two_ways(project: Project, source: Source) -> list[tuple[int, set[
     found = []
     for branch in source.branches.all if vectors.names_vector(project, source) else ():
         text = source.masked[branch.span.start : branch.span.end]
-        if len(branch.chain) > 1 and len(text) < _SHORT_BRANCH and versions_reaching(project, source, branch.span.start):
+        if (
+            len(branch.chain) > 1
+            and len(text) < _SHORT_BRANCH
+            and versions_reaching(project, source, branch.span.start)
+        ):
             declared = {name for match in _DECLARED_AS_VECTOR.findall(text) for name in match if name}
             rivals = [source.masked[other.span.start : other.span.end] for other in branch.chain if other is not branch]
             if declared := {name for name in declared if any(name in lexing.words(rival) for rival in rivals)}:
@@ -154,42 +164,46 @@ def users(project: Project, inquiries: list[Inquiry]) -> Plan:
             need = (inquiry.entry_names, site.sweep, inquiry.is_generic, *source.branches.choices(site.offset)[-1:])
             by_need.setdefault(need, []).append(inquiry)
         for alike in by_need.values():
-            for main in _next_users(plan, source, alike):
+            for main in _next_users(project, source, alike):
                 plan.add(alike, main, share=False)
     return plan
 
 
-def _next_users(plan: Plan, source: Source, alike: list[Inquiry]) -> list[Source]:
-    project, first = plan.project, alike[0]
+def _next_users(project: Project, source: Source, alike: list[Inquiry]) -> list[Source]:
+    first = alike[0]
     site = first.candidate.site
     likely, others = _ranked_users(project, source, first.entry_names if first.is_generic else None, site.sweep)
-    tried = {unit.main for unit, _ in first.tried} - {source}
-    parsed = {path for unit, answer in first.tried if answer for path in units.files_of(project, unit.main)}
+    tried = {unit.main for unit, _ in first.tried}
+    # What a file instantiates, so does any that includes it.
+    parsed = [units.files_of(project, unit.main) for unit, answer in first.tried if answer and first.is_generic]
 
-    def untried(ranked: list[Source]) -> list[Source]:
-        """Those that are planned already come first."""
-        planned = {unit.main for unit in plan.units_with(source)}
-        fresh = [main for main in ranked if main not in tried and (main.path not in parsed or not first.is_generic)]
-        reaching = [main for main in fresh[:50] if units.switches_for(project, main, source, site.offset)]
-        return sorted(reaching[:8], key=lambda main: main not in planned)
+    def untried(ranked: Iterable[Source], budget: int) -> list[Source]:
+        reaching = (main for main in ranked if units.switches_for(project, main, source, site.offset))
+        return [
+            main
+            for main in islice(reaching, budget)
+            if main not in tried and not any(main.path in files for files in parsed)
+        ]
 
-    if first.is_generic and (remaining := untried(likely)):
-        spent = len(tried.intersection(likely))
-        if spent < (OTHER_USERS if site.sweep and source.branches.choices(site.offset) else LIKELY_USERS):
-            return remaining[: max(1, spent)]
+    budget = OTHER_USERS if site.sweep and source.branches.choices(site.offset) else LIKELY_USERS
+    if remaining := untried(likely, budget):
+        # One at first, since the likeliest mostly settles it. A sweep has to see them all.
+        return remaining if site.sweep else remaining[: max(1, len(tried.intersection(likely)))]
+    if untried(likely, len(likely) if not site.sweep else 0):
         for inquiry in alike:
             inquiry.more_users = True
-        return []
     # A template that may construct a vector is in every library. Only one whose file names vectors is worth a search.
     if site.sweep and first.is_generic and not vectors.names_vector(project, source):
         return []
     if first.words or site.sweep:
-        others = [main for main in others if vectors.reaches_vector_name(project, main)]
-    return untried(others)[:1] if len(tried.intersection(others)) < OTHER_USERS else []
+        return untried((main for main in others if vectors.reaches_vector_name(project, main)), OTHER_USERS)[:1]
+    return untried(others, OTHER_USERS)[:1]
 
 
 @remembered
-def _ranked_users(project: Project, source: Source, names: frozenset[bytes] | None, any_name: bool) -> tuple[list[Source], list[Source]]:
+def _ranked_users(
+    project: Project, source: Source, names: frozenset[bytes] | None, any_name: bool
+) -> tuple[list[Source], list[Source]]:
     """The file's includers: those that name both a vector and one of `names`, and the others. Likeliest first."""
     graph = project.graph
     includers = [project.read(path) for path in sorted(graph.includers(source.path))]
@@ -197,21 +211,36 @@ def _ranked_users(project: Project, source: Source, names: frozenset[bytes] | No
         # It lacks declarations, and the nearest source that includes it has them.
         return [], sorted(includers, key=lambda main: (not kinds.is_source(main.path), len(graph.closure(main.path))))
     mentioning = {main.path for main in includers if any(map(main.mentions, names))}
+    if not mentioning and not any_name and sum(len([*source.find(name)]) for name in names) == len(names) > 0:
+        return [], []  # nothing names it but its own definition
     leading_there = graph.includers(*mentioning) | mentioning
     stem = _stem_words(source.path)
 
     def rank(main: Source) -> tuple[object, ...]:
         return (
-            main.path not in leading_there,
             not kinds.is_source(main.path),
             -len(stem & _stem_words(main.path)),
-            -len(mentioning & graph.closure(main.path)),
+            main.path not in leading_there,
             len(graph.closure(main.path)),
+            len(main.raw),
         )
 
-    likely = [main for main in includers if (any_name or main.path in mentioning) and vectors.names_any_vector(project, main)]
-    likely.sort(key=lambda main: (main.path not in mentioning, not kinds.is_source(main.path), len(graph.closure(main.path))))
+    likely = [
+        main
+        for main in includers
+        if (any_name or (main.path in mentioning and _instantiates(main, names)))
+        and vectors.names_any_vector(project, main)
+    ]
+    likely.sort(
+        key=lambda main: (main.path not in mentioning, not kinds.is_source(main.path), len(graph.closure(main.path)))
+    )
     return likely, sorted(set(includers) - set(likely), key=lambda main: (rank(main), main.path))
+
+
+def _instantiates(user: Source, names: frozenset[bytes]) -> bool:
+    """A header that only has the names inside templates of its own leaves instantiation to its includers."""
+    places = (offset for name in names for offset in user.find(name))
+    return kinds.is_source(user.path) or not all(map(user.scopes.is_generic, places))
 
 
 def _stem_words(path: str) -> set[str]:

@@ -79,7 +79,9 @@ def _route(project: Project, main: Source, goal: Source) -> list[tuple[Source, I
 def standard_of(project: Project, main: Source) -> str:
     """The probes need C++17. C++20's library takes half as long again to parse, so it is for code that needs it."""
     given = flags_for(project, main.path).standard
-    newer = given[0] == "2" if given else any(_needs_cxx20(project, project.read(path)) for path in files_of(project, main))
+    newer = (
+        given[0] == "2" if given else any(_needs_cxx20(project, project.read(path)) for path in files_of(project, main))
+    )
     return "-std=gnu++2b" if given in ("23", "2b", "26", "2c") else "-std=gnu++20" if newer else "-std=gnu++17"
 
 
@@ -162,7 +164,9 @@ def main_text(project: Project, unit: Unit, prelude: bytes = b"") -> bytes:
 
 @remembered
 def _hip_switches(_: Project, source: Source) -> set[bytes]:
-    lines = (source.raw[max(0, found.start() - 60) : found.end()] for found in re.finditer(rb"_(?:HIP|ROCM)\b", source.raw))
+    lines = (
+        source.raw[max(0, found.start() - 60) : found.end()] for found in re.finditer(rb"_(?:HIP|ROCM)\b", source.raw)
+    )
     return {name for line in lines if HIP_SWITCH.fullmatch(name := re.split(rb"\W", line)[-1])}
 
 

@@ -19,28 +19,40 @@ from hipcompat.settings import Settings, Version
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="*", default=["."], metavar="PATH", help="files and folders (default: .)")
     parser.add_argument("--fix", action="store_true", help="apply the safe fixes")
-    parser.add_argument("--unsafe-fixes", action="store_true", default=None, help="also those that may change what was meant")
+    parser.add_argument(
+        "--unsafe-fixes", action="store_true", default=None, help="also those that may change what was meant"
+    )
     parser.add_argument("--diff", action="store_true", help="print the fixes as a patch, and write nothing")
     parser.add_argument("--format", choices=["text", "json", "sarif", "github"], default="text", help="(default: text)")
     parser.add_argument("--strict", action="store_true", help="exit 1 for unresolved sites too")
-    parser.add_argument("-v", "--verbose", action="store_true", help="explain each verdict, and where its flags came from")
+    parser.add_argument(
+        "-v", "--verbose", action="store_true", help="explain each verdict, and where its flags came from"
+    )
 
     group = parser.add_argument_group("what to check")
     group.add_argument("--select", action="extend", type=_names, metavar="RULE,..", help="only these rules")
     group.add_argument("--ignore", action="extend", type=_names, metavar="RULE,..", help="not these rules")
     group.add_argument("--min-hip", metavar="X.Y", help="the oldest HIP to support (default: 5.0)")
-    group.add_argument("--exclude", action="append", metavar="GLOB", help="leave out these paths, written as in .gitignore")
-    group.add_argument("--force-exclude", action="store_true", default=None, help="apply the excludes to named files too")
+    group.add_argument(
+        "--exclude", action="append", metavar="GLOB", help="leave out these paths, written as in .gitignore"
+    )
+    group.add_argument(
+        "--force-exclude", action="store_true", default=None, help="apply the excludes to named files too"
+    )
 
     group = parser.add_argument_group("how to parse (none is required)")
-    group.add_argument("-p", dest="build_dir", type=Path, metavar="BUILD_DIR", help="the folder of compile_commands.json")
+    group.add_argument(
+        "-p", dest="build_dir", type=Path, metavar="BUILD_DIR", help="the folder of compile_commands.json"
+    )
     group.add_argument("-I", dest="include_dirs", action="append", type=Path, metavar="DIR", help="an include folder")
     group.add_argument("-D", dest="defines", action="append", metavar="NAME[=VALUE]", help="a macro")
     group.add_argument("-j", dest="jobs", type=int, metavar="N", help="parses at a time (default: one a core)")
 
     group = parser.add_argument_group("the support header")
     group.add_argument("--prefix", metavar="NAME", help="renames its macros, namespace and file")
-    group.add_argument("--header-dir", type=Path, metavar="DIR", help="where to write it (default: by the edited files)")
+    group.add_argument(
+        "--header-dir", type=Path, metavar="DIR", help="where to write it (default: by the edited files)"
+    )
     group.add_argument("--include-as", metavar="SPELLING", help="how to include it, such as '<acme/acme_support.h>'")
     group.add_argument("--no-include", action="store_true", default=None, help="add no #include, as for hipRTC sources")
     group.add_argument("--vec-macro", metavar="NAME", help="use the project's own rocRAND-style macro for vec-data")
@@ -103,14 +115,18 @@ def _show(report: Report, arguments: argparse.Namespace) -> None:
     elif arguments.format != "text":
         from hipcompat.output import machine
 
-        _print([machine.as_json(report, patch)] if arguments.format == "json" else machine.as_github(report), sys.stdout)
+        _print(
+            [machine.as_json(report, patch)] if arguments.format == "json" else machine.as_github(report), sys.stdout
+        )
     else:
         # With --diff, standard output holds the patch alone.
         stream = sys.stdout if patch is None else sys.stderr
         sys.stdout.buffer.write(patch or b"")
         sys.stdout.flush()
         left = text.left_over(report, written=patch is None)
-        _print([*text.findings(left, has_colour(stream)), *text.unresolved(report.unresolved, has_colour(stream))], stream)
+        _print(
+            [*text.findings(left, has_colour(stream)), *text.unresolved(report.unresolved, has_colour(stream))], stream
+        )
 
 
 def _print(lines: Iterable[str], stream: TextIO) -> None:

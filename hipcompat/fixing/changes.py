@@ -37,7 +37,8 @@ def merge(project: Project, cases: list[Case], named: set[str]) -> tuple[dict[st
         blocked = {
             case: reason
             for case in kept
-            if (case.fix.needs_support or case.fix.standard_header) and (reason := _obstacle(case.candidate.source.path, changes, obstacles, set()))
+            if (case.fix.needs_support or case.fix.standard_header)
+            and (reason := _obstacle(case.candidate.source.path, changes, obstacles, set()))
         }
         if not blocked:
             return {path: change for path, change in changes.items() if change.edits or change.includes}, withheld
@@ -55,7 +56,11 @@ def _clashing(cases: list[Case]) -> dict[Case, str]:
 
 def _obstacle(path: str, changes: dict[str, FileChange], obstacles: dict[str, str], seen: set[str]) -> str | None:
     seen.add(path)
-    further = (_obstacle(other, changes, obstacles, seen) for other in sorted(changes[path].relies_on - seen)) if path in changes else ()
+    further = (
+        (_obstacle(other, changes, obstacles, seen) for other in sorted(changes[path].relies_on - seen))
+        if path in changes
+        else ()
+    )
     return obstacles.get(path) or next(filter(None, further), None)
 
 
@@ -118,7 +123,7 @@ def _provide(project: Project, path: str, changes: dict[str, FileChange]) -> dic
     """Creates or refreshes the support header at `path`. Returns the obstacle, if there is one."""
     fresh = render("support", project.settings.prefix)
     if not project.tree.owns(project.tree.real(path)):
-        return {path: f"the support header would be written outside the project, as {path}; use --header-dir with --include-as"}
+        return {path: f"it would need {path}, outside the project; use --header-dir with --include-as"}
     if not os.path.lexists(path):
         changes[path] = FileChange(None, [Edit(0, 0, fresh)])
     elif not (existing := project.read(path)).is_generated:

@@ -58,9 +58,11 @@ class Delivery:
             if start < first and source.is_live(edge.include) and set(source.branches.choices(start)) <= set(shared):
                 if self.is_header(edge):
                     return set()
-                if edge.target and graph.is_certain(source.path, edge) and source.path not in graph.closure(edge.target):
-                    if (carriers := self._carries(self.project.read(edge.target))) is not None:
-                        return carriers
+                target = edge.target if graph.is_certain(source.path, edge) else None
+                if not target or source.path in graph.closure(target):
+                    continue
+                if (carriers := self._carries(self.project.read(target))) is not None:
+                    return carriers
         return None
 
     def _carries(self, source: Source) -> set[Source] | None:

@@ -29,7 +29,9 @@ def insertion(source: Source, offsets: list[int], spellings: list[bytes]) -> Edi
     offset = anchors[-1].end + 1 if anchors else _after_opening_comments(source)
     nearest = _LINE_END.search(source.raw, max(0, offset - 2)) or _LINE_END.search(source.raw)
     line_end = nearest[0] if nearest else b"\n"
-    lines = b"".join(b"#include " + spelling + line_end for spelling in sorted(spellings, key=lambda name: (name[:1] != b"<", name)))
+    lines = b"".join(
+        b"#include " + spelling + line_end for spelling in sorted(spellings, key=lambda name: (name[:1] != b"<", name))
+    )
     return Edit(offset, offset, lines if includes else line_end + lines if anchors else lines + line_end, (-2, 0))
 
 

@@ -18,7 +18,9 @@ def homes(project: Project, users: list[Source]) -> dict[Source, str]:
     if project.settings.header_dir:
         path = os.path.join(os.path.realpath(project.settings.header_dir), name)
         if not is_within(path, project.tree.root):
-            raise HipcompatError(f"header-dir {project.settings.header_dir} is outside the project, {project.tree.root}")
+            raise HipcompatError(
+                f"header-dir {project.settings.header_dir} is outside the project, {project.tree.root}"
+            )
         return dict.fromkeys(users, path)
 
     copies = existing_copies(project)
@@ -70,7 +72,9 @@ def spelling(project: Project, user: str, copy: str) -> bytes:
 def is_outdated(content: bytes, fresh: bytes) -> bool:
     """An older copy is refreshed, unless someone edited it."""
     banner = read_banner(content)
-    return bool(banner and not banner.edited and _order(banner.version) <= _order(VERSION) and as_written(content) != fresh)
+    return bool(
+        banner and not banner.edited and _order(banner.version) <= _order(VERSION) and as_written(content) != fresh
+    )
 
 
 def _order(version: str) -> list[int]:

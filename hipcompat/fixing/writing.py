@@ -12,7 +12,9 @@ from hipcompat.project.tree import Tree
 def write(tree: Tree, changes: dict[str, FileChange]) -> dict[str, str]:
     """Returns the files that were left as they were, each with the reason."""
     try:
-        order = list(TopologicalSorter({path: change.relies_on - {path} for path, change in changes.items()}).static_order())
+        order = list(
+            TopologicalSorter({path: change.relies_on - {path} for path, change in changes.items()}).static_order()
+        )
     except CycleError:
         order = sorted(changes, key=lambda path: (changes[path].before is not None, not changes[path].includes))
     failures: dict[str, str] = {}

@@ -5,6 +5,7 @@ several times as much for each of the thousands of diagnostics that probes produ
 """
 
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from ctypes import CFUNCTYPE, POINTER, Structure, byref, c_char_p, c_int, c_uint, c_ulong, c_void_p
 from dataclasses import dataclass
@@ -35,7 +36,7 @@ class Diagnostic(NamedTuple):
 
 
 class Class(NamedTuple):
-    """What a class template's definition says, before any instantiation."""
+    """What a class template's definition says, before any instantiation. For `typename A<T>::B`, just the `B`."""
 
     name: str
     members: frozenset[str]
@@ -60,7 +61,9 @@ _UnsavedFile = _structure(c_char_p, c_char_p, c_ulong)
 _Visitor = CFUNCTYPE(c_int, _Cursor, _Cursor, c_void_p)
 
 _KEEP_GOING, _INCOMPLETE, _FOR_SERIALIZATION = 0x200, 0x2, 0x10
-_ERROR, _CALL, _POINTER_TYPE, _BASE_SPECIFIER, _USING, _CONTINUE = 3, 103, 101, 44, 35, 1
+_ERROR, _CONTINUE = 3, 1
+_CALL, _BASE_SPECIFIER, _USING = 103, 44, 35
+_POINTER_TYPE, _REFERENCE_TYPES = 101, (103, 104)
 
 _library = cindex.conf.get_cindex_library()
 
@@ -96,6 +99,9 @@ _cursor_name = _function("getCursorSpelling", _String, _Cursor)
 _cursor_type = _function("getCursorType", _Type, _Cursor)
 _definition = _function("getCursorDefinition", _Cursor, _Cursor)
 _template_of = _function("getSpecializedCursorTemplate", _Cursor, _Cursor)
+_referenced = _function("getCursorReferenced", _Cursor, _Cursor)
+_initializer = _function("Cursor_getVarDeclInitializer", _Cursor, _Cursor)
+_type_name = _function("getTypeSpelling", _String, _Type)
 _is_null = _function("Cursor_isNull", c_int, _Cursor)
 _argument = _function("Cursor_getArgument", _Cursor, _Cursor, c_uint)
 _visit = _function("visitChildren", c_uint, _Cursor, _Visitor, c_void_p)
@@ -117,6 +123,10 @@ def _place(location: Any) -> Place:
     file, offset = c_void_p(), c_uint()
     _file_location(location, byref(file), None, None, byref(offset))
     return Place(_path(file.value), offset.value)
+
+
+def _is_undeduced(found: Any) -> bool:
+    return bool(re.match(r"(const )?(auto\b|<dependent type>)", _text(_type_name(found))))
 
 
 def _items(diagnostics: int) -> Iterator[int]:
@@ -151,11 +161,22 @@ class TranslationUnit:
         call = _cursor_at(self.handle, _location_at(self.handle, file, closing_parenthesis.offset))
         if call.field0 != _CALL:
             return None
-        found = _canonical(_cursor_type(_argument(call, 0)))
+        found = _canonical(_cursor_type(argument := _argument(call, 0)))
+        if _is_undeduced(found):
+            # Until instantiation a member or an `auto` variable has no type, but its declaration or value does.
+            declared = _referenced(argument)
+            found = _canonical(_cursor_type(declared))
+            if _is_undeduced(found):
+                found = _canonical(_cursor_type(_initializer(declared)))
+        if found.field0 in _REFERENCE_TYPES:
+            found = _canonical(_pointee(found))
         if dereferenced != (found.field0 == _POINTER_TYPE):
             return None
         declaration = _declaration(_canonical(_pointee(found)) if dereferenced else found)
         name = _text(_cursor_name(declaration))
+        if not name:
+            nested = re.fullmatch(r"(?:const )?(?:typename )?(?!type-parameter).*::(\w+)", _text(_type_name(found)))
+            return Class(nested[1], frozenset(), ()) if nested else None
         members: set[str] = set()
         bases: list[str] = []
 
@@ -169,13 +190,15 @@ class TranslationUnit:
         _visit(_definition(declaration), _Visitor(collect), None)
         if not members and not bases and not _is_null(template := _template_of(declaration)):
             _visit(_definition(template), _Visitor(collect), None)
-        return Class(name, frozenset(members), tuple(bases)) if name else None
+        return Class(name, frozenset(members), tuple(bases))
 
     def save(self, path: str) -> bool:
         return not _save(self.handle, os.fsencode(path), 0)
 
 
-def parse(main: str, arguments: Sequence[str], files: Mapping[str, bytes], *, as_header: bool = False) -> TranslationUnit:
+def parse(
+    main: str, arguments: Sequence[str], files: Mapping[str, bytes], *, as_header: bool = False
+) -> TranslationUnit:
     """`files` stand in for those on disk. Errors in the code do not stop the parse."""
     encoded = (c_char_p * len(arguments))(*map(os.fsencode, arguments))
     unsaved = (_UnsavedFile * len(files))(*((os.fsencode(path), text, len(text)) for path, text in files.items()))

@@ -76,6 +76,8 @@ HIPCOMPAT_PROBE_OBJECT(pointee, target_of<T>)
 // The probe's name is an argument so that it is spelled, and so reported, at the site.
 #define HIPCOMPAT_PROBE_TYPE(probe, ...) \
     ::hipcompat_probe::bare<decltype(probe(::hipcompat_probe::any<__VA_ARGS__&>()))>
+#define HIPCOMPAT_PROBE_PATH(probe, Outer, inner) \
+    ::hipcompat_probe::bare<decltype(probe(::hipcompat_probe::any<Outer&>().inner))>
 
 template <class T> constexpr bool is_number = __is_arithmetic(bare<T>) || __is_enum(bare<T>);
 

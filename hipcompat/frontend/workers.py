@@ -24,7 +24,9 @@ class Failure:
     message: str
 
 
-def run_isolated(work: Callable[[Job], Result], jobs: Sequence[Job], width: int | None) -> Iterator[tuple[Job, Result | Failure]]:
+def run_isolated(
+    work: Callable[[Job], Result], jobs: Sequence[Job], width: int | None
+) -> Iterator[tuple[Job, Result | Failure]]:
     """Yields results as they come. Workers are forked: they see this process's memory and pickle only the result."""
     context = multiprocessing.get_context("fork")
     width = width or os.cpu_count() or 1

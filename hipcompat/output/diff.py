@@ -23,7 +23,9 @@ class _Block(NamedTuple):
 
 def patch(report: Report) -> bytes:
     """Paths start at the project's root, as git's do."""
-    return b"".join(line for change in report.changes for line in _file(change, os.path.relpath(change.path, report.root)))
+    return b"".join(
+        line for change in report.changes for line in _file(change, os.path.relpath(change.path, report.root))
+    )
 
 
 def _file(change: Change, path: str) -> Iterator[bytes]:

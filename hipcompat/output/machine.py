@@ -37,7 +37,9 @@ def _properties(item: Located) -> dict[str, str]:
 
 
 def _command(level: str, message: str, **properties: str) -> str:
-    escaped = (f"{name}={_escaped(value).replace(':', '%3A').replace(',', '%2C')}" for name, value in properties.items())
+    escaped = (
+        f"{name}={_escaped(value).replace(':', '%3A').replace(',', '%2C')}" for name, value in properties.items()
+    )
     return f"::{level} {','.join(escaped)}::{_escaped(message)}"
 
 

@@ -28,7 +28,11 @@ def as_sarif(report: Report) -> str:
         for rule in RULES.values()
     ]
     failures = [
-        {"level": "error", "message": _message(problem.message), "locations": [{"physicalLocation": _artifact(problem.path)}]}
+        {
+            "level": "error",
+            "message": _message(problem.message),
+            "locations": [{"physicalLocation": _artifact(problem.path)}],
+        }
         for problem in report.errors
     ]
     seen: Counter[bytes] = Counter()
@@ -39,7 +43,9 @@ def as_sarif(report: Report) -> str:
         "invocations": [{"executionSuccessful": not failures, "toolExecutionNotifications": failures}],
         "results": [_result(item, report.root, seen) for item in items],
     }
-    return json.dumps({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}, indent=2)
+    return json.dumps(
+        {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}, indent=2
+    )
 
 
 def _result(item: Finding | Unresolved, root: str, seen: Counter[bytes]) -> Json:
@@ -49,7 +55,9 @@ def _result(item: Finding | Unresolved, root: str, seen: Counter[bytes]) -> Json
         "ruleIndex": list(RULES).index(item.rule),
         "level": "error" if isinstance(item, Finding) else "note",
         "message": _message(item.message if isinstance(item, Finding) else f"Unresolved: {item.reason}"),
-        "locations": [{"physicalLocation": _artifact(item.path) | {"region": {"startLine": item.line, "startColumn": column}}}],
+        "locations": [
+            {"physicalLocation": _artifact(item.path) | {"region": {"startLine": item.line, "startColumn": column}}}
+        ],
         "partialFingerprints": {"hipcompat/v1": _fingerprint(item, root, seen)},
     }
     if isinstance(item, Finding) and item.changes:

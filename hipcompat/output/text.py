@@ -86,7 +86,9 @@ def summary(report: Report, *, written: bool, is_default_prefix: bool) -> Iterat
     if "with an unsafe fix" in left:
         yield "Next: read the unsafe fixes with --diff --unsafe-fixes."
     if by_hand := next((rule for rule, label in tallies if label == "to fix by hand"), None):
-        yield f"Next: `hipcompat rule {by_hand}` explains the choices. `// hipcompat: ignore[{by_hand}]` silences a line."
+        yield f"Next: `hipcompat rule {by_hand}` explains the choices."
+    if by_hand or report.unresolved:
+        yield "To silence a line that is right as it is, end it with `// hipcompat: ignore[RULE]`."
 
 
 def _counted(number: int, noun: str) -> str:
@@ -109,7 +111,9 @@ def _excerpt(item: Located, colour: bool) -> Iterator[str]:
     from unicodedata import east_asian_width
 
     before, after = _around(item)
-    indent = "".join("\t" if character == "\t" else "  " if east_asian_width(character) in "WF" else " " for character in before)
+    indent = "".join(
+        "\t" if character == "\t" else "  " if east_asian_width(character) in "WF" else " " for character in before
+    )
     token = re.match(r"\w*", after)
     yield f"{item.line:>5} | {before}{after}"
     yield f"      | {indent}{paint('^'.ljust(token.end() if token else 1, '~'), 'green', colour)}"

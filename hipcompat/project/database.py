@@ -57,7 +57,9 @@ class Command:
 
 
 def _search(name: str, folders: list[str]) -> str | None:
-    return next((os.path.realpath(path) for folder in folders if os.path.isfile(path := os.path.join(folder, name))), None)
+    return next(
+        (os.path.realpath(path) for folder in folders if os.path.isfile(path := os.path.join(folder, name))), None
+    )
 
 
 def locate(root: str, build_dir: Path | None) -> str | None:
@@ -66,7 +68,9 @@ def locate(root: str, build_dir: Path | None) -> str | None:
         if not os.path.isfile(path):
             raise HipcompatError(f"{build_dir} has no {NAME}: configure with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
         return path
-    found = (path for folder in ("", "*build*/", "build/*/") for path in sorted(glob.glob(folder + NAME, root_dir=root)))
+    found = (
+        path for folder in ("", "*build*/", "build/*/") for path in sorted(glob.glob(folder + NAME, root_dir=root))
+    )
     return next((path for name in found if os.path.isfile(path := os.path.join(root, name))), None)
 
 

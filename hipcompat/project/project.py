@@ -90,12 +90,12 @@ def _graph_with(project: Project, include_dirs: tuple[str, ...]) -> Graph:
 @remembered
 def definitions(project: Project, source: Source, name: bytes) -> list[tuple[Source, Macro]]:
     """Every `#define` of `name` in the file or its includes."""
-    defining = _macro_index(project, source).get(name, ())
+    defining = macro_index(project, source).get(name, ())
     return [(other, macro) for other in defining for macro in other.macros.get(name, ())]
 
 
 @remembered
-def _macro_index(project: Project, source: Source) -> dict[bytes, list[Source]]:
+def macro_index(project: Project, source: Source) -> dict[bytes, list[Source]]:
     index: dict[bytes, list[Source]] = {}
     for other in project.graph.sources(source.path):
         for name in other.macro_names:

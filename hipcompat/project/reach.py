@@ -53,13 +53,21 @@ def _reaching(project: Project, source: Source, branch: Branch) -> list[Version]
 
 def _is_taken(project: Project, source: Source, branch: Branch, version: Version, depth: int = 0) -> int | None:
     """1 or 0 if the version and the platform settle it, given that the chain is reached."""
-    earlier = [value_of(project, source, parse_condition(other.directive.condition), version, depth) for other in branch.earlier]
+    earlier = [
+        value_of(project, source, parse_condition(other.directive.condition), version, depth)
+        for other in branch.earlier
+    ]
     own = value_of(project, source, parse_condition(branch.directive.condition), version, depth)
     return 0 if own == 0 or any(earlier) else None if own is None or None in earlier else 1
 
 
 def value_of(
-    project: Project, source: Source, node: Node, version: Version, depth: int = 0, bound: dict[bytes, int | None] | None = None
+    project: Project,
+    source: Source,
+    node: Node,
+    version: Version,
+    depth: int = 0,
+    bound: dict[bytes, int | None] | None = None,
 ) -> int | None:
     """A condition's value, or None where builds on this version differ. `bound` holds a macro's arguments."""
     known = version_macros(version)
@@ -79,7 +87,10 @@ def value_of(
             return None
         possible = []
         for home, macro in definitions(project, source, leaf.name):
-            taken = [_is_taken(project, home, branch, version, depth + 1) for branch in home.branches.choices(macro.name_offset)]
+            taken = [
+                _is_taken(project, home, branch, version, depth + 1)
+                for branch in home.branches.choices(macro.name_offset)
+            ]
             if 0 not in taken:
                 possible.append((home, macro, None not in taken))
         if not possible:
@@ -89,7 +100,9 @@ def value_of(
             return 1 if any(certain for _, _, certain in possible) else None
         if len(possible) > 1 or not certain:
             return None
-        arguments = dict(zip(macro.parameters or (), (evaluate(operand, lookup) for operand in leaf.operands), strict=False))
+        arguments = dict(
+            zip(macro.parameters or (), (evaluate(operand, lookup) for operand in leaf.operands), strict=False)
+        )
         return value_of(project, source, parse_condition(body_of(home, macro)), version, depth + 1, arguments)
 
     return evaluate(node, lookup)
@@ -101,7 +114,9 @@ def body_of(source: Source, macro: Macro) -> bytes:
 
 def _tests_version(project: Project, source: Source, text: bytes, depth: int = 0) -> bool:
     names = lexing.words(text)
-    return not names.isdisjoint(_VERSION_MACROS) or any(_follows_version(project, source, name, False, depth) for name in names)
+    return not names.isdisjoint(_VERSION_MACROS) or any(
+        _follows_version(project, source, name, False, depth) for name in names
+    )
 
 
 def _follows_version(project: Project, source: Source, name: bytes, is_call: bool = False, depth: int = 0) -> bool:

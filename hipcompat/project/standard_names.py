@@ -6,7 +6,7 @@ _IN_STD = {
     "algorithm": "min max clamp sort fill fill_n copy copy_n find find_if transform for_each min_element max_element",
     "array": "array",
     "chrono": "chrono",
-    "cmath": "abs fabs sqrt pow exp exp2 log log2 floor ceil round trunc sin cos tan tanh fmin fmax fma fmod isnan isinf",
+    "cmath": "abs fabs sqrt pow exp log log2 floor ceil round trunc sin cos tan tanh fmin fmax fma fmod isnan isinf",
     "limits": "numeric_limits",
     "memory": "unique_ptr make_unique",
     "thread": "thread this_thread",
@@ -37,7 +37,9 @@ def _lost(header: str, names: str, providers: str = "", kept_in_hip_mode: bool =
 
 _THREADING = "condition_variable filesystem future mutex shared_mutex thread"
 _STREAMS = "complex fstream iomanip ios iostream istream iterator locale ostream regex sstream streambuf"
-_STRINGS = f"{_STREAMS} bitset condition_variable filesystem future mutex random shared_mutex stdexcept string system_error"
+_STRINGS = (
+    f"{_STREAMS} bitset condition_variable filesystem future mutex random shared_mutex stdexcept string system_error"
+)
 _TIME = "ctime time.h chrono iomanip locale regex " + _THREADING
 
 LOST = [
@@ -80,6 +82,8 @@ LOST = [
         f"{_STRINGS} deque list map memory numeric queue set stack thread unordered_map unordered_set vector",
         kept_in_hip_mode=True,
     ),
-    _lost("functional", "std::ref std::cref", f"{_STRINGS} deque memory queue stack thread vector", kept_in_hip_mode=True),
+    _lost(
+        "functional", "std::ref std::cref", f"{_STRINGS} deque memory queue stack thread vector", kept_in_hip_mode=True
+    ),
     _lost("pthread.h", "pthread_create pthread_join", f"{_STREAMS} {_THREADING} memory", kept_in_hip_mode=True),
 ]

@@ -144,4 +144,6 @@ def _files_under(tree: Tree, folder: str) -> list[str]:
     if not files and folder != tree.root:
         files = list_files(folder).files  # an ignored folder, which the user asks for by name
         tree.listing.files += files
-    return [path for path in files if (kinds.is_code(path) or kinds.is_build_file(path)) and not path.startswith(others)]
+    return [
+        path for path in files if (kinds.is_code(path) or kinds.is_build_file(path)) and not path.startswith(others)
+    ]

@@ -8,6 +8,7 @@ from hipcompat.project import kinds
 from hipcompat.project.project import Project, flags_for, graph_for, remembered
 from hipcompat.text import lexing
 from hipcompat.text.code import Span, Token
+from hipcompat.text.scopes import Scope, outline
 from hipcompat.text.source import Source
 
 _COMPLEX = rb"(?:hip|cu)(?:Float|Double)?Complex"
@@ -34,6 +35,7 @@ _ALIAS = re.compile(
 class Alias(NamedTuple):
     name: bytes
     mentions: frozenset[bytes]
+    target: bytes
     offset: int
     is_derived: bool
 
@@ -95,7 +97,11 @@ def is_cuda_only(project: Project, source: Source) -> bool:
         return any(name.startswith(("hip", "roc")) for name in names(paths))
 
     closure = project.graph.closure(source.path)
-    if kinds.extension(source.path) in (".hip", ".hiph") or names(closure).isdisjoint(_CUDA_HEADERS) or has_hip(closure):
+    if (
+        kinds.extension(source.path) in (".hip", ".hiph")
+        or names(closure).isdisjoint(_CUDA_HEADERS)
+        or has_hip(closure)
+    ):
         return False
     return not has_hip(frozenset().union(*map(project.graph.closure, project.graph.includers(source.path))))
 
@@ -141,7 +147,7 @@ def aliases(_: Project, source: Source) -> list[Alias]:
             if match := _ALIAS.match(source.masked, offset, offset + 2000):
                 name = match["using"] or match["typedef"] or match["define"] or match["derived"]
                 target = match["target"] or match["source"] or match["body"] or match["bases"] or b""
-                found.append(Alias(name, _head_words(target), offset, bool(match["derived"])))
+                found.append(Alias(name, _head_words(target), target, offset, bool(match["derived"])))
     return found
 
 
@@ -180,6 +186,24 @@ def vector_names(project: Project, source: Source) -> dict[bytes, VectorName]:
                 for alias in _aliases_of(project, other, name):
                     found.append((alias.name, VectorName(meaning.origin, meaning.is_derived or alias.is_derived)))
     return names
+
+
+def is_always_vector(
+    project: Project, main: Source, name: bytes, around: list[Scope] | None = None, depth: int = 0
+) -> bool:
+    """Whether every alias that `name` can mean comes to a vector. `around` is where an unqualified name stands."""
+    if VECTOR_NAME.fullmatch(name):
+        return True
+    verdicts = []
+    for source in filter(lambda other: other.mentions(name), project.graph.sources(main.path)) if depth < 6 else ():
+        for alias in (alias for alias in aliases(project, source) if alias.name == name):
+            scopes = source.scopes.around(alias.offset)
+            if around is None or not scopes or scopes[-1].kind == "namespace" or scopes[-1] in around:
+                head = re.fullmatch(rb"(?:[\w\s:`]*(::)|[\w\s]*?)\s*(?:template\s+)?(\w+)[\s`]*", outline(alias.target))
+                verdicts.append(
+                    head and is_always_vector(project, main, head[2], None if head[1] else scopes, depth + 1)
+                )
+    return bool(verdicts) and all(verdicts)
 
 
 @remembered

@@ -14,7 +14,7 @@ from hipcompat.rules import (
 from hipcompat.settings import Settings
 from hipcompat.sites import Rule
 
-RULES = {
+RULES: dict[str, Rule] = {
     module.RULE.name: module.RULE
     for module in (vec_data, vec_splat, wave_size, std_include, sync_mask, platform_macro, memory_type, gcn_arch)
 }

@@ -23,7 +23,11 @@ def side_of(project: Project, source: Source, offset: int) -> Side | None:
         return None
     if is_device_pass_only(source, offset):
         return "device"
-    lambdas = [scope.head.rpartition(b"]")[2] for scope in scopes.around(offset) if scope.kind == "block" and b"]" in scope.head]
+    lambdas = [
+        scope.head.rpartition(b"]")[2]
+        for scope in scopes.around(offset)
+        if scope.kind == "block" and b"]" in scope.head
+    ]
     sides = [side_by_head(project, source, head) for head in (function.head, *lambdas)]
     return next((side for side in reversed(sides) if side != "host"), "host")
 
@@ -49,7 +53,12 @@ def _expanded(project: Project, source: Source, word: bytes, depth: int) -> set[
     found = definitions(project, source, word) if depth < 4 else []
     if not found:
         return {b"?"} if _MACRO_LIKE.fullmatch(word) else set()
-    inner = {name for home, macro in found for name in re.findall(rb"\w+", body_of(home, macro)) if name not in (word, *(macro.parameters or ()))}
+    inner = {
+        name
+        for home, macro in found
+        for name in re.findall(rb"\w+", body_of(home, macro))
+        if name not in (word, *(macro.parameters or ()))
+    }
     expansion = set().union(*(_expanded(project, source, name, depth + 1) for name in inner))
     return expansion - {b"?"} if expansion & {b"__device__", b"__global__"} else expansion
 
@@ -58,7 +67,11 @@ def is_device_pass_only(source: Source, offset: int) -> bool:
     """Whether an `#if` keeps the host pass out."""
 
     def in_host_pass(leaf: Node) -> int | None:
-        return 0 if leaf.name in (b"__HIP_DEVICE_COMPILE__", b"__CUDA_ARCH__") or leaf.name.lower().startswith(b"__gfx") else None
+        return (
+            0
+            if leaf.name in (b"__HIP_DEVICE_COMPILE__", b"__CUDA_ARCH__") or leaf.name.lower().startswith(b"__gfx")
+            else None
+        )
 
     def value(condition: bytes) -> int | None:
         return evaluate(parse_condition(condition), in_host_pass)

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 
-from hipcompat.project.project import Project, definitions, remembered, uses
+from hipcompat.project.project import Project, definitions, macro_index, remembered, uses
+from hipcompat.text import lexing
 from hipcompat.text.code import Code, Span, Token
 from hipcompat.text.directives import Macro
 from hipcompat.text.source import Source
@@ -27,11 +28,15 @@ def spills(project: Project, source: Source, span: Span, is_whole: IsWhole, dept
         if enclosing and token.text in (enclosing.parameters or ()):
             expansions = list(arguments_for(project, source, enclosing, token.text))
         else:
-            expansions = [(home, macro.body) for home, macro in definitions(project, source, token.text) if macro != enclosing]
+            expansions = [
+                (home, macro.body) for home, macro in definitions(project, source, token.text) if macro != enclosing
+            ]
         for home, written in expansions:
             text = Code(home.masked, *written)
             expansion = text.trimmed(written)
-            if text[expansion] and (not is_whole(text, expansion) or spills(project, home, expansion, is_whole, depth + 1)):
+            if text[expansion] and (
+                not is_whole(text, expansion) or spills(project, home, expansion, is_whole, depth + 1)
+            ):
                 return True
     return False
 
@@ -68,7 +73,18 @@ def quoting(project: Project, source: Source, span: Span) -> str | None:
 
 def is_pasted(project: Project, source: Source, span: Span) -> bool:
     """A probe around such an argument would not survive."""
-    return any(b"##" in _treatment(project, source, name, index, 0) for name, index in _enclosing_calls(source, span))
+    calls = _enclosing_calls(source, span) if _uses_pasting(project, source) else ()
+    return any(b"##" in _treatment(project, source, name, index, 0) for name, index in calls)
+
+
+@remembered
+def _uses_pasting(project: Project, source: Source) -> bool:
+    return any(
+        b"##" in _treatment(project, source, name, index, 0)
+        for name in lexing.words(source.masked) & macro_index(project, source).keys()
+        for _, macro in definitions(project, source, name)
+        for index in range(len(macro.parameters or ()))
+    )
 
 
 def _enclosing_calls(source: Source, span: Span) -> Iterator[tuple[bytes, int]]:

@@ -11,23 +11,60 @@ from hipcompat.text.code import Code, Span
 from hipcompat.text.expressions import postfix_start
 from hipcompat.text.source import Source
 
+_OFFSETOF = re.compile(rb"offsetof\s*\(\s*([^();]*?)\s*,\s*$")
+_BRACELESS_BODY = re.compile(rb"(?:\b(?:for|if|while|else)\b|\)\s*\w)[^;{}]*$")
+_FURTHEST_REPEAT = 2000
+
 
 def member_sites(project: Project, source: Source, member: bytes, proofs: frozenset[str]) -> Iterator[Site]:
-    """Each `.member` and `->member` that is not a call."""
+    """Each `.member` and `->member` that is not a call, and each `offsetof` of it."""
+    latest: dict[bytes, Site] = {}
+    has_offsetof = b"offsetof" in source.raw
     for offset in source.find(member):
         code = source.code_at(offset)
-        if not code or (operator := code.before(offset)).text not in (b".", b"->"):
+        if not code or code.after(offset + len(member)).text in (b"(", b"##"):
             continue
-        macro = source.macro_at(offset)
-        if code.after(offset + len(member)).text in (b"(", b"##") or (macro and member in (macro.parameters or ())):
+        operator, macro = code.before(offset), source.macro_at(offset)
+        span = object_of(code, offset)
+        outer_type = offsetof_type(code, span.start if span else offset) if has_offsetof else None
+        if not (outer_type or operator.text in (b".", b"->")) or (macro and member in (macro.parameters or ())):
             continue
         if not vectors.can_hold_hip_types(project, source):
             return
-        span = object_of(code, offset)
-        if not span or source.splits(span) or in_offsetof(code, span.start) or macro_hazards.is_pasted(project, source, span):
+        if outer_type:
+            yield Site(
+                offset,
+                proofs,
+                Probe("path", Span(outer_type.start, operator.start)) if span else Probe("type", outer_type),
+            )
+        elif not span or source.splits(span) or macro_hazards.is_pasted(project, source, span):
             yield Site(offset, proofs)
         else:
-            yield Site(offset, proofs, Probe("object" if operator.text == b"." else "pointee", span))
+            spelled = code[Span(span.start, operator.end)]
+            earlier = latest.get(spelled) if not macro else None
+            repeats = (
+                (earlier.repeats or earlier.offset) if earlier and _is_same_variable(source, earlier, span) else None
+            )
+            probe = Probe("object" if operator.text == b"." else "pointee", span)
+            latest[spelled] = Site(offset, proofs, probe, repeats)
+            yield latest[spelled]
+
+
+def _is_same_variable(source: Source, earlier: Site, span: Span) -> bool:
+    """Whether nothing since `earlier` can have given the name another meaning. Kernels repeat one for pages."""
+    name, between = source.code[span], Span(earlier.offset, span.start)
+    if (
+        between.end - between.start > _FURTHEST_REPEAT
+        or not name.replace(b"_", b"a").isalnum()
+        or source.splits(between)
+    ):
+        return False
+    text = source.code[between]
+    if b"{" in text or b"}" in text or source.directive_at(earlier.offset) or name in text.replace(name + b".", b""):
+        return False
+    return earlier.repeats is not None or not _BRACELESS_BODY.search(
+        source.code.text, max(0, earlier.offset - 200), earlier.offset
+    )
 
 
 def field_sites(project: Project, source: Source, member: bytes) -> Iterator[Site]:
@@ -35,9 +72,7 @@ def field_sites(project: Project, source: Source, member: bytes) -> Iterator[Sit
     proofs = frozenset([member.decode()])
     yield from member_sites(project, source, member, proofs)
     for offset in source.find(member):
-        code = source.code_at(offset)
-        is_named = code and (code.before(offset).text == b"::" or (code.before(offset).text == b"," and in_offsetof(code, offset)))
-        if is_named and vectors.can_hold_hip_types(project, source):
+        if source.masked.endswith(b"::", 0, offset) and vectors.can_hold_hip_types(project, source):
             yield Site(offset, proofs)
 
 
@@ -48,20 +83,21 @@ def object_of(code: Code, member: int) -> Span | None:
     return None if start is None else Span(start, code.before(operator.start).end)
 
 
-def in_offsetof(code: Code, offset: int) -> bool:
-    """Whether `offset` starts the second argument."""
-    return bool(re.search(rb"offsetof\s*\([^();]*,\s*$", code.text[max(code.start, offset - 200) : offset]))
+def offsetof_type(code: Code, offset: int) -> Span | None:
+    """The first argument of `offsetof`, if `offset` starts the second."""
+    found = _OFFSETOF.search(code.text, max(code.start, offset - 200), offset)
+    return Span(*found.span(1)) if found else None
 
 
-def has_other_members(source: Source, site: Site, members: frozenset[bytes]) -> bool:
-    """Whether the same function uses the same object for a member that HIP's type does not have.
-
-    That clears OpenCV's `image.data`, next to `image.rows`, on a machine without OpenCV.
-    """
+def uses_of_object(source: Source, site: Site) -> list[bytes]:
+    """What follows the dot, wherever the site's function uses the same object. Nothing if it may vary in type."""
     function = source.scopes.function(site.offset)
     if not site.probe or not function or source.directive_at(site.offset):
-        return False
-    body = source.code[Span(function.start, function.end)]
-    spelled = source.code[Span(site.probe.span.start, site.offset)]
-    uses = re.findall(rb"%s(?<![\w.>]%s)(\w+)" % (re.escape(spelled), re.escape(spelled)), body)
-    return not members.issuperset(uses) and b"constexpr (" not in body and b"constexpr(" not in body
+        return []
+    nearby = Span(max(function.start, site.offset - 50_000), min(function.end, site.offset + 50_000))
+    spelled = re.escape(source.code[Span(site.probe.span.start, site.offset)])
+    if re.search(rb"if\s+constexpr", source.code[nearby]):
+        return []
+    return re.findall(
+        rb"%s(?<![\w.>]%s)(?=(\w+(?:\s*(?:\[\s*\d+\s*\]|\.\w+|->))?))" % (spelled, spelled), source.code[nearby]
+    )

@@ -1,3 +1,5 @@
+import re
+
 from hipcompat.project.project import Project
 from hipcompat.project.reach import versions_reaching
 from hipcompat.rules import macro_hazards, members
@@ -7,7 +9,7 @@ from hipcompat.text.edits import Edit
 from hipcompat.text.source import Source
 
 _RENAMED = "HIP 6 removed `hipPointerAttribute_t::memoryType`, which is `type` from 5.5"
-_FIELDS = frozenset(b"memoryType type device devicePointer hostPointer isManaged allocationFlags".split())
+_FIELDS = re.compile(rb"(?:memoryType|type|device|devicePointer|hostPointer|isManaged|allocationFlags)\b")
 
 
 def advise(project: Project, source: Source, offset: int, evidence: Evidence) -> Advice:
@@ -38,5 +40,5 @@ RULE = Rule(
     scan=lambda project, source: members.field_sites(project, source, b"memoryType"),
     advise=advise,
     marks=frozenset(["memoryType"]),
-    acquits=lambda source, site: members.has_other_members(source, site, _FIELDS),
+    acquits=lambda _, source, site: not all(map(_FIELDS.match, members.uses_of_object(source, site))),
 )

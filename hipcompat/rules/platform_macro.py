@@ -35,13 +35,16 @@ def _is_handled(source: Source, offset: int, new: bytes) -> bool:
         # `#ifdef OLD`, `#define NEW` is a bridge between the two.
         if own and any(own[0].span.holds(macro.name_offset) for macro in source.macros.get(new, ())):
             return True
-        chains = [branch.chain for branch in own] + [[*branch.earlier, branch] for branch in source.branches.around(directive.start)]
+        chains = [branch.chain for branch in own] + [
+            [*branch.earlier, branch] for branch in source.branches.around(directive.start)
+        ]
         is_fallback = own and own[0].guards and new in source.macros
         if is_fallback or new in directive.operand:
             return True
-    elif directive and directive.name in (b"define", b"undef"):
-        if any(other.name == directive.name and other.operand.split()[:1] == [new] for other in source.directives):
-            return True
+    elif directive and any(
+        other.name == directive.name and other.operand.split()[:1] == [new] for other in source.directives
+    ):
+        return True  # both are defined, or both undefined
     return any(new in branch.directive.operand for chain in chains for branch in chain)
 
 
@@ -62,7 +65,9 @@ def _flags(source: Source, old: bytes, new: bytes) -> Iterator[int]:
         nearby = b"".join(text.split(b"\n")[max(0, line - 1 - _NEARBY_LINES) : line + _NEARBY_LINES])
         # A version test may choose between the two names, or a neighbouring line add the other to the same flags.
         same_target = re.match(rb"\s*\w+\s*(?:\(\s*[^\s-]*|[+:?]?=)", statement)
-        passes_both = new in statement or (same_target and re.search(re.escape(same_target[0].strip()) + rb"[^()]*?" + new, nearby))
+        passes_both = new in statement or (
+            same_target and re.search(re.escape(same_target[0].strip()) + rb"[^()]*?" + new, nearby)
+        )
         if is_definition and not passes_both and not statement.lstrip().lower().startswith(b"message"):
             yield start
 

@@ -19,7 +19,9 @@ from hipcompat.text.source import Source
 
 _PROOFS = frozenset(["splat"])
 _ZERO = re.compile(rb"(?:0+\.?0*|\.0+)[fFuUlL]*")
-_PARAMETER = re.compile(rb"[\w:]+(?:<.*>)?(?:[\s*&]+[A-Za-z_]\w*(?:\s*=.*)?|\s*[*&]+)|(?:const|unsigned|struct)\b.*", re.DOTALL)
+_PARAMETER = re.compile(
+    rb"[\w:]+(?:<.*>)?(?:[\s*&]+[A-Za-z_]\w*(?:\s*=.*)?|\s*[*&]+)|(?:const|unsigned|struct)\b.*", re.DOTALL
+)
 _BUILT_IN_TYPE = re.compile(rb"void|bool|char|short|int|long|float|double|size_t|u?int\d+_t")
 _FORWARDERS = b"emplace emplace_back emplace_front make_unique make_shared make_optional".split()
 _TYPE_PARAMETER = re.compile(rb"(?:typename|class)\s+(\w+)\s*[,>=]|using\s+(\w+)\s*=|typedef\b[^;{]*?(\w+)\s*;")
@@ -40,7 +42,10 @@ def scan(project: Project, source: Source) -> Iterator[Site]:
     yield from filter(None, (_written_site(project, source, token) for token in mentions))
     yield from _forwarding_sites(source) if mentions else ()
     one_for_each_branch = {
-        (source.scopes.is_generic(offset) or bool(source.macro_at(offset)), *source.branches.choices(offset)[-1:]): offset
+        (
+            source.scopes.is_generic(offset) or bool(source.macro_at(offset)),
+            *source.branches.choices(offset)[-1:],
+        ): offset
         for offset in reversed(places + generic)
         if source.code_at(offset)
     }
@@ -150,7 +155,9 @@ _MEMBERS = re.compile(rb"(?:<[^;{}]*>)?\s+([\w\s,]+)[;={]")
 def _generic_places(source: Source) -> Iterator[int]:
     """One-value constructions of a type that a template argument, a macro argument or an includer supplies."""
     if kinds.extension(source.path) in kinds.FRAGMENTS and not source.includes:
-        yield from (found.end() - 1 for found in re.finditer(rb"\w\s*[({][^,;]+[)}]|\(\s*\w+\s*\)\s*\w", source.code.text))
+        yield from (
+            found.end() - 1 for found in re.finditer(rb"\w\s*[({][^,;]+[)}]|\(\s*\w+\s*\)\s*\w", source.code.text)
+        )
     if b"template" in source.raw or b"decltype" in source.raw:
         names = {name for found in _TYPE_PARAMETER.findall(source.code.text) for name in found if name}
         yield from filter(source.scopes.is_generic, _constructions_of(source, sorted(names | {b"decltype"})))
@@ -166,7 +173,9 @@ def _generic_places(source: Source) -> Iterator[int]:
 def _constructions_of(source: Source, names: Iterable[bytes]) -> Iterator[int]:
     for name in names:
         for offset in source.find(name):
-            if (found := _AFTER_TYPE.match(source.code.text, offset + len(name))) and not _ZERO.fullmatch(found[1] or b""):
+            if (found := _AFTER_TYPE.match(source.code.text, offset + len(name))) and not _ZERO.fullmatch(
+                found[1] or b""
+            ):
                 yield offset
 
 
@@ -181,5 +190,9 @@ def _seen_by_vector_users(project: Project) -> frozenset[str]:
     paths = map(project.tree.real, filter(kinds.is_code, project.tree.listing.files))
     naming = [source for source in map(project.read, paths) if vectors.names_vector(project, source)]
     aliasing = [source.path for source in naming if vectors.vector_names(project, source)]
-    naming += [other for other in map(project.read, project.graph.includers(*aliasing)) if vectors.names_any_vector(project, other)]
+    naming += [
+        other
+        for other in map(project.read, project.graph.includers(*aliasing))
+        if vectors.names_any_vector(project, other)
+    ]
     return frozenset().union(*(project.graph.closure(source.path) for source in naming))

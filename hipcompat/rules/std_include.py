@@ -34,8 +34,14 @@ def _lost_groups(project: Project, source: Source) -> list[Lost]:
         groups = [group for group in LOST if not is_c or group.header in ("cstring", "cstdio", "cassert")]
     else:
         groups = LOST[:1] if "hip/hip_runtime_api.h" in included else []
-    is_hip_mode = kinds.extension(source.path) in kinds.GPU_ONLY or any(source.find(b"__global__")) or b"<<<" in source.raw
-    return [group for group in groups if included.isdisjoint(group.providers) and not (is_hip_mode and group.kept_in_hip_mode)]
+    is_hip_mode = (
+        kinds.extension(source.path) in kinds.GPU_ONLY or any(source.find(b"__global__")) or b"<<<" in source.raw
+    )
+    return [
+        group
+        for group in groups
+        if included.isdisjoint(group.providers) and not (is_hip_mode and group.kept_in_hip_mode)
+    ]
 
 
 def _included(project: Project, source: Source) -> set[str]:
@@ -73,7 +79,9 @@ def _uses(project: Project, source: Source, name: bytes) -> Iterator[int]:
         if word != name:
             if qualifier and qualifier.text == b"std":
                 yield qualifier.start
-        elif previous.text not in (b".", b"->") and not (qualifier and (qualifier.is_name or qualifier.text == b">") and qualifier.text not in _BEFORE_A_USE):
+        elif previous.text not in (b".", b"->") and not (
+            qualifier and (qualifier.is_name or qualifier.text == b">") and qualifier.text not in _BEFORE_A_USE
+        ):
             is_used = word in _NOT_CALLED or code.after(offset + len(word)).text == b"("
             if is_used and not (word in _ON_THE_DEVICE_TOO and side_of(project, source, offset) == "device"):
                 yield offset
@@ -99,9 +107,15 @@ def advise(project: Project, source: Source, offset: int, _: Evidence) -> Advice
     header = _GROUP_OF[name].header
     if kinds.extension(source.path) == ".c" or (_may_be_c(project, source) and not name.startswith(b"std::")):
         header = header[1:] + ".h" if header.startswith("c") else header
-    foreign = sorted(other for other in _included(project, source) if not other.startswith("hip/") and not kinds.is_system_header(other))
+    foreign = sorted(
+        other
+        for other in _included(project, source)
+        if not other.startswith("hip/") and not kinds.is_system_header(other)
+    )
     if foreign:
-        return Doubt(f"HIP 7 no longer brings in <{header}>, but a header that was not found may; include it to be sure")
+        return Doubt(
+            f"HIP 7 no longer brings in <{header}>, but a header that was not found may; include it to be sure"
+        )
     message = f"HIP 7's headers no longer declare `{name.decode()}`; include <{header}>"
     return Advice(message, Fix(standard_header=header.encode()))
 
@@ -120,8 +134,8 @@ RULE = Rule(
     The fix adds the standard header, unless the file gets the name through the project's own includes. Each name is
     reported once in a file. The table of names was measured with libstdc++.
     """,
-    before="void name(char* to) { strncpy(to, \"gfx90a\", 8); }",
-    after="#include <cstring>\nvoid name(char* to) { strncpy(to, \"gfx90a\", 8); }",
+    before='void name(char* to) { strncpy(to, "gfx90a", 8); }',
+    after='#include <cstring>\nvoid name(char* to) { strncpy(to, "gfx90a", 8); }',
     scan=scan,
     advise=advise,
 )

@@ -17,15 +17,20 @@ _SWITCH = b"HIP_DISABLE_WARP_SYNC_BUILTINS"
 
 
 def scan(project: Project, source: Source) -> Iterator[Site]:
-    if not _FAMILY.search(source.raw) or _is_switched_off(project, source) or not vectors.can_hold_hip_types(project, source):
+    if (
+        not _FAMILY.search(source.raw)
+        or _is_switched_off(project, source)
+        or not vectors.can_hold_hip_types(project, source)
+    ):
         return
     own = {name.text for other in project.graph.sources(source.path) for name in _shims(project, other)}
     yield from (Site(name.start) for name in _shims(project, source) if not _is_in_namespace(source, name.start))
     for name in _names(source):
         code = source.code_at(name.start)
-        if code and name.text not in own and (opener := code.after(name.end)).text == b"(":
-            if (mask := operands(code, opener.start)[:1]) and not source.splits(mask[0]) and not _declares(source, name):
-                yield Site(name.start, frozenset(["narrow"]), Probe("value", mask[0]))
+        if not code or name.text in own or (opener := code.after(name.end)).text != b"(":
+            continue
+        if (mask := operands(code, opener.start)[:1]) and not source.splits(mask[0]) and not _declares(source, name):
+            yield Site(name.start, frozenset(["narrow"]), Probe("value", mask[0]))
 
 
 def _names(source: Source) -> list[Token]:
@@ -44,7 +49,8 @@ def _shims(project: Project, source: Source) -> list[Token]:
     return [
         name
         for name in names
-        if _declares(source, name) and any(version >= RULE.since for version in versions_reaching(project, source, name.start))
+        if _declares(source, name)
+        and any(version >= RULE.since for version in versions_reaching(project, source, name.start))
     ]
 
 
@@ -53,7 +59,9 @@ def _declares(source: Source, name: Token) -> bool:
         return True
     code = source.code_at(name.start)
     previous = code.before(name.start) if code else None
-    is_after_type = previous and (previous.is_name or previous.text == b">") and previous.text not in (b"return", b"else", b"do")
+    is_after_type = (
+        previous and (previous.is_name or previous.text == b">") and previous.text not in (b"return", b"else", b"do")
+    )
     return bool(is_after_type) and not source.scopes_at(name.start).function(name.start)
 
 

@@ -12,7 +12,9 @@ from hipcompat.text.expressions import is_postfix, postfix_start
 from hipcompat.text.source import Source
 
 _PROOFS = frozenset(["data", "vector", "derived", "private", "address-space"])
-_VECTOR_MEMBERS = frozenset(b"x y z w data".split())
+_VECTOR_USE = re.compile(
+    rb"[xyzw]\b.*|data(?:\s*\[\s*[0-3]\s*\]|\.(?:[xyzw]+|[rgba]+|[sS][0-3]+|lo|hi|even|odd|d))?", re.DOTALL
+)
 _NOT_CALLED = re.compile(rb"data\b(?<!\wdata)(?!\()")
 _REMOVED = "HIP 7 removed `data` from vectors"
 _BEYOND_THE_MACRO = {
@@ -25,7 +27,7 @@ _BEYOND_THE_MACRO = {
 def scan(project: Project, source: Source) -> Iterator[Site]:
     # Most files with the word only call `data()` or have it in prose, and are passed over without masking.
     lines = [source.raw[max(0, found.start() - 80) : found.start()] for found in _NOT_CALLED.finditer(source.raw)]
-    if any(line.rstrip(b" \t")[-1:] in b".>/\r\n" for line in lines):
+    if any(line.rstrip(b" \t")[-1:] in b".>/\r\n" or b"offsetof" in line for line in lines):
         for site in members.member_sites(project, source, b"data", _PROOFS):
             code = source.code_at(site.offset)
             # A vector is no aggregate, so a designator is never its member.
@@ -36,10 +38,10 @@ def scan(project: Project, source: Source) -> Iterator[Site]:
 
 
 def _sites_with_no_object(project: Project, source: Source) -> Iterator[Site]:
-    """`data` in a class that inherits it, after `::`, and in `offsetof`."""
+    """`data` in a class that inherits it, and after `::`."""
     heirs = {name for name, meaning in vectors.vector_names(project, source).items() if meaning.is_derived}
     heirs = set(filter(source.mentions, heirs | {b"HIP_vector_type"}))
-    if not heirs and b"offsetof" not in source.raw and b"::data" not in source.raw:
+    if not heirs and b"::data" not in source.raw:
         return
     for offset in source.find(b"data"):
         code = source.code_at(offset)
@@ -49,12 +51,25 @@ def _sites_with_no_object(project: Project, source: Source) -> Iterator[Site]:
         if previous.text == b"::" and start is not None and code.before(start).text == b"using":
             if any(scope.kind == "class" for scope in source.scopes_at(offset).around(offset)):
                 yield Site(offset, _PROOFS, Probe("type", Span(start, previous.start)))
-        elif previous.text == b"::" or members.in_offsetof(code, offset):
+        elif previous.text == b"::":
             yield Site(offset, _PROOFS)
-        elif heirs and (not previous.is_name or previous.text in (b"return", b"sizeof", b"else")):
-            heads = b" ".join(scope.head for scope in source.scopes.around(offset) if scope.kind in ("class", "function"))
+        elif (
+            heirs
+            and not members.offsetof_type(code, offset)
+            and (not previous.is_name or previous.text in (b"return", b"sizeof", b"else"))
+        ):
+            heads = b" ".join(
+                scope.head for scope in source.scopes.around(offset) if scope.kind in ("class", "function")
+            )
             if not heirs.isdisjoint(re.findall(rb"(\w+)\s*(?:final\s*)?(?:<[^{]*>\s*)?:", heads)):
                 yield Site(offset, _PROOFS)
+
+
+def _is_used_as_no_vector(project: Project, source: Source, site: Site) -> bool:
+    """`image.rows` or `block.data[7]` clears the object even where its type comes from a missing header."""
+    if any(b"HIP_vector_" in other.raw for other in project.graph.sources(source.path)):
+        return False  # a project's own vectors can have any rank, and any members
+    return not all(map(_VECTOR_USE.fullmatch, members.uses_of_object(source, site)))
 
 
 def advise(project: Project, source: Source, offset: int, evidence: Evidence) -> Advice:
@@ -72,7 +87,7 @@ def _fix(project: Project, source: Source, offset: int, evidence: Evidence) -> F
     span = member if is_inherited else members.object_of(code, offset)
     if obstacle := next((advice for word, advice in _BEYOND_THE_MACRO.items() if word in evidence.words), None):
         return obstacle
-    if span and members.in_offsetof(code, span.start):
+    if span and members.offsetof_type(code, span.start):
         return "its offset was that of `x`"
     if operator.text == b"::":
         return "no macro can stand in for a qualified name, so use x, y, z and w"
@@ -101,10 +116,15 @@ def _fix(project: Project, source: Source, offset: int, evidence: Evidence) -> F
 
 def _inherits_privately(source: Source, offset: int) -> bool:
     heads = [scope.head for scope in source.scopes.around(offset) if scope.kind == "class"]
-    return bool(heads and re.search(rb"\bclass\s+\w+\s*:(?!\s*(?:virtual\s+)?public\b)|:\s*(?:private|protected)\s+\w", heads[-1]))
+    return bool(
+        heads
+        and re.search(rb"\bclass\s+\w+\s*:(?!\s*(?:virtual\s+)?public\b)|:\s*(?:private|protected)\s+\w", heads[-1])
+    )
 
 
-def _through_macro(source: Source, code: Code, span: Span, offset: int, macro: bytes, is_variadic: bool) -> tuple[Edit, ...]:
+def _through_macro(
+    source: Source, code: Code, span: Span, offset: int, macro: bytes, is_variadic: bool
+) -> tuple[Edit, ...]:
     operator = code.before(offset)
     if span.start == offset:
         return (Edit(offset, offset + 4, macro + (b"(*this)" if is_variadic else b"((*this))")),)
@@ -112,7 +132,12 @@ def _through_macro(source: Source, code: Code, span: Span, offset: int, macro: b
         macro = b" " + macro  # return(v).data
     if operator.text == b"->":
         opening, closing = (b"(*", b")") if is_variadic else (b"((*", b"))")
-    elif is_variadic and span.end == operator.start and code[span][:1] == b"(" and code.closer(span.start) == span.end - 1:
+    elif (
+        is_variadic
+        and span.end == operator.start
+        and code[span][:1] == b"("
+        and code.closer(span.start) == span.end - 1
+    ):
         opening, closing = b"", b""
     elif not is_variadic and b"," in re.sub(rb"\((?:[^()]|\([^()]*\))*\)", b"", code[span]):
         opening, closing = b"((", b"))"
@@ -145,6 +170,6 @@ RULE = Rule(
     scan=scan,
     advise=advise,
     marks=frozenset(["data"]),
-    acquits=lambda source, site: members.has_other_members(source, site, _VECTOR_MEMBERS),
+    acquits=_is_used_as_no_vector,
     in_strings=re.compile(rb"data\b(?:(?<=\.data)|(?<=->data))(?!\s*\()"),
 )

@@ -23,7 +23,12 @@ def advise(project: Project, source: Source, offset: int, evidence: Evidence) ->
             return None
         return Advice(f"{_CHANGED}; a library's template builds this vector, so pass it a vector")
     code, found = source.code_at(offset), construction_at(source, offset)
-    if not code or not found or source.splits(Span(found.start, found.operand.end)) or code[found.operand].endswith(b"..."):
+    if (
+        not code
+        or not found
+        or source.splits(Span(found.start, found.operand.end))
+        or code[found.operand].endswith(b"...")
+    ):
         return Advice(f"{_CHANGED}; {_CHOOSE}")
     spelled = _type_of(project, source, code, found)
     meanings = _meanings(project, source, code, found)
@@ -38,7 +43,9 @@ def advise(project: Project, source: Source, offset: int, evidence: Evidence) ->
 
     edits = _edits(source, code, found, b"%s::splat<%s>" % (project.settings.prefix.namespace.encode(), spelled))
     if found.braced:
-        return Advice(f"{_CHANGED}, as CUDA's braces do; choose which is meant", Fix(edits, safe=False, needs_support=True))
+        return Advice(
+            f"{_CHANGED}, as CUDA's braces do; choose which is meant", Fix(edits, safe=False, needs_support=True)
+        )
     return Advice(_CHANGED, Fix(edits, safe=project.settings.min_hip < Version(7), needs_support=True))
 
 
@@ -98,7 +105,9 @@ def _is_base(project: Project, source: Source, found: Construction, name: bytes)
         return True
     scopes = source.scopes_at(found.start)
     heads = b" ".join([scopes.lead(found.start), *(scope.head for scope in scopes.around(found.start))])
-    return bool(re.search(rb"\b(?:typename|class)\s+%s\b" % name, heads) or re.search(rb"using\s+%s\s*=" % name, source.masked))
+    return bool(
+        re.search(rb"\b(?:typename|class)\s+%s\b" % name, heads) or re.search(rb"using\s+%s\s*=" % name, source.masked)
+    )
 
 
 def _meanings(project: Project, source: Source, code: Code, found: Construction) -> list[vectors.VectorName]:
@@ -108,7 +117,11 @@ def _meanings(project: Project, source: Source, code: Code, found: Construction)
         spelled = re.findall(rb"\w+", source.scopes_at(found.start).lead(found.start).split(b"(")[0].split(b"=")[0])
     elif found.form == "initializer":
         declaration = re.compile(rb"(\w+)\s+(?:\w+\s*,\s*)*%s\s*[;,={]" % re.escape(spelled[0]))
-        nearest = (declaration.findall(other.masked) for other in [source, *project.graph.sources(source.path)] if spelled[0] in other.raw)
+        nearest = (
+            declaration.findall(other.masked)
+            for other in [source, *project.graph.sources(source.path)]
+            if spelled[0] in other.raw
+        )
         spelled += next(filter(None, nearest), [])
     known = vectors.vector_names(project, source)
     return [
@@ -146,6 +159,8 @@ RULE = Rule(
     scan=scan,
     advise=advise,
     marks=frozenset(["splat"]),
-    in_strings=re.compile(rb"\((?:u?(?:char|short|int|long)|float|double)[234]\)\s*(?![0.]+f?\b(?![.\d]))[\w(.-]|\b(?:u?(?:char|short|int|long)|float|double)[234]\([^,()]+\)"),
+    in_strings=re.compile(
+        rb"\((?:u?(?:char|short|int|long)|float|double)[234]\)\s*(?![0.]+f?\b(?![.\d]))[\w(.-]|\b(?:u?(?:char|short|int|long)|float|double)[234]\([^,()]+\)"
+    ),
     needs_older_hip=True,
 )

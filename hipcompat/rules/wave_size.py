@@ -57,7 +57,11 @@ def _declarations(_: Project, source: Source) -> list[int]:
         return following.text == b"=" or (previous.is_name and previous.text not in (b"return", b"case", b"else"))
 
     is_member = re.compile(rb"(?:\.|->)\s*$")
-    return [offset for offset in source.find(b"warpSize") if is_declared(offset) and not is_member.search(source.masked[max(0, offset - 4) : offset])]
+    return [
+        offset
+        for offset in source.find(b"warpSize")
+        if is_declared(offset) and not is_member.search(source.masked[max(0, offset - 4) : offset])
+    ]
 
 
 def _macro_matters(project: Project, source: Source, offset: int) -> bool:
@@ -67,8 +71,14 @@ def _macro_matters(project: Project, source: Source, offset: int) -> bool:
     directive = source.directive_at(offset)
     if _is_defined_at(source, offset):
         return True
-    own = [branch for branch in source.branches.around(directive.end)[-1:] if branch.directive is directive] if directive else []
-    if directive and (directive.name == b"undef" or (not own and not source.macro_at(offset) and directive.name != b"pragma")):
+    own = (
+        [branch for branch in source.branches.around(directive.end)[-1:] if branch.directive is directive]
+        if directive
+        else []
+    )
+    if directive and (
+        directive.name == b"undef" or (not own and not source.macro_at(offset) and directive.name != b"pragma")
+    ):
         return False
     if own and value_of(project, source, parse_condition(own[0].directive.condition), _MACROS_GONE) is not None:
         return False
@@ -81,7 +91,9 @@ def _macro_matters(project: Project, source: Source, offset: int) -> bool:
 
 
 def _is_defined_at(source: Source, offset: int) -> bool:
-    return any(macro.name_offset == offset for name, macros in source.macros.items() if _MACRO.match(name) for macro in macros)
+    return any(
+        macro.name_offset == offset for name, macros in source.macros.items() if _MACRO.match(name) for macro in macros
+    )
 
 
 def _existence_tests(source: Source, offset: int) -> list[Branch]:
@@ -89,7 +101,11 @@ def _existence_tests(source: Source, offset: int) -> list[Branch]:
     directive = source.directive_at(offset)
     tests = re.compile(rb"defined[\s(]*" + _MACRO.pattern)
     around = source.branches.around(directive.end if directive else offset)
-    return [branch for branch in around if any(tests.search(other.directive.condition) for other in [*branch.earlier, branch])]
+    return [
+        branch
+        for branch in around
+        if any(tests.search(other.directive.condition) for other in [*branch.earlier, branch])
+    ]
 
 
 def advise(project: Project, source: Source, offset: int, _: Evidence) -> Advice:
@@ -98,7 +114,9 @@ def advise(project: Project, source: Source, offset: int, _: Evidence) -> Advice
     span = Span(*found.span()) if found else Span(offset, offset + len(b"warpSize"))
     use = use_at(project, source, offset) if not _is_defined_at(source, offset) else None
     if not use:
-        return Advice(f"once the compiler stops defining this macro, this value silently applies to every GPU; {choose}")
+        return Advice(
+            f"once the compiler stops defining this macro, this value silently applies to every GPU; {choose}"
+        )
     if found:
         change = f"`{found[0].decode()}` is gone from ROCm 7.2's compiler, and reads as 0 in #if"
     else:
@@ -108,7 +126,9 @@ def advise(project: Project, source: Source, offset: int, _: Evidence) -> Advice
     if use.escapes or macro_hazards.quoting(project, source, span):
         return Advice(f"{change}, and the host may see this value; {choose}")
     start = offset - 2 if source.masked.endswith(b"::", 0, offset) else offset
-    return Advice(change, Fix((Edit(start, span.end, f"{project.settings.prefix.macro}_WAVE_SIZE".encode()),), needs_support=True))
+    return Advice(
+        change, Fix((Edit(start, span.end, f"{project.settings.prefix.macro}_WAVE_SIZE".encode()),), needs_support=True)
+    )
 
 
 RULE = Rule(

@@ -17,7 +17,9 @@ _CONSTANT_DECLARATION = re.compile(
     rb"\b(?:(?<!if )(?<!if)constexpr|consteval|constinit|static_assert|_Static_assert|enum|__shared__)\b"
     rb"|\bstatic\b[^(]*=|\bcase\b[^:]*$|\b(?:if\s+constexpr|alignas|__align__|__launch_bounds__|__attribute__)\s*\("
 )
-_ARRAY_BOUND = re.compile(rb"\s*(?!return\b|else\b|delete\b|do\b)(?:using\s+\w+\s*=\s*\w+|[\w\s:`]*[\w`][\s*&`]+\w+[\s@]*(?:,[\s*]*\w+[\s@]*)*)\[")
+_ARRAY_BOUND = re.compile(
+    rb"\s*(?!return\b|else\b|delete\b|do\b)(?:using\s+\w+\s*=\s*\w+|[\w\s:`]*[\w`][\s*&`]+\w+[\s@]*(?:,[\s*]*\w+[\s@]*)*)\["
+)
 _NAMED_CONSTANT = re.compile(rb"\b(?:const|constexpr)\b[^=(]*?(\w+)\s*[={]")
 _FUNCTION = re.compile(rb"[^=(]*\w\s*\(")
 _DEEPEST = 6
@@ -54,7 +56,11 @@ def use_at(project: Project, source: Source, offset: int, depth: int = 0) -> Use
         is_exported = b"constexpr" in found or bool(re.search(rb"\bauto\b", outline(function.head)))
         escapes = side != "device" or (is_exported and not device_code.is_device_pass_only(source, offset))
         later = [other for other in source.find(named[1]) if offset < other < function.end] if named else []
-        constant = own.constant or b"constexpr" in found or any(use_at(project, source, other, depth + 1).constant for other in later)
+        constant = (
+            own.constant
+            or b"constexpr" in found
+            or any(use_at(project, source, other, depth + 1).constant for other in later)
+        )
         return Use(constant, side == "host", escapes)
     if macro:
         return combined([own, *_onward(project, source, macro.name, macro.name_offset, depth)])
@@ -66,7 +72,9 @@ def use_at(project: Project, source: Source, offset: int, depth: int = 0) -> Use
     if device_code.is_device_pass_only(source, offset):
         return Use(constant=True)
     if named and not re.search(rb"\btemplate\b|\(", lead[: named.start(1)]):
-        return combined([Use(constant=True), *_onward(project, source, named[1], offset - len(lead) + named.start(1), depth)])
+        return combined(
+            [Use(constant=True), *_onward(project, source, named[1], offset - len(lead) + named.start(1), depth)]
+        )
     return Use(constant=True, escapes=True)
 
 
@@ -88,12 +96,19 @@ def _onward(project: Project, source: Source, name: bytes, declared_at: int, dep
 def _names_only(source: Source, offset: int, name: bytes) -> bool:
     """As in `#ifndef NAME`, or another `#define` of it."""
     directive = source.directive_at(offset)
-    return bool(directive and directive.name in (b"define", b"undef", b"ifdef", b"ifndef") and re.match(rb"\s*%s\b" % name, directive.operand) and not source.macro_at(offset))
+    return bool(
+        directive
+        and directive.name in (b"define", b"undef", b"ifdef", b"ifndef")
+        and re.match(rb"\s*%s\b" % name, directive.operand)
+        and not source.macro_at(offset)
+    )
 
 
 def _in_directive(project: Project, source: Source, directive: Directive) -> Use:
     side = device_code.side_of(project, source, directive.start - 1) if directive.start else None
-    chain = next((branch.chain for branch in source.branches.around(directive.end)[-1:] if branch.directive is directive), [])
+    chain = next(
+        (branch.chain for branch in source.branches.around(directive.end)[-1:] if branch.directive is directive), []
+    )
     extent = Span(chain[0].span.start, chain[-1].end) if chain else Span(0, 0)
     if device_code.is_device_pass_only(source, directive.start):
         return Use(constant=True)
@@ -102,11 +117,17 @@ def _in_directive(project: Project, source: Source, directive: Directive) -> Use
     if side:
         return Use(constant=True, escapes=use_at(project, source, directive.start - 1).escapes)
     # Outside functions it is harmless only if all that it chooses between is device functions.
-    functions = [scope for scope in source.scopes.all if extent.holds(scope.start) and not extent.holds(scope.parent.start if scope.parent else -1)]
+    functions = [
+        scope
+        for scope in source.scopes.all
+        if extent.holds(scope.start) and not extent.holds(scope.parent.start if scope.parent else -1)
+    ]
     rest = re.sub(rb"\}\s*;", b"}", source.code[extent])
     only_functions = functions and b";" not in outline(rest) and len(rest) < 4000
     private = all(
-        scope.kind == "function" and device_code.qualifiers(project, source, scope.head) == {b"__device__"} and b"auto" not in scope.head
+        scope.kind == "function"
+        and device_code.qualifiers(project, source, scope.head) == {b"__device__"}
+        and b"auto" not in scope.head
         for scope in functions
     )
     return Use(constant=True, escapes=not (only_functions and private))
@@ -116,7 +137,9 @@ def _lead(scopes: Scopes, offset: int) -> bytes:
     """The statement up to `offset`, from before any braces of an initialiser or an enumeration that it is in."""
     start = offset - len(scopes.lead(offset))
     for scope in reversed(scopes.around(offset)):
-        is_list = scope.kind == "initializer" or (scope.kind == "block" and re.search(rb"(?:[=,>\]]|\w(?<!else)(?<!do))\s*$", scope.head))
+        is_list = scope.kind == "initializer" or (
+            scope.kind == "block" and re.search(rb"(?:[=,>\]]|\w(?<!else)(?<!do))\s*$", scope.head)
+        )
         if start != scope.start + 1 or not (is_list or re.search(rb"\benum\b", scope.head)):
             break
         start = scope.head_start
@@ -125,9 +148,16 @@ def _lead(scopes: Scopes, offset: int) -> bytes:
 
 def _needs_constant(code: Code, scopes: Scopes, offset: int, lead: bytes) -> bool:
     flat = outline(lead)
-    is_signature = not scopes.function(offset) and _FUNCTION.match(flat) and not re.search(rb"(?:assert|__|alignas)\s*\(", flat)
+    is_signature = (
+        not scopes.function(offset) and _FUNCTION.match(flat) and not re.search(rb"(?:assert|__|alignas)\s*\(", flat)
+    )
     if not is_signature and _CONSTANT_DECLARATION.search(re.sub(rb"\bif\s+constexpr\s*@", b"", flat)):
         return True
+    if (
+        re.search(rb"std::(?:min|max|clamp)\s*\((?:[^()]*,)?\s*$", lead)
+        and code.after(code.after(offset).end).text in b",)"
+    ):
+        return True  # these deduce the type, which is no longer int
     if _ARRAY_BOUND.match(flat.rpartition(b")")[2]):
         return True
     start = offset - len(lead)

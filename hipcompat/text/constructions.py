@@ -105,7 +105,9 @@ def _form_of_named(source: Source, code: Code, name: Span) -> Form:
     if previous.text == b">":
         opener = code.angle_opener(previous.start)
         start = postfix_start(code, previous.end) if opener is not None else None
-        is_declaration = start is not None and not re.search(rb"[=(]|\breturn\b", lead[: len(lead) - (name.start - start)])
+        is_declaration = start is not None and not re.search(
+            rb"[=(]|\breturn\b", lead[: len(lead) - (name.start - start)]
+        )
         return "variable" if is_declaration else "functional"
     if in_member_initializers(lead + code[name]):
         return "initializer"

@@ -98,7 +98,9 @@ def read_directives(code: bytes) -> list[Directive]:
 def read_includes(text: bytes) -> list[Include]:
     """Commented-out includes too: this runs on whole projects, where masking every file would cost too much."""
     return [
-        Include(found[1][1:-1].decode(errors="surrogateescape"), found[1][:1] == b'"', found.start(), Span(*found.span(1)))
+        Include(
+            found[1][1:-1].decode(errors="surrogateescape"), found[1][:1] == b'"', found.start(), Span(*found.span(1))
+        )
         for found in _INCLUDE.finditer(text)
         if _LINE_START.search(text, max(0, found.start() - 80), found.start())
     ]

@@ -13,7 +13,9 @@ _NEVER_CALLED = _STATEMENT_HEADS | set(
     b"return else do case throw co_return co_yield co_await sizeof delete new and or not xor bitand bitor compl"
     b" try using typename __extension__".split()
 )
-_TYPE_NAME = re.compile(rb"\s*(?:decltype\s*\(.*\)|[A-Za-z_:][\w\s:#]*+(?:<.*>[\w\s:]*+)?)(?:[\s*&]|const\b)*", re.DOTALL)
+_TYPE_NAME = re.compile(
+    rb"\s*(?:decltype\s*\(.*\)|[A-Za-z_:][\w\s:#]*+(?:<.*>[\w\s:]*+)?)(?:[\s*&]|const\b)*", re.DOTALL
+)
 _PREFIX_OPERATORS = frozenset(b"+ - * & ! ~ ++ -- sizeof alignof not compl typename".split())
 _NUMBER = re.compile(rb"\.?\d(?:[eEpP][+-]|[\w.'])*")
 _LITERAL = re.compile(rb"""\w*(?:"[^"]*"|'[^']*')""")

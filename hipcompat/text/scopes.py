@@ -17,7 +17,9 @@ _OPERATOR = re.compile(rb"\boperator\s*(?:\(\s*\)|[^\w\s(]+)")
 _NESTED = re.compile(rb"\([^()]*\)|\{[^{}]*\}|\[[^][]*\]")
 _TEMPLATE_ARGUMENTS = re.compile(rb"<[^<>]*>")
 _ATTRIBUTE = re.compile(rb"\b(?:alignas|__attribute__|__declspec|__align__|__launch_bounds__|decltype|noexcept)\s*@")
-_CLASS = re.compile(rb"\b(?:struct|class|union|enum)\b(?:\s*[A-Z_]+\s*@)?(?P<name>(?:[\w\s`]|::)*+)(?::.*)?$", re.DOTALL)
+_CLASS = re.compile(
+    rb"\b(?:struct|class|union|enum)\b(?:\s*[A-Z_]+\s*@)?(?P<name>(?:[\w\s`]|::)*+)(?::.*)?$", re.DOTALL
+)
 _MEMBER_INITIALIZERS = re.compile(rb"@[\w\s]*:(?!:)(?:[\w\s:`]+@[\s.]*,)*[\w\s:`]+$")
 _GENERIC = re.compile(rb"\btemplate\s*<\s*[^>\s]|\]\s*<\s*(?:class|typename)\b|[(,][\w\s]*\bauto\b[\w\s&*.]*[,)]")
 

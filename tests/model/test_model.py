@@ -33,7 +33,7 @@ class TestEveryHeaderParses:
 @pytest.mark.parametrize("mode", ["host", "device"])
 def test_stands_beside_the_standard_library(mode):
     need_cxx_library()
-    source = includes(["hip/parts/heavy_library.h", "math.h", "stdlib.h", "iostream", *PUBLIC])
+    source = includes(["algorithm", "cmath", "complex", "thread", "math.h", "stdlib.h", "iostream", *PUBLIC])
     source += """
         __global__ void kernel(float* p) { new (p) float(std::sqrt(*p) + std::abs(*p) + isnan(*p)); assert(p); }
         double host(double x) { return std::sqrt(x) + sqrtf(x) + std::isnan(x) + M_PI + __half(x).operator float(); }

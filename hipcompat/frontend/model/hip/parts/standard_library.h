@@ -1,4 +1,4 @@
-// The light part of what hip_runtime.h brings in, where the host has it. The rest is in heavy_library.h.
+// The light part of what hip_runtime.h brings in, where the host has it. The analysis adds the rest where it is used.
 #pragma once
 
 #if __has_include(<stdlib.h>)
