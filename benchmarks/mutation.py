@@ -23,6 +23,7 @@ from hipcompat.frontend.tree.nodes import Location
 from hipcompat.headers import HEADERS
 from hipcompat.headers.generate import generate
 from hipcompat.verification.checks import Configuration
+from hipcompat.verification.coverage import unreached_helpers, unselected_code
 from hipcompat.verification.discover import Header, find_headers, suite_of
 from hipcompat.verification.prepare import Build, interpret
 from hipcompat.verification.verify import verify
@@ -110,29 +111,30 @@ def _locations(node: object, seen: set[int]) -> Iterator[Location]:
             yield from _locations(part, seen)
 
 
-def _survey(header: Header) -> tuple[dict[str, set[int]], frozenset[int]]:
-    """The lines that each function reaches, and those that no interpreted configuration selects."""
+def _survey(header: Header) -> tuple[dict[str, set[int]], set[int]]:
+    """The lines that each function reaches, and those that the report lists as not run."""
     suite = suite_of(header)
     reach: dict[str, set[int]] = {}
-    skipped = []
+    units = []
     configurations: set[Configuration] = {each for check in suite.checks for each in check.configurations}
     for configuration in (each for each in configurations if not each.is_compiled):
         checks = {number: check for number, check in enumerate(suite.checks) if configuration in check.configurations}
         parsed = interpret(Build(header, configuration, suite.prelude, tuple(checks.items())))
-        skipped.append(parsed.skipped_lines)
+        units.append(parsed.unit)
         for number, runner in parsed.runners.items():
             lines = {at.line for at in _locations(runner, set()) if Path(at.path).name == header.path.name}
             reach.setdefault(checks[number].function, set()).update(lines)
-    return reach, frozenset.intersection(*skipped)
+    gaps = (*unselected_code(header, units), *unreached_helpers(header, units))
+    return reach, {line for gap in gaps for line in gap.lines}
 
 
 def mutants(header: Header) -> list[Mutant]:
-    reach, skipped = _survey(header)
+    reach, not_run = _survey(header)
     simplest_first = sorted(reach, key=lambda function: (len(reach[function]), function))
     found = []
     for number, line in enumerate(header.content.decode().splitlines(), 1):
         # A condition that picks the hardware is the business of the compiled tests. Those of support are its meaning.
-        if number in skipped or _NEVER_RUNS.match(line) or (line.startswith("#") and header.name != "support"):
+        if number in not_run or _NEVER_RUNS.match(line) or (line.startswith("#") and header.name != "support"):
             continue
         # A line that no function reaches is a type or a macro, and could affect any.
         functions = tuple([each for each in simplest_first if number in reach[each]] or simplest_first)

@@ -1,28 +1,41 @@
-"""What the checks leave out of a header: public functions that none calls, and lines that no configuration selects."""
+"""What the checks leave out of a header: functions that none calls, and lines that no configuration selects."""
 
 import re
 from collections.abc import Iterator, Sequence
 
+from hipcompat.frontend.tree.unit import Declaration, Unit
 from hipcompat.verification.discover import Header
-from hipcompat.verification.prepare import Parsed
 from hipcompat.verification.report import Failure, NotRun, Result
 
 _CONDITIONAL = re.compile(r"\s*#\s*(ifdef|ifndef|if|elif|else|endif)\b\s*(.*?)\s*(?://.*)?$")
 
 
-def unchecked_functions(header: Header, parses: Sequence[Parsed]) -> Iterator[Result]:
-    used = frozenset().union(*(parsed.used for parsed in parses))
-    public = frozenset().union(*(parsed.public for parsed in parses))
-    for function in sorted(public, key=lambda each: (each.location, each.name)):
-        if function.location not in used:
+def _declared(units: Sequence[Unit]) -> list[Declaration]:
+    return sorted({each for unit in units for each in unit.declared}, key=lambda each: (each.location, each.name))
+
+
+def unchecked_functions(header: Header, units: Sequence[Unit]) -> Iterator[Result]:
+    used = {location for unit in units for uses in unit.uses.values() for _, location in uses}
+    for function in _declared(units):
+        if function.is_public and function.location not in used:
             message = "nothing says what this public function means; a helper belongs in a detail namespace"
             failure = Failure("no reference", message, function.location.path, function.location.line)
             yield Result(str(header.path), function.name, function.name, "any", 0, False, failure)
 
 
-def unselected_code(header: Header, parses: Sequence[Parsed]) -> Iterator[NotRun]:
+def unreached_helpers(header: Header, units: Sequence[Unit]) -> Iterator[NotRun]:
+    reached = {location for unit in units for location in unit.reached}
+    helpers = [each for each in _declared(units) if each.lines and not each.is_public and each.location not in reached]
+    if helpers:
+        names = ", ".join(dict.fromkeys(each.name for each in helpers))
+        yield NotRun(
+            str(header.path), f"no check calls {names}", tuple(line for each in helpers for line in each.lines)
+        )
+
+
+def unselected_code(header: Header, units: Sequence[Unit]) -> Iterator[NotRun]:
     """Grouped by the outermost condition that kept it out."""
-    skipped = frozenset.intersection(*(parsed.skipped_lines for parsed in parses))
+    skipped = frozenset.intersection(*(unit.skipped_lines for unit in units))
     groups: dict[str, list[int]] = {}
     open_branches: list[tuple[int, str]] = []
     for number, line in enumerate(header.content.splitlines(), 1):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hipcompat.errors import HipcompatError
 from hipcompat.frontend.tree.nodes import Location, Unsupported
-from hipcompat.frontend.tree.unit import DRIVER, Declaration, Unit, parse
+from hipcompat.frontend.tree.unit import DRIVER, Unit, parse
 from hipcompat.verification.checks import Check, Configuration, driver, entry
 from hipcompat.verification.discover import Header
 from hipcompat.verification.report import Failure
@@ -30,9 +30,7 @@ class Parsed:
     runners: Mapping[int, Runner]
     places: Mapping[int, Location]
     """Where the header defines what each check is about."""
-    public: frozenset[Declaration]
-    used: frozenset[Location]
-    skipped_lines: frozenset[int]
+    unit: Unit
 
 
 def interpret(build: Build) -> Parsed:
@@ -46,14 +44,15 @@ def interpret(build: Build) -> Parsed:
     places = {}
     for line, (number, check) in enumerate(build.checks, first_line):
         place = places[number] = _place(build.header, check, unit, entry(number))
-        if line in unit.errors:
-            runners[number] = Failure("does not compile", unit.errors[line], place.path, place.line)
-        elif isinstance(function := unit.functions[entry(number)], Unsupported):
+        function = unit.functions.get(entry(number))
+        if line in unit.errors or function is None:
+            message = unit.errors.get(line, "the header hides the code that checks it")
+            runners[number] = Failure("does not compile", message, place.path, place.line)
+        elif isinstance(function, Unsupported):
             runners[number] = unsupported(function, place)
         else:
             runners[number] = Interpreted(function, "big" if configuration.is_big_endian else "little")
-    used = frozenset(each.location for uses in unit.uses.values() for each in uses)
-    return Parsed(runners, places, frozenset(unit.public), used, unit.skipped_lines)
+    return Parsed(runners, places, unit)
 
 
 def unsupported(refusal: Unsupported, place: Location) -> Failure:
@@ -64,8 +63,8 @@ def unsupported(refusal: Unsupported, place: Location) -> Failure:
 def _place(header: Header, check: Check, unit: Unit, name: str) -> Location:
     """The definition that the check uses; for a macro, or a function that is gone, the first line that names it."""
     uses = unit.uses.get(name, ())
-    for used in (*(each for each in uses if each.name == check.function), *uses):
-        return used.location
+    if uses:
+        return next((location for used, location in uses if used == check.function), uses[0][1])
     lines = enumerate(header.content.splitlines(), 1)
     naming = (
         number

@@ -38,7 +38,7 @@ class Result:
 
 @dataclass(frozen=True)
 class NotRun:
-    """Code that no interpreted configuration selects, or a header that the compiler could not be asked about."""
+    """Code that the evaluator never reached, or a header that the compiler could not be asked about."""
 
     path: str
     reason: str

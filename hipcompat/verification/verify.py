@@ -3,6 +3,7 @@
 import difflib
 import shlex
 import signal
+import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor, as_completed
@@ -13,7 +14,7 @@ from pathlib import Path
 from hipcompat.errors import HipcompatError
 from hipcompat.verification.checks import Check
 from hipcompat.verification.compare import Job, Outcome, compare
-from hipcompat.verification.coverage import unchecked_functions, unselected_code
+from hipcompat.verification.coverage import unchecked_functions, unreached_helpers, unselected_code
 from hipcompat.verification.discover import Header, find_headers, suite_of
 from hipcompat.verification.prepare import Build, Parsed, Runner, build_program, interpret
 from hipcompat.verification.report import NotRun, Result, Verification
@@ -57,19 +58,24 @@ def verify(
         raise HipcompatError(f"the number of jobs must be at least 1, not {jobs}")
     command = _split(compiler)
     builds = _plan(find_headers(folder, chips), names, exhaustive, bool(command))
-    # Ctrl-C is this process's to handle.
-    pool = ProcessPoolExecutor(jobs, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN))
+    pool = ProcessPoolExecutor(jobs, initializer=_start_worker)
     with tempfile.TemporaryDirectory(prefix="hipcompat-") as scratch:
         try:
-            tasks, unchecked, not_run = _prepare(pool, builds, command, Path(scratch))
+            tasks, unchecked, not_run = _prepare(pool, builds, command, Path(scratch), is_whole=not names)
             results = _run(pool, tasks, exhaustive, progress)
         except BrokenProcessPool:
             raise HipcompatError(f"a worker crashed on the headers in {folder}, so nothing is verified") from None
+        except RecursionError:
+            raise HipcompatError(f"code in {folder} is nested too deeply to verify") from None
         finally:
             pool.shutdown(cancel_futures=True)
-    if not names:  # Otherwise the other functions go uncalled on purpose.
-        results += unchecked
-    return Verification(tuple(_with_full_paths(result, folder) for result in results), tuple(not_run))
+    return Verification(tuple(_with_full_paths(result, folder) for result in results + unchecked), tuple(not_run))
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
+    # libclang's callbacks swallow a RecursionError, and a part of the tree would go missing with it.
+    sys.setrecursionlimit(1_000_000)
 
 
 def _with_full_paths(result: Result, folder: Path) -> Result:
@@ -117,7 +123,7 @@ def _require_countable(checks: Sequence[Check]) -> None:
 
 
 def _prepare(
-    pool: Executor, builds: Sequence[Build], command: Sequence[str], scratch: Path
+    pool: Executor, builds: Sequence[Build], command: Sequence[str], scratch: Path, is_whole: bool
 ) -> tuple[list[_Task], list[Result], list[NotRun]]:
     pending = [
         pool.submit(build_program, build, command, scratch / f"check{index}")
@@ -133,8 +139,11 @@ def _prepare(
             (build, future.result()) for build, future in zip(builds, pending, strict=True) if build.header is header
         ]
         parses = [prepared for _, prepared in ready if isinstance(prepared, Parsed)]
-        unchecked += unchecked_functions(header, parses)
-        not_run += unselected_code(header, parses)
+        units = [parsed.unit for parsed in parses]
+        not_run += unselected_code(header, units)
+        if is_whole:  # Otherwise functions go uncalled on purpose.
+            unchecked += unchecked_functions(header, units)
+            not_run += unreached_helpers(header, units)
         if any(prepared is None for _, prepared in ready):
             not_run.append(NotRun(str(header.path), "compiled: the compiler finds no HIP headers"))
         tasks += _tasks(header, ready, parses)

@@ -83,7 +83,6 @@ def test_right_results_do_not_excuse_the_code(edit, body, kind):
             "template <class T> T global(T x) { return x; } int declared(); struct S { int get() { return 1; } };",
             ["global", "declared", "get"],
         ),
-        ("namespace hipcompat { namespace my_detail { inline int helper() { return 1; } } }", []),
     ],
 )
 def test_a_public_function_needs_a_reference(edit, added, names):
@@ -107,6 +106,17 @@ def test_a_function_that_is_gone_or_retyped_fails(edit, old, new):
 def test_a_header_that_does_not_parse_is_an_error(edit, body):
     with pytest.raises(HipcompatError, match=r"hipcompat_bitcast\.h:\d+: does not parse"):
         verify(edit("bitcast", "float_as_int", body).parent, only=["double2loint"])
+
+
+def test_a_helper_that_no_check_calls_is_listed_as_not_run(edit):
+    report = verify(edit("bitcast", added="namespace my_detail { inline int helper() { return 1; } }").parent)
+    assert report.passed and "no check calls helper" in {gap.reason for gap in report.not_run}
+
+
+@pytest.mark.parametrize(("terms", "complaint"), [(2000, "nested too deeply"), (60_000, "crashed")])
+def test_a_huge_expression_is_an_error(edit, terms, complaint):
+    with pytest.raises(HipcompatError, match=complaint):
+        verify(edit("bitcast", "float_as_int", f"return bit_cast<int>(x){'+0' * terms};").parent, only=["float_as_int"])
 
 
 def test_an_emptied_header_fails(tmp_path):

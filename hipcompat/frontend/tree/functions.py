@@ -19,6 +19,7 @@ from hipcompat.frontend.tree.nodes import (
     If,
     Jump,
     Load,
+    Location,
     Loop,
     Return,
     Section,
@@ -55,6 +56,9 @@ class Program:
             finally:
                 self._unfinished.remove(key)
         return self._functions[key]
+
+    def lowered(self) -> frozenset[Location]:
+        return frozenset(function.location for function in self._functions.values())
 
     def static(self, variable: Cursor) -> Static:
         key = cursors.identity(variable)

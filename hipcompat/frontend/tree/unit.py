@@ -1,7 +1,7 @@
 """Parses a driver, a source file of small functions that call into one header, with no system header."""
 
 import contextlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from ctypes import POINTER, Structure, c_uint
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,18 +41,24 @@ cindex.register_function(library, ("clang_disposeSourceRangeList", [POINTER(_Ran
 class Declaration:
     name: str
     location: Location
+    lines: range
+    """Those of its definition. Empty if it has none."""
+    is_public: bool
+    """False in a namespace that is named `support` or ends in `detail`."""
 
 
 @dataclass(frozen=True)
 class Unit:
     functions: Mapping[str, Function | Unsupported]
     """The driver's functions by name, with all that they call."""
-    uses: Mapping[str, tuple[Declaration, ...]]
+    uses: Mapping[str, tuple[tuple[str, Location], ...]]
     """The header's functions and enumerators that each of those names itself."""
+    reached: frozenset[Location]
+    """The functions that they call, however indirectly."""
     errors: Mapping[int, str]
     """By line of the driver, the first error that the line led to."""
-    public: tuple[Declaration, ...]
-    """The header's functions, but for those in a namespace named `support` or ending in `detail`."""
+    declared: tuple[Declaration, ...]
+    """The header's functions."""
     skipped_lines: frozenset[int]
     """The header's lines that the preprocessor left out."""
 
@@ -69,7 +75,7 @@ def parse(header: Path, driver: str, flags: Sequence[str] = (), stand_ins: Seque
             [(DRIVER, driver), *((_MODEL / name, text) for name, text in stand_ins)],
             cindex.TranslationUnit.PARSE_DETAILED_PROCESSING_RECORD,  # Without it, no skipped lines are kept.
         )
-        errors = _errors(unit, header.parent)
+        errors = _errors(unit, header)
         file = unit.get_file(f"./{header.name}")
     top = [cursor for cursor in unit.cursor.get_children() if cursor._kind_id < 500 and cursor.location.file]
     entries = [each for each in top if kind(each) == "FUNCTION_DECL" and each.location.file.name == DRIVER]
@@ -77,20 +83,21 @@ def parse(header: Path, driver: str, flags: Sequence[str] = (), stand_ins: Seque
     return Unit(
         functions={entry.spelling: _lower(program, entry) for entry in entries},
         uses={entry.spelling: tuple(_uses(entry, name)) for entry in entries},
+        reached=program.lowered(),
         errors=errors,
-        public=tuple(_public([each for each in top if Path(each.location.file.name) == name])),
+        declared=tuple(_functions([each for each in top if Path(each.location.file.name) == name])),
         skipped_lines=_skipped_lines(unit, file),
     )
 
 
-def _errors(unit: cindex.TranslationUnit, folder: Path) -> dict[int, str]:
+def _errors(unit: cindex.TranslationUnit, header: Path) -> dict[int, str]:
     errors: dict[int, str] = {}
     for error in unit.diagnostics:
         if error.severity >= cindex.Diagnostic.Error:
             places = [each.location for each in (error, *error.children) if each.location.file]
             lines = [place.line for place in places if place.file.name == DRIVER]
-            if not lines:
-                where = f"{folder / places[0].file.name}:{places[0].line}: " if places else ""
+            if not lines or error.severity == cindex.Diagnostic.Fatal:  # After that, errors go unreported.
+                where = f"{header.parent / places[0].file.name}:{places[0].line}: " if places else f"{header} "
                 raise HipcompatError(f"{where}does not parse: {error.spelling}")
             errors.setdefault(lines[0], error.spelling)
     return errors
@@ -101,27 +108,25 @@ def _lower(program: Program, entry: Cursor) -> Function | Unsupported:
         return program.function(entry)
     except Unsupported as refusal:
         return refusal
-    except RecursionError:
-        return Unsupported("nesting this deep", locate(entry))
 
 
-def _uses(entry: Cursor, path: Path) -> Iterator[Declaration]:
+def _uses(entry: Cursor, path: Path) -> Iterator[tuple[str, Location]]:
     for cursor in entry.walk_preorder():
         if kind(cursor) in ("CALL_EXPR", "DECL_REF_EXPR") and (used := cursor.referenced):
             location = locate(used.get_definition() or used)
             if Path(location.path) == path:
-                yield Declaration(used.spelling, location)
+                yield used.spelling, location
 
 
-def _public(declarations: Sequence[Cursor]) -> Iterator[Declaration]:
+def _functions(declarations: Iterable[Cursor], is_public: bool = True) -> Iterator[Declaration]:
     for each in declarations:
-        if kind(each) in _FUNCTIONS:
-            if not (each.is_default_method() or each.is_deleted_method()):
-                yield Declaration(each.spelling, locate(each.get_definition() or each))
-        elif kind(each) in (*RECORDS, "UNEXPOSED_DECL", "LINKAGE_SPEC", "FRIEND_DECL") or (
-            kind(each) == "NAMESPACE" and each.spelling != "support" and not each.spelling.endswith("detail")
-        ):
-            yield from _public(list(each.get_children()))
+        if kind(each) in _FUNCTIONS and not (each.is_default_method() or each.is_deleted_method()):
+            definition = each.get_definition()
+            lines = range(definition.extent.start.line, definition.extent.end.line + 1) if definition else range(0)
+            yield Declaration(each.spelling, locate(definition or each), lines, is_public)
+        elif kind(each) in (*RECORDS, "NAMESPACE", "UNEXPOSED_DECL", "LINKAGE_SPEC", "FRIEND_DECL"):
+            hides = kind(each) == "NAMESPACE" and (each.spelling == "support" or each.spelling.endswith("detail"))
+            yield from _functions(each.get_children(), is_public and not hides)
 
 
 def _skipped_lines(unit: cindex.TranslationUnit, file: cindex.File) -> frozenset[int]:

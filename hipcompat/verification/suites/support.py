@@ -23,7 +23,9 @@ _NO_VECTORS = "-DVERIFY_NO_VECTORS"
 _VERSIONS = {each: _under(each, "HIP {}.{}".format(*each)) for each in ((4, 5), (5, 4), (5, 5), (6, 0), (7, 0))}
 _NO_HIP = _under(None, "no HIP", _NO_VECTORS)
 _C = _under((7, 0), "C's macros", _NO_VECTORS, "-U__cplusplus")
-_EVERYWHERE = (*(_VERSIONS[version] for version in ((5, 5), (6, 0), (7, 0))), COMPILED)
+_GIVEN = _under((7, 0), "HIP 5.4 by -D", _NO_VECTORS, "-DHIP_VERSION_MAJOR=5", "-DHIP_VERSION_MINOR=4")
+_AS_GCC = _under((7, 0), "HIP 7.0 as GCC", "-U__clang__")
+_EVERYWHERE = (*(_VERSIONS[version] for version in ((5, 5), (6, 0), (7, 0))), _AS_GCC, COMPILED)
 _ELEMENTS = {"uchar": "unsigned char", "float": "float", "longlong": "long long"}
 _BYTES = Kind("verify_word", "u1", 4, decode="{bits}")
 """A byte for each lane of a vector, and zeros after them."""
@@ -33,7 +35,8 @@ _PRELUDE = """\
 #endif
 #define VERIFY_SPELL(...) #__VA_ARGS__
 #define VERIFY_EXPAND(...) VERIFY_SPELL(__VA_ARGS__)
-#ifdef __MODEL_LANES  // The model of HIP only declares these.
+// The model of HIP only declares these. Under GCC they stay so: there HIP 7's read stale lanes, and must not be called.
+#if defined(__MODEL_LANES) && defined(__clang__)
 template <class T> T& HIP_vector_base<T, 3>::Native_vec_::operator[](unsigned lane) noexcept { return d[lane]; }
 template <class T> T HIP_vector_base<T, 3>::Native_vec_::operator[](unsigned lane) const noexcept { return d[lane]; }
 #endif
@@ -47,6 +50,12 @@ inline bool is_plain_member(const char* text) {
   return *wanted == 0;
 }
 struct own { int before, data; };
+#ifndef VERIFY_NO_VECTORS
+struct heir : int2 { heir(int lane) : int2(0, lane) {} };
+struct final_heir final : int2 { final_heir(int lane) : int2(0, lane) {} };
+struct hider : int2 { int data[2]; hider(int lane) : int2(0, 0), data{0, lane} {} };
+struct final_hider final : int2 { int data[2]; final_hider(int lane) : int2(0, 0), data{0, lane} {} };
+#endif
 struct wrapped { int value; constexpr explicit wrapped(int given) : value(given) {} };
 // GCC has no such vectors, and the accessor gives it another type for rank 3.
 #ifdef __clang__
@@ -114,6 +123,10 @@ def _distinct_lanes() -> list[Array]:
 def _other_types(access: str) -> Iterator[Check]:
     on_int = partial(Check, parameters=(INT,), result=INT, reference=np.asarray, configurations=_EVERYWHERE)
     yield on_int(access, "a struct with its own data", expression=f"{access}(verify_detail::own{{0, a}})")
+    for name, case in ("heir", "class derived from a vector"), ("hider", "derived class with its own data"):
+        for final in ("", "final_"):
+            setup = f"verify_detail::{final}{name} v(a);"
+            yield on_int(access, f"a {final.replace('_', ' ')}{case}", expression=f"int({access}(v)[1])", setup=setup)
     yield on_int("splat", "splat<struct>(a)", expression="verified::splat<verify_detail::wrapped>(a).value")
     yield on_int("splat", "splat<int2>(int2)", expression="int(verified::splat<int2>(int2(0, a)).y)")
     yield on_int("splat", "splat<double>(a)", expression="verified::splat<double>(a)", result=DOUBLE)
@@ -124,7 +137,7 @@ def _other_types(access: str) -> Iterator[Check]:
 def _gates(access: str, prefix: Prefix) -> Iterator[Check]:
     name = f"{prefix.macro}_MEMORY_TYPE"
     is_plain = f"verify_detail::is_plain_member(VERIFY_EXPAND({access}(v)))"
-    for version, configuration in (*_VERSIONS.items(), (None, _NO_HIP), ((7, 0), _C)):
+    for version, configuration in (*_VERSIONS.items(), (None, _NO_HIP), ((7, 0), _C), ((5, 4), _GIVEN)):
         field = partial(np.array, support.memory_type(version).encode(), object)
         yield Check(name, name, (), TEXT, f"+VERIFY_EXPAND({name})", field, (configuration,))
         plain = partial(np.array, support.is_plain_member(version, in_c=configuration is _C))
@@ -135,12 +148,12 @@ def _wave_size(prefix: Prefix) -> Iterator[Check]:
     name = f"{prefix.macro}_WAVE_SIZE"
     new_macro, old_macro = "__AMDGCN_WAVEFRONT_SIZE__", "__AMDGCN_WAVEFRONT_SIZE"
     cases = [(Configuration("CUDA", (*CUDA_FLAGS, _NO_VECTORS)), support.wave_size("nvidia"))]
-    for target in ("gfx803", "gfx90a", "gfx1100"):
+    for target in ("gfx600", "gfx700", "gfx803", "gfx90a", "gfx1100"):
         device = ("-x", "hip", "--cuda-device-only", f"--offload-arch={target}", "-nogpulib", "-nogpuinc", _NO_VECTORS)
         neither = (*device, f"-U{new_macro}", f"-U{old_macro}")
-        cases.append((Configuration(target, device), support.wave_size(target)))
         cases.append((Configuration(f"{target} with no wavefront macro", neither), support.wave_size(target)))
-        if target != "gfx803":
+        if target in ("gfx90a", "gfx1100"):
+            cases.append((Configuration(target, device), support.wave_size(target)))
             size = 96 - support.wave_size(target)  # The size that this target does not have by default.
             for macro in (new_macro, old_macro):
                 flagged = Configuration(f"{target} with {macro}={size}", (*neither, f"-D{macro}={size}"))
