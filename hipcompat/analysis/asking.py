@@ -6,17 +6,18 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hipcompat.analysis import units
+from hipcompat.analysis.attribution import construction_sites, is_ours
 from hipcompat.analysis.units import Unit
 from hipcompat.frontend.parsing import Diagnostic, Place, TranslationUnit, parse
 from hipcompat.project import vectors
 from hipcompat.project.graph import MODEL
 from hipcompat.project.project import Project
 from hipcompat.sites import Candidate, Probe
-from hipcompat.text.constructions import construction_at
 from hipcompat.text.edits import Edit, Rewrite, wrap
 
 _WORD = re.compile(r"hipcompat:([\w-]+)$")
 _MISSING = re.compile(r"'(.*)' file not found")
+_CONSTRUCTED = ("scalar", "zero", "splat", "pair")
 _VECTOR_TEMPLATES = ("HIP_vector_type", "HIP_vector_base")
 
 
@@ -46,7 +47,7 @@ class Answer:
 
 def ask(project: Project, unit: Unit) -> Answer:
     edits: dict[str, list[Edit]] = {}
-    askers: dict[tuple[str, Edit | None], list[int]] = {}
+    askers: dict[tuple[str, Edit], list[int]] = {}
     for index, candidate in enumerate(unit.asked):
         for edit in _wrapping(candidate.site.probe) if candidate.site.probe else ():
             edits.setdefault(candidate.source.path, []).append(edit)
@@ -55,41 +56,81 @@ def ask(project: Project, unit: Unit) -> Answer:
     files = {path: rewrite.text for path, rewrite in rewrites.items()} | {units.MAIN: units.main_text(project, unit)}
     parsed = parse(units.MAIN, units.arguments(project, unit) + units.HEARING_MARKS, files)
 
-    answer = Answer()
-
-    def listeners(place: Place) -> list[Heard]:
-        offset, edit = rewrites[place.path].backward(place.offset)
-        if edit:
-            return [answer.probes.setdefault(index, Heard()) for index in askers.get((place.path, edit), ())]
-        return [answer.marks.setdefault(Place(place.path, offset), Heard())]
-
-    # Clang prints an instantiation's trace only with its first diagnostic. So once there has been one, a report
-    # with no trace may come from an instantiation too.
-    instantiating = False
+    listener = _Listener(project, unit, rewrites, askers)
     for diagnostic in parsed.diagnostics():
-        trace = [note.place for note in diagnostic.notes if note.message.endswith(("requested here", "required here"))]
-        instantiating = instantiating or bool(trace)
-        trace = [place for place in trace if place.path in rewrites]
-        if diagnostic.is_error:
-            _record_error(answer, diagnostic, trace, rewrites)
-            if "constant expression" in diagnostic.message:
-                for note in diagnostic.notes:
-                    for heard in listeners(note.place) if note.place.path in rewrites else ():
-                        heard.words.add("constant")
-        elif word := _WORD.search(diagnostic.message):
-            for place, words in _reported_at(project, diagnostic, word[1], trace, rewrites):
-                for heard in listeners(place):
-                    heard.words.update(words)
-                    heard.settled |= not instantiating
-                    heard.via.update(step.path for step in trace)
-
+        listener.hear(diagnostic)
+    answer = listener.answer
+    answer.errors.sort()
+    for heard in answer.marks.values():
+        if "zero" in heard.words and "splat" not in heard.words:
+            heard.words.discard("scalar")
     for index, candidate in enumerate(unit.asked):
         heard = answer.probes.get(index, Heard())
         is_open = not heard.settled and heard.words.isdisjoint(candidate.site.proofs)
         if is_open and (by_class := _by_class(project, unit, parsed, candidate, rewrites[candidate.source.path])):
             answer.probes[index] = Heard({by_class}, settled=True)
-    answer.errors.sort()
     return answer
+
+
+@dataclass
+class _Listener:
+    project: Project
+    unit: Unit
+    rewrites: dict[str, Rewrite]
+    askers: dict[tuple[str, Edit], list[int]]
+    answer: Answer = field(default_factory=Answer)
+    instantiating: bool = False
+    """Clang prints an instantiation's trace only with its first diagnostic. So once there has been one, a report
+    with no trace may come from an instantiation too."""
+
+    def hear(self, diagnostic: Diagnostic) -> None:
+        requests = [
+            note.place for note in diagnostic.notes if note.message.endswith(("requested here", "required here"))
+        ]
+        self.instantiating |= bool(requests)
+        trace = units.original_places(self.rewrites, requests)
+        if diagnostic.is_error:
+            self._hear_error(diagnostic, trace)
+        elif found := _WORD.search(diagnostic.message):
+            for heard in (
+                self._constructions(diagnostic, trace) if found[1] in _CONSTRUCTED else self._at(diagnostic.place)
+            ):
+                heard.words.add(found[1])
+                heard.settled |= not self.instantiating
+                heard.via.update(step.path for step in trace)
+
+    def _hear_error(self, diagnostic: Diagnostic, trace: list[Place]) -> None:
+        if missing := _MISSING.match(diagnostic.message):
+            self.answer.missing.append(missing[1].removeprefix(MODEL + os.sep))
+            return
+        places = {*units.original_places(self.rewrites, [diagnostic.place, diagnostic.use]), *trace[:1]}
+        self.answer.errors += [Trouble(place, diagnostic.message) for place in places]
+        for note in diagnostic.notes if "constant expression" in diagnostic.message else ():
+            for heard in self._at(note.place):
+                heard.words.add("constant")
+
+    def _at(self, place: Place) -> list[Heard]:
+        """The probes that were written there, or else the mark."""
+        if place.path not in self.rewrites:
+            return []
+        offset, edit = self.rewrites[place.path].backward(place.offset)
+        if edit:
+            return [self.answer.probes.setdefault(index, Heard()) for index in self.askers.get((place.path, edit), ())]
+        return [self.answer.marks.setdefault(Place(place.path, offset), Heard())]
+
+    def _constructions(self, diagnostic: Diagnostic, trace: list[Place]) -> list[Heard]:
+        if is_ours(self.project, diagnostic.place.path, units.files_of(self.project, self.unit.main)):
+            return []
+        expansions = [note.place for note in reversed(diagnostic.notes) if note.message.startswith("expanded from")]
+        steps = units.original_places(self.rewrites, [diagnostic.place, *expansions, diagnostic.use])
+        sites = construction_sites(self.project, self.unit.main, steps)
+        heard = [self.answer.marks.setdefault(place, Heard()) for place in sites]
+        # A construction inside a library's template is the business of the project's call to it.
+        if not any(self.project.tree.owns(place.path) for place in sites):
+            for call in [place for place in trace if self.project.tree.owns(place.path)][:1]:
+                heard.append(self.answer.marks.setdefault(call, Heard()))
+                heard[-1].words.add("in-library")
+        return heard
 
 
 def _wrapping(probe: Probe) -> tuple[Edit, Edit]:
@@ -99,37 +140,6 @@ def _wrapping(probe: Probe) -> tuple[Edit, Edit]:
         return wrap(probe.span, b" HIPCOMPAT_PROBE_PATH(::hipcompat_probe::object, ", b"),", cut_after=1)
     number = b"<%d>" % probe.span.start if probe.function == "forwarded" else b""
     return wrap(probe.span, b" ::hipcompat_probe::%s%s(" % (probe.function.encode(), number), b")")
-
-
-def _reported_at(
-    project: Project, diagnostic: Diagnostic, word: str, trace: list[Place], rewrites: dict[str, Rewrite]
-) -> list[tuple[Place, list[str]]]:
-    """A construction inside a library's template is the business of the project's call to it."""
-    place = diagnostic.place
-    if word not in ("splat", "pair"):
-        return [(place, [word])] if place.path in rewrites else []
-    if place.path.startswith(MODEL) or (place.path in rewrites and project.read(place.path).is_generated):
-        return []
-    # The type may come from a macro, or be a macro's argument. The site is where it meets its brackets.
-    expansions = [note.place for note in diagnostic.notes if note.message.startswith("expanded from")]
-    steps = [step for step in (place, *reversed(expansions), diagnostic.use) if step.path in rewrites]
-    written = (
-        step for step in steps if construction_at(project.read(step.path), rewrites[step.path].backward(step.offset)[0])
-    )
-    found = next(written, steps[0] if steps else None)
-    reports = [(found, [word])] if found else []
-    if not found or not project.tree.owns(found.path):
-        reports += [(step, [word, "in-library"]) for step in trace if project.tree.owns(step.path)][:1]
-    return reports
-
-
-def _record_error(answer: Answer, diagnostic: Diagnostic, trace: list[Place], rewrites: dict[str, Rewrite]) -> None:
-    if missing := _MISSING.match(diagnostic.message):
-        answer.missing.append(missing[1].removeprefix(MODEL + os.sep))
-        return
-    for path, offset in {diagnostic.place, diagnostic.use, *trace[:1]}:
-        if path in rewrites:
-            answer.errors.append(Trouble(Place(path, rewrites[path].backward(offset)[0]), diagnostic.message))
 
 
 def _by_class(

@@ -111,4 +111,4 @@ def _errors(
         else:
             continue
         places = [diagnostic.place, diagnostic.use, *(note.place for note in diagnostic.notes)]
-        yield message, [Place(path, rewrites[path].backward(offset)[0]) for path, offset in places if path in rewrites]
+        yield message, units.original_places(rewrites, places)

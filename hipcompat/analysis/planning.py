@@ -196,8 +196,14 @@ def _next_users(project: Project, source: Source, alike: list[Inquiry]) -> list[
     if site.sweep and first.is_generic and not vectors.names_vector(project, source):
         return []
     if first.words or site.sweep:
-        return untried((main for main in others if vectors.reaches_vector_name(project, main)), OTHER_USERS)[:1]
+        return untried((main for main in others if _may_pass_vector(project, main, first)), OTHER_USERS)[:1]
     return untried(others, OTHER_USERS)[:1]
+
+
+def _may_pass_vector(project: Project, user: Source, inquiry: Inquiry) -> bool:
+    """HIP code can also get one from a library, without naming it."""
+    is_direct = not inquiry.candidate.site.sweep and any(map(user.mentions, inquiry.entry_names))
+    return vectors.reaches_vector_name(project, user) or (is_direct and vectors.reaches_hip(project, user))
 
 
 @remembered

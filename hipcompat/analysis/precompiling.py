@@ -35,7 +35,7 @@ class Precompiler:
         """Gives the units a precompiled header, where one exists or is worth building."""
         by_standard: dict[str, list[Unit]] = {}
         for unit in planned:
-            if units.uses_model(self.project, unit):
+            if not unit.switches.own_vectors:
                 by_standard.setdefault(units.standard_of(self.project, unit.main), []).append(unit)
         for standard, group in by_standard.items():
             if standard not in self._built and len(group) >= _WORTH_IT:

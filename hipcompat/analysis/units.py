@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from hipcompat.analysis.switches import Switches, forcing, macros_for, switches_to, turning_off
+from hipcompat.frontend.parsing import Place
 from hipcompat.project import vectors
 from hipcompat.project.graph import MODEL, Graph
 from hipcompat.project.project import Project, flags_for, graph_for, remembered
@@ -64,7 +65,9 @@ def switches_for(project: Project, main: Source, source: Source, offset: int) ->
     route = _route(project, main, source)
     if route is None:
         return None
-    return switches_to(project, [*((step, include.start) for step, include in route), (source, offset)])
+    switches = switches_to(project, [*((step, include.start) for step, include in route), (source, offset)])
+    switches.own_vectors = _turns_on_own_vectors(project, main, switches)
+    return switches
 
 
 @remembered
@@ -111,17 +114,16 @@ def including(headers: Iterable[bytes]) -> bytes:
     return b"".join(b"#if __has_include(<%s>)\n#include <%s>\n#endif\n" % (name, name) for name in sorted(headers))
 
 
-def uses_model(project: Project, unit: Unit) -> bool:
-    """False where the code defines its own `float4`, which HIP's must not displace."""
-    for source, offset in _own_vectors(project, unit.main):
+def _turns_on_own_vectors(project: Project, main: Source, switches: Switches) -> bool:
+    for source, offset in _own_vectors(project, main):
         choices = source.branches.choices(offset)
-        if not choices or not vectors.reaches_hip(project, unit.main):
-            return False
+        if not choices or not vectors.reaches_hip(project, main):
+            return True
         macros = macros_for(project, source, choices[-1])
-        is_forced = unit.switches.forced.get(choices[-1].chain[0]) == (source, choices[-1])
-        if is_forced or (macros and macros.items() <= unit.switches.macros.items()):
-            return False
-    return True
+        is_forced = switches.forced.get(choices[-1].chain[0]) == (source, choices[-1])
+        if is_forced or (macros and macros.items() <= switches.macros.items()):
+            return True
+    return False
 
 
 @remembered
@@ -149,7 +151,7 @@ def arguments(project: Project, unit: Unit) -> list[str]:
 def main_text(project: Project, unit: Unit, prelude: bytes = b"") -> bytes:
     flags = flags_for(project, unit.main.path)
     lines = [] if unit.precompiled else [PROBES]
-    if uses_model(project, unit):
+    if not unit.switches.own_vectors:
         lines += [RUNTIME, including(standard_headers(project, unit.main))]
     switches = {name for path in files_of(project, unit.main) for name in _hip_switches(project, project.read(path))}
     lines += [b"#define %s 1\n" % name for name in sorted(switches)]
@@ -175,7 +177,7 @@ def rewrites(project: Project, unit: Unit, edits: Mapping[str, list[Edit]]) -> d
     all_edits = {path: list(edits.get(path, ())) for path in files_of(project, unit.main)}
     for source, branch in unit.switches.forced.values():
         all_edits[source.path] += forcing(branch)
-    if uses_model(project, unit):
+    if not unit.switches.own_vectors:
         for source, offset in _own_vectors(project, unit.main):
             branch = source.branches.choices(offset)[-1]
             if branch.chain[0] not in unit.switches.forced:
@@ -192,6 +194,11 @@ def rewrites(project: Project, unit: Unit, edits: Mapping[str, list[Edit]]) -> d
             text = text.replace(silencer, silencer[:2] + b"x" + silencer[3:])
         result[path] = Rewrite.of(text, own)
     return result
+
+
+def original_places(rewritten: Mapping[str, Rewrite], places: Iterable[Place]) -> list[Place]:
+    """Those of clang's places that are in the project, as offsets in the text on disk."""
+    return [Place(path, rewritten[path].backward(offset)[0]) for path, offset in places if path in rewritten]
 
 
 def _spelled(path: str) -> bytes:

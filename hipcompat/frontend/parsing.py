@@ -159,7 +159,8 @@ class TranslationUnit:
         if not file:
             return None
         call = _cursor_at(self.handle, _location_at(self.handle, file, closing_parenthesis.offset))
-        if call.field0 != _CALL:
+        # The cursor can be an instantiation's, which says nothing of the others.
+        if call.field0 != _CALL or not _is_undeduced(_cursor_type(call)):
             return None
         found = _canonical(_cursor_type(argument := _argument(call, 0)))
         if _is_undeduced(found):

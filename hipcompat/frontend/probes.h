@@ -90,9 +90,7 @@ template <class T> constexpr bool is_zero(const T& it) {
 // Numbers go by copy, since a bit-field or a native vector's lane binds to no reference.
 template <class T, when<is_number<T>> = 0>
 constexpr T value(T it) noexcept
-    __MODEL_MARK_IF(sizeof(T) == 8, "64-bit")
-    __MODEL_MARK_IF(sizeof(T) != 8, "narrow")
-    __MODEL_MARK_IF(!__MODEL_IS_ZERO(it), "nonzero") { return it; }
+    __MODEL_MARK_IF(sizeof(T) == 8, "64-bit") __MODEL_MARK_IF(sizeof(T) != 8, "narrow") { return it; }
 template <class T, when<!is_number<T>> = 0>
 constexpr T&& value(T&& it) noexcept __MODEL_MARK_IF(true, "other") { return static_cast<T&&>(it); }
 
@@ -102,7 +100,7 @@ template <class T, int Site> struct numbered {
     constexpr operator T() const { return number; }
 };
 template <int Site, class T, when<is_number<T>> = 0>
-constexpr numbered<T, Site> forwarded(T it) noexcept __MODEL_MARK_IF(is_zero(it), "zero") { return {it}; }
+constexpr numbered<T, Site> forwarded(T it) noexcept __MODEL_MARK_IF(is_zero(it), "forwards-zero") { return {it}; }
 template <int Site, class T, when<!is_number<T>> = 0>
 constexpr T&& forwarded(T&& it) noexcept { return static_cast<T&&>(it); }
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
+from hipcompat.project.expansion import enclosing_calls, parameter_uses
 from hipcompat.project.project import Project, definitions, macro_index, remembered, uses
 from hipcompat.text import lexing
 from hipcompat.text.code import Code, Span, Token
@@ -13,7 +14,6 @@ IsWhole = Callable[[Code, Span], bool]
 
 _ASSERTION = re.compile(rb"assert|check|expect|require|verify|ensure", re.IGNORECASE)
 _DEEPEST = 6
-_LONGEST_CALL = 4000
 
 
 def spills(project: Project, source: Source, span: Span, is_whole: IsWhole, depth: int = 0) -> bool:
@@ -62,7 +62,7 @@ def arguments_for(project: Project, source: Source, macro: Macro, parameter: byt
 
 def quoting(project: Project, source: Source, span: Span) -> str | None:
     """Why the text of `span` matters, if it is in a macro argument that is pasted or made a string."""
-    for name, index in _enclosing_calls(source, span):
+    for name, index in enclosing_calls(source, span.start):
         treatment = _treatment(project, source, name, index, 0)
         if b"##" in treatment:
             return f"{name.decode()} pastes this argument"
@@ -73,7 +73,7 @@ def quoting(project: Project, source: Source, span: Span) -> str | None:
 
 def is_pasted(project: Project, source: Source, span: Span) -> bool:
     """A probe around such an argument would not survive."""
-    calls = _enclosing_calls(source, span) if _uses_pasting(project, source) else ()
+    calls = enclosing_calls(source, span.start) if _uses_pasting(project, source) else ()
     return any(b"##" in _treatment(project, source, name, index, 0) for name, index in calls)
 
 
@@ -87,36 +87,15 @@ def _uses_pasting(project: Project, source: Source) -> bool:
     )
 
 
-def _enclosing_calls(source: Source, span: Span) -> Iterator[tuple[bytes, int]]:
-    """Each call in the statement that has `span` in an argument, with that argument's index."""
-    whole = source.code_at(span.start)
-    if not whole:
-        return
-    floor = max(whole.start, span.start - _LONGEST_CALL)
-    code = Code(whole.text, max(floor, whole.text.rfind(b";", floor, span.start)), whole.end)
-    inner = span.start
-    while (opener := code.opener(inner)) is not None:
-        if code.text[opener] == ord("(") and (name := code.before(opener)).is_name:
-            leading = Code(code[Span(opener, inner)] + b"x)", 0, inner - opener + 2)
-            yield name.text, len(leading.arguments(0)) - 1
-        inner = opener
-
-
 @remembered
 def _treatment(project: Project, source: Source, name: bytes, index: int, depth: int) -> frozenset[bytes]:
     """Which of `#` and `##` a macro applies to an argument, itself or through the macros that it calls."""
     found: set[bytes] = set()
-    for home, macro in definitions(project, source, name) if depth < _DEEPEST else ():
-        if not macro.parameters or (index >= len(macro.parameters) and not macro.variadic):
-            continue
-        code = Code(home.masked, *macro.body)
-        parameter = macro.parameters[min(index, len(macro.parameters) - 1)]
-        for token in code.tokens(macro.body):
-            if token.text == parameter:
-                previous = code.before(token.start)
-                swallows_comma = previous.text == b"##" and code.before(previous.start).text == b","
-                found |= {previous.text, code.after(token.end).text} & {b"#", b"##"} if not swallows_comma else set()
-                for callee, position in _enclosing_calls(home, token.span):
-                    if callee != name and not _ASSERTION.search(callee):
-                        found |= _treatment(project, source, callee, position, depth + 1)
+    for home, code, token in parameter_uses(project, source, name, index) if depth < _DEEPEST else ():
+        previous = code.before(token.start)
+        if previous.text != b"##" or code.before(previous.start).text != b",":  # `, ##__VA_ARGS__` pastes nothing
+            found |= {previous.text, code.after(token.end).text} & {b"#", b"##"}
+        for callee, position in enclosing_calls(home, token.start):
+            if callee != name and not _ASSERTION.search(callee):
+                found |= _treatment(project, source, callee, position, depth + 1)
     return frozenset(found)

@@ -13,12 +13,11 @@ from hipcompat.rules import macro_hazards
 from hipcompat.sites import Probe, Site
 from hipcompat.text import lexing
 from hipcompat.text.code import Code, Span, Token
-from hipcompat.text.constructions import Construction, construction_at
+from hipcompat.text.constructions import ZERO, Construction, construction_at
 from hipcompat.text.expressions import is_call, operands, postfix_start
 from hipcompat.text.source import Source
 
-_PROOFS = frozenset(["splat"])
-_ZERO = re.compile(rb"(?:0+\.?0*|\.0+)[fFuUlL]*")
+MARKS = frozenset(["splat", "scalar"])
 _PARAMETER = re.compile(
     rb"[\w:]+(?:<.*>)?(?:[\s*&]+[A-Za-z_]\w*(?:\s*=.*)?|\s*[*&]+)|(?:const|unsigned|struct)\b.*", re.DOTALL
 )
@@ -49,7 +48,7 @@ def scan(project: Project, source: Source) -> Iterator[Site]:
         for offset in reversed(places + generic)
         if source.code_at(offset)
     }
-    yield from (Site(offset, _PROOFS, sweep=True) for offset in one_for_each_branch.values())
+    yield from (Site(offset, MARKS, sweep=True) for offset in one_for_each_branch.values())
 
 
 def _written_site(project: Project, source: Source, name: Token) -> Site | None:
@@ -59,14 +58,14 @@ def _written_site(project: Project, source: Source, name: Token) -> Site | None:
         return None
     anchor = _anchor(code, name)
     found = construction_at(source, anchor) if anchor is not None else None
-    if anchor is None or not found or _ZERO.fullmatch(code[found.operand]) or _is_declaration(source, code, found):
+    if anchor is None or not found or found.is_zero or _is_declaration(source, code, found):
         return None
     if source.splits(found.operand) or macro_hazards.is_pasted(project, source, found.operand):
-        return Site(anchor, _PROOFS)
+        return Site(anchor, MARKS)
     # `HIP_vector_type<T, 4>(1)` is one whatever T is, so it needs no instantiation.
     is_dependent = name.text == b"HIP_vector_type" and source.scopes.is_generic(anchor)
     is_certain = is_dependent and not re.search(rb",\s*1\s*>", code[Span(name.start, found.operand.start)])
-    return Site(anchor, _PROOFS | {"nonzero"} if is_certain else _PROOFS, Probe("value", found.operand))
+    return Site(anchor, MARKS | {"narrow", "64-bit"} if is_certain else MARKS, Probe("value", found.operand))
 
 
 def _anchor(code: Code, name: Token) -> int | None:
@@ -94,6 +93,8 @@ def _is_declaration(source: Source, code: Code, found: Construction) -> bool:
     operand = code[found.operand]
     if found.form in ("c-cast", "static_cast"):
         return False
+    if found.braced and source.scopes_at(found.start).around(found.operand.start)[-1].kind in ("class", "function"):
+        return True
     if b";" in operand or operand.endswith(b"...") or code[found.name] == b"operator":
         return True
     if found.brackets and code.after(found.brackets.end).text in (b"(", b"{") and found.form != "initializer":
@@ -115,7 +116,7 @@ def _forwarding_sites(source: Source) -> Iterator[Site]:
         if code and opener and opener.text == b"(" and len(found := operands(code, opener.start)) == 1:
             is_plain = not code[found[0]].endswith((b"...", b"}")) and not source.splits(found[0])
             anchor = offset if code.before(offset).text != b"::" else postfix_start(code, code.after(offset).end)
-            yield from [Site(anchor or offset, _PROOFS, Probe("forwarded", found[0]))] * is_plain
+            yield from [Site(anchor or offset, MARKS, Probe("forwarded", found[0]))] * is_plain
 
 
 def _vector_initializers(project: Project, source: Source) -> Iterator[int]:
@@ -173,7 +174,7 @@ def _generic_places(source: Source) -> Iterator[int]:
 def _constructions_of(source: Source, names: Iterable[bytes]) -> Iterator[int]:
     for name in names:
         for offset in source.find(name):
-            if (found := _AFTER_TYPE.match(source.code.text, offset + len(name))) and not _ZERO.fullmatch(
+            if (found := _AFTER_TYPE.match(source.code.text, offset + len(name))) and not ZERO.fullmatch(
                 found[1] or b""
             ):
                 yield offset

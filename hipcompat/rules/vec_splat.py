@@ -1,25 +1,27 @@
 import re
 
 from hipcompat.project import vectors
-from hipcompat.project.project import Project
+from hipcompat.project.project import Project, definitions
+from hipcompat.project.reach import body_of
 from hipcompat.rules import macro_hazards
-from hipcompat.rules.splat_sites import scan
+from hipcompat.rules.splat_sites import MARKS, scan
 from hipcompat.settings import Version
 from hipcompat.sites import Advice, Evidence, Fix, Rule
 from hipcompat.text import lexing
 from hipcompat.text.code import Code, Span
-from hipcompat.text.constructions import Construction, construction_at
+from hipcompat.text.constructions import ZERO, Construction, construction_at, declared_type
 from hipcompat.text.edits import Edit, wrap
-from hipcompat.text.expressions import postfix_start, unary_end
+from hipcompat.text.expressions import unary_end
 from hipcompat.text.source import Source
 
 _CHANGED = "one scalar filled every lane before HIP 7, and now fills x alone"
+_CONVERSIONS = re.compile(rb"^\s*(?:\(\s*[A-Za-z_][\w\s]*\)(?=\s*[\w(.])|static_cast\s*<[\w\s]*>)|[\s()]")
 _CHOOSE = "write out every lane, or pass a vector"
 
 
 def advise(project: Project, source: Source, offset: int, evidence: Evidence) -> Advice | None:
     if "in-library" in evidence.words:
-        if "zero" in evidence.words:
+        if "forwards-zero" in evidence.words:
             return None
         return Advice(f"{_CHANGED}; a library's template builds this vector, so pass it a vector")
     code, found = source.code_at(offset), construction_at(source, offset)
@@ -30,8 +32,12 @@ def advise(project: Project, source: Source, offset: int, evidence: Evidence) ->
         or code[found.operand].endswith(b"...")
     ):
         return Advice(f"{_CHANGED}; {_CHOOSE}")
-    spelled = _type_of(project, source, code, found)
-    meanings = _meanings(project, source, code, found)
+    if "splat" not in evidence.words and _is_zero(project, source, code[found.operand]):
+        return None
+    spelled = _type_of(project, source, found)
+    if not spelled:
+        return Advice(f"{_CHANGED}; {_CHOOSE}")
+    meanings = _meanings(project, source, found, spelled)
     if _is_complex(project, source, meanings, evidence):
         return Advice(f"{_CHANGED}; for a complex number choose between (s, s) as before and (s, 0)")
     if any(meaning.is_derived for meaning in meanings):
@@ -47,6 +53,13 @@ def advise(project: Project, source: Source, offset: int, evidence: Evidence) ->
             f"{_CHANGED}, as CUDA's braces do; choose which is meant", Fix(edits, safe=False, needs_support=True)
         )
     return Advice(_CHANGED, Fix(edits, safe=project.settings.min_hip < Version(7), needs_support=True))
+
+
+def _is_zero(project: Project, source: Source, operand: bytes, depth: int = 0) -> bool:
+    """For a template that nothing instantiates, where clang does not evaluate the operand."""
+    value = _CONVERSIONS.sub(b"", operand)
+    bodies = [body_of(home, macro) for home, macro in definitions(project, source, value)] if depth < 4 else []
+    return all(_is_zero(project, source, body, depth + 1) for body in bodies) if bodies else bool(ZERO.fullmatch(value))
 
 
 def _is_unary(code: Code, span: Span) -> bool:
@@ -74,26 +87,15 @@ def _edits(source: Source, code: Code, found: Construction, splat: bytes) -> tup
     return (Edit(found.start, head_end, splat),)
 
 
-def _type_of(project: Project, source: Source, code: Code, found: Construction) -> bytes:
+def _type_of(project: Project, source: Source, found: Construction) -> bytes | None:
     """How to name the constructed type at this place."""
-    name = code[found.name]
-    if found.form == "variable":
-        declared = _declared_type(code, found)
-        is_plain = declared and code.after(declared.end).start == found.start
-        if declared and is_plain and _is_known_vector(project, source, code[declared]):
-            return source.raw[declared.start : declared.end]
-        return b"decltype(%s)" % name
+    name = found.code[found.name]
     if found.form == "initializer" and not _is_base(project, source, found, name):
         # A parameter may have the member's name.
         is_shadowed = name in lexing.words(source.scopes_at(found.start).lead(found.start).rpartition(b")")[0])
         return b"decltype(this->%s)" % name if is_shadowed else b"decltype(%s)" % name
-    return source.raw[found.name.start : found.name.end]
-
-
-def _declared_type(code: Code, found: Construction) -> Span | None:
-    end = code.before(found.start).end
-    start = postfix_start(code, end)
-    return None if start is None else Span(start, end)
+    span = declared_type(source, found) if found.form == "variable" else found.name
+    return source.raw[span.start : span.end] if span else None
 
 
 def _is_known_vector(project: Project, source: Source, spelled: bytes) -> bool:
@@ -110,23 +112,18 @@ def _is_base(project: Project, source: Source, found: Construction, name: bytes)
     )
 
 
-def _meanings(project: Project, source: Source, code: Code, found: Construction) -> list[vectors.VectorName]:
+def _meanings(project: Project, source: Source, found: Construction, spelled: bytes) -> list[vectors.VectorName]:
     """What the text says that the type is."""
-    spelled = [code[found.name]]
-    if found.form == "variable":
-        spelled = re.findall(rb"\w+", source.scopes_at(found.start).lead(found.start).split(b"(")[0].split(b"=")[0])
-    elif found.form == "initializer":
-        declaration = re.compile(rb"(\w+)\s+(?:\w+\s*,\s*)*%s\s*[;,={]" % re.escape(spelled[0]))
-        nearest = (
-            declaration.findall(other.masked)
-            for other in [source, *project.graph.sources(source.path)]
-            if spelled[0] in other.raw
-        )
-        spelled += next(filter(None, nearest), [])
+    names = [spelled.rpartition(b"::")[2].removeprefix(b"const ")]
+    if found.form == "initializer":
+        member = found.code[found.name]
+        declaration = re.compile(rb"(\w+)\s+(?:\w+\s*,\s*)*%s\s*[;,={]" % re.escape(member))
+        visible = (other for other in [source, *project.graph.sources(source.path)] if member in other.raw)
+        names += next(filter(None, (declaration.findall(other.masked) for other in visible)), [])
     known = vectors.vector_names(project, source)
     return [
         known.get(name) or vectors.VectorName(name, False)
-        for name in spelled
+        for name in names
         if (name in known and name not in vectors.COMMON_NAMES) or vectors.VECTOR_NAME.fullmatch(name)
     ]
 
@@ -158,7 +155,7 @@ RULE = Rule(
     after="float4 scaled(float4 v) { return v * hipcompat::splat<float4>(2.0f); }",
     scan=scan,
     advise=advise,
-    marks=frozenset(["splat"]),
+    marks=MARKS,
     in_strings=re.compile(
         rb"\((?:u?(?:char|short|int|long)|float|double)[234]\)\s*(?![0.]+f?\b(?![.\d]))[\w(.-]|\b(?:u?(?:char|short|int|long)|float|double)[234]\([^,()]+\)"
     ),

@@ -1,7 +1,7 @@
 """The ways to write "this type, from that one value"."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from hipcompat.text.code import Code, Span, Token
@@ -11,6 +11,8 @@ from hipcompat.text.source import Source
 
 Form = Literal["c-cast", "static_cast", "functional", "new", "variable", "initializer"]
 
+ZERO = re.compile(rb"(?:0+\.?0*|\.0+)[fFuUlL]*")
+_SPECIFIERS = frozenset(b"const volatile static constexpr constinit inline extern mutable thread_local for if".split())
 _BEFORE_EXPRESSION = frozenset(b"return else do case throw sizeof co_return co_yield and or not".split())
 
 
@@ -18,6 +20,7 @@ _BEFORE_EXPRESSION = frozenset(b"return else do case throw sizeof co_return co_y
 class Construction:
     """`(T)x`, `static_cast<T>(x)`, `T(x)`, `new T(x)`, `T name(x)`, or `name(x)` in a constructor's initialisers."""
 
+    code: Code = field(repr=False)
     form: Form
     start: int
     name: Span
@@ -26,6 +29,10 @@ class Construction:
     brackets: Span | None
     """The parentheses or braces around the operand. A C cast need have none."""
     braced: bool = False
+
+    @property
+    def is_zero(self) -> bool:
+        return bool(ZERO.fullmatch(self.code[self.operand]))
 
 
 def construction_at(source: Source, offset: int) -> Construction | None:
@@ -47,7 +54,7 @@ def construction_at(source: Source, offset: int) -> Construction | None:
         form, name = "static_cast", code.trimmed(Span(code.after(token.end).end, name.end - 1))
     else:
         form = _form_of_named(source, code, name)
-    return Construction(form, start, name, *held, opener.text == b"{")
+    return Construction(code, form, start, name, *held, opener.text == b"{")
 
 
 def _c_cast(code: Code, parenthesis: Token) -> Construction | None:
@@ -57,13 +64,13 @@ def _c_cast(code: Code, parenthesis: Token) -> Construction | None:
     following = code.after(closer + 1)
     held = _sole_operand(code, following) if following.text in (b"(", b"{") else None
     if following.text == b"{":
-        return Construction("c-cast", parenthesis.start, name, *held, braced=True) if held else None
+        return Construction(code, "c-cast", parenthesis.start, name, *held, braced=True) if held else None
     end = unary_end(code, following.start)
     if end is None:
         return None
     if held and held[1].end == end:
-        return Construction("c-cast", parenthesis.start, name, *held)
-    return Construction("c-cast", parenthesis.start, name, Span(following.start, end), None)
+        return Construction(code, "c-cast", parenthesis.start, name, *held)
+    return Construction(code, "c-cast", parenthesis.start, name, Span(following.start, end), None)
 
 
 def _sole_operand(code: Code, opener: Token) -> tuple[Span, Span] | None:
@@ -75,19 +82,24 @@ def _sole_operand(code: Code, opener: Token) -> tuple[Span, Span] | None:
 
 
 def _brackets_after_name(code: Code, token: Token) -> Token | None:
-    while token.is_name or token.text in (b"::", b"##"):
-        following = code.after(token.end)
-        if token.is_name and following.is_name and token.text not in (b"typename", b"template"):
-            return None
+    end = _name_end(code, token)
+    following = code.after(end)
+    return following if end > token.start and following.text in (b"(", b"{") else None
+
+
+def _name_end(code: Code, token: Token) -> int:
+    """The end of the qualified name, template arguments and all, that starts with `token`."""
+    end, needs_name = token.start, True
+    while token.text in (b"::", b"##", b"typename", b"template") or (needs_name and token.is_name):
+        end, needs_name = token.end, not token.is_name or token.text in (b"typename", b"template")
+        following = code.after(end)
         if following.text == b"<" or token.text == b"decltype":
             closer = (code.angle_closer if following.text == b"<" else code.closer)(following.start)
-            if closer is None:
-                return None
-            following = code.after(closer + 1)
-        if following.text in (b"(", b"{"):
-            return following
-        token = following
-    return None
+            end = end if closer is None else closer + 1
+            if token.text == b"template":
+                break
+        token = code.after(end)
+    return end
 
 
 def _form_of_named(source: Source, code: Code, name: Span) -> Form:
@@ -115,3 +127,25 @@ def _form_of_named(source: Source, code: Code, name: Span) -> Form:
     declares = re.match(rb"\s*(?:for\s*\(\s*)?(?!return\b|else\b)[\w:]+(?:<[^;]*>[\w:]*)?[\s*&]+\w", lead)
     is_top_level = declares and all(lead.count(a, declares.end()) == lead.count(b) for a, b in (b"()", b"[]", b"{}"))
     return "variable" if previous.text == b"," and is_top_level else "functional"
+
+
+def declared_type(source: Source, found: Construction) -> Span | None:
+    """The type of a variable, which may be one of several: the `float4` of `const float4 a(1), b(2)`."""
+    code = found.code
+    token = code.after(found.start - len(source.scopes_at(found.start).lead(found.start)))
+    names: list[Span] = []
+    while token.start <= found.start and token.text not in (b"", b"{", b"=", b","):
+        end = _name_end(code, token)
+        following = code.after(end)
+        if end == token.start:  # no name
+            if token.text == b"[" and (closer := code.closer(token.start)) is not None:
+                end = closer
+            elif token.text == b"(" and names:
+                break
+            end = max(end + 1, token.end)
+        elif following.text == b"(" and (token.text.startswith(b"__") or token.text == b"alignas"):
+            end = (code.closer(following.start) or end) + 1
+        elif token.text not in _SPECIFIERS:
+            names.append(Span(token.start, end))
+        token = code.after(end)
+    return names[-2] if len(names) > 1 else None

@@ -82,9 +82,14 @@ template <typename T, unsigned int rank> struct HIP_vector_type : HIP_vector_bas
 
     HIP_vector_type() = default;
 
-    template <typename U, __model::when_convertible<U, T> = 0>
-    constexpr explicit HIP_vector_type(U scalar) noexcept
-        __MODEL_MARK_IF(!__MODEL_IS_ZERO(scalar) && rank > 1, "splat")
+    template <typename U, __model::when_convertible<U, T> = 0, __model::when<(rank == 1 && sizeof(U) > 0)> = 0>
+    constexpr explicit HIP_vector_type(U lane) noexcept : HIP_vector_base<T, rank>{static_cast<T>(lane)} {}
+
+    // Clang looks at the argument only outside templates and in their instantiations. "scalar" it says everywhere.
+    template <typename U, __model::when_convertible<U, T> = 0, __model::when<(rank > 1 && sizeof(U) > 0)> = 0>
+    __MODEL_MARK("scalar") constexpr explicit HIP_vector_type(U scalar) noexcept
+        __MODEL_MARK_IF(__MODEL_IS_ZERO(scalar), "zero")
+        __MODEL_MARK_IF(!__MODEL_IS_ZERO(scalar), "splat")
         __MODEL_MARK_IF(!__MODEL_IS_ZERO(scalar) && rank == 2 && __is_floating_point(T), "pair")
         : HIP_vector_base<T, rank>{static_cast<T>(scalar)} {}
 

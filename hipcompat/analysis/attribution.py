@@ -1,0 +1,28 @@
+"""Finds the text behind a one-scalar construction that clang marked. Macros and libraries come in between."""
+
+from hipcompat.frontend.parsing import Place
+from hipcompat.project.expansion import landings
+from hipcompat.project.graph import MODEL
+from hipcompat.project.project import Project
+from hipcompat.text.constructions import construction_at
+from hipcompat.text.source import Source
+
+
+def construction_sites(project: Project, main: Source, steps: list[Place]) -> list[Place]:
+    """The site is where the type meets its brackets. `steps` go from the marked token out through macro uses."""
+    for path, offset in steps:
+        if construction_at(project.read(path), offset):
+            return [Place(path, offset)]
+    # Clang leaves out the macro's body when the marked token is an argument, as in `FILL(float4, 1)`.
+    in_bodies = [
+        Place(home.path, landing)
+        for path, offset in steps[:1]
+        for home, landing in landings(project, main, project.read(path), offset)
+        if (found := construction_at(home, landing)) and not found.is_zero
+    ]
+    return in_bodies or steps[:1]
+
+
+def is_ours(project: Project, path: str, unit_files: frozenset[str]) -> bool:
+    """The model and the support header build vectors from scalars on purpose."""
+    return path.startswith(MODEL) or (path in unit_files and project.read(path).is_generated)
