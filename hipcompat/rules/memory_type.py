@@ -20,7 +20,9 @@ def advise(project: Project, source: Source, offset: int, evidence: Evidence) ->
         return Advice(f"{_RENAMED}; this code also serves another struct, so give each its own")
     if quoting := macro_hazards.quoting(project, source, token.span):
         return Advice(f"{_RENAMED}; {quoting}, so rewrite it by hand")
-    if max(project.settings.min_hip, versions_reaching(project, source, offset)[0]) >= Version(5, 5):
+    enclosing = source.macro_at(offset)
+    is_taken = enclosing and b"type" in (enclosing.parameters or ())  # the macro's argument would take its place
+    if not is_taken and max(project.settings.min_hip, versions_reaching(project, source, offset)[0]) >= Version(5, 5):
         return Advice(_RENAMED, Fix((Edit(*token.span, b"type"),)))
     macro = f"{project.settings.prefix.macro}_MEMORY_TYPE".encode()
     return Advice(_RENAMED, Fix((Edit(*token.span, macro),), needs_support=True))

@@ -1,84 +1,142 @@
 import re
 from collections.abc import Iterator
 
-from hipcompat.project import vectors
-from hipcompat.project.project import Project, definitions, remembered
-from hipcompat.project.reach import versions_reaching
+from hipcompat.project import kinds, vectors
+from hipcompat.project.project import Project, definitions, flags_for, remembered, uses
+from hipcompat.project.reach import body_of
+from hipcompat.rules import build_flags, namesakes
+from hipcompat.rules.guards import assuming, is_compiled_from, is_skipped
 from hipcompat.settings import Version
-from hipcompat.sites import Advice, Evidence, Probe, Rule, Site
-from hipcompat.text.code import Token
+from hipcompat.sites import Advice, Doubt, Evidence, Probe, Rule, Site
+from hipcompat.text.code import Span
 from hipcompat.text.expressions import operands
 from hipcompat.text.source import Source
 
 _FAMILY = re.compile(
-    rb"__(?<!\w__)(?:syncwarp|(?:shfl(?:_up|_down|_xor)?|ballot|all|any|match_(?:any|all)|reduce_(?:add|min|max|and|or|xor))_sync)\b"
+    rb"__(?<!\w__)(?:syncwarp|(?:shfl(?:_up|_down|_xor)?|ballot|all|any|match_(?:any|all)"
+    rb"|reduce_(?:add|min|max|and|or|xor))_sync)\b"
 )
 _SWITCH = b"HIP_DISABLE_WARP_SYNC_BUILTINS"
+_LITERAL = re.compile(rb"[\s(~-]*(0[xX][\da-fA-F']+|[1-9][\d']*|0)([uUlL]*)[\s)]*")
 
 
 def scan(project: Project, source: Source) -> Iterator[Site]:
-    if (
-        not _FAMILY.search(source.raw)
-        or _is_switched_off(project, source)
-        or not vectors.can_hold_hip_types(project, source)
-    ):
+    if b"_sync" not in source.raw or not _FAMILY.search(source.raw):
         return
-    own = {name.text for other in project.graph.sources(source.path) for name in _shims(project, other)}
-    yield from (Site(name.start) for name in _shims(project, source) if not _is_in_namespace(source, name.start))
-    for name in _names(source):
-        code = source.code_at(name.start)
-        if not code or name.text in own or (opener := code.after(name.end)).text != b"(":
+    if not vectors.can_hold_hip_types(project, source) or _is_switched_off(project, source):
+        return
+    for found in _FAMILY.finditer(source.masked):
+        offset, code = found.start(), source.code_at(found.start())
+        if is_skipped(source, offset, assuming({_SWITCH: 0})):
             continue
-        if (mask := operands(code, opener.start)[:1]) and not source.splits(mask[0]) and not _declares(source, name):
-            yield Site(name.start, frozenset(["narrow"]), Probe("value", mask[0]))
-
-
-def _names(source: Source) -> list[Token]:
-    return [Token(found[0], *found.span()) for found in _FAMILY.finditer(source.masked)]
-
-
-def _is_switched_off(project: Project, source: Source) -> bool:
-    given = any(define.partition("=")[0] == _SWITCH.decode() for define in project.settings.defines)
-    return given or bool(definitions(project, source, _SWITCH))
+        if offset in _shims(project, source, found[0]):
+            yield Site(offset)
+        elif not code or namesakes.is_member_or_qualified(code, offset) or _is_own(project, source, offset, found[0]):
+            continue
+        elif mask := _mask(source, found.end()):
+            is_wide = _is_wide(project, source, mask)
+            if is_wide is None:
+                yield Site(offset, frozenset(["narrow"]), None if source.splits(mask) else Probe("value", mask))
+            elif not is_wide:
+                yield Site(offset)
+        elif not all(_widths_through_alias(project, source, offset)):
+            yield Site(offset)
 
 
 @remembered
-def _shims(project: Project, source: Source) -> list[Token]:
-    """The project's own macros and functions by these names, where HIP 7 sees them."""
-    names = _names(source) if _FAMILY.search(source.raw) else []
-    return [
-        name
-        for name in names
-        if _declares(source, name)
-        and any(version >= RULE.since for version in versions_reaching(project, source, name.start))
-    ]
+def _shims(project: Project, source: Source, name: bytes) -> set[int]:
+    """A function in a class or a named namespace hides HIP's, and does not clash with it."""
+    functions = namesakes.shared_declarations(project, source, name)
+    macros = source.macros.get(name, ())
+    return {function.offset for function in functions if not function.owner} | {macro.name_offset for macro in macros}
 
 
-def _declares(source: Source, name: Token) -> bool:
-    if any(macro.name_offset == name.start for macro in source.macros.get(name.text, ())):
-        return True
-    code = source.code_at(name.start)
-    previous = code.before(name.start) if code else None
-    is_after_type = (
-        previous and (previous.is_name or previous.text == b">") and previous.text not in (b"return", b"else", b"do")
+def _is_own(project: Project, source: Source, offset: int, name: bytes) -> bool:
+    """The call goes to a shim, which is the finding. A header can get one from its includers."""
+    return namesakes.is_own(project, source, offset, name) or _includers_have_shim(project, source, name)
+
+
+@remembered
+def _includers_have_shim(project: Project, source: Source, name: bytes) -> bool:
+    return any(
+        offset in _shims(project, other, name) and is_compiled_from(project, other, offset, RULE.since)
+        for other, offset in uses(project, source, name)
     )
-    return bool(is_after_type) and not source.scopes_at(name.start).function(name.start)
 
 
-def _is_in_namespace(source: Source, offset: int) -> bool:
-    """A function there hides HIP's, and does not clash with it."""
-    return not source.directive_at(offset) and any(scope.kind != "linkage" for scope in source.scopes.around(offset))
+def _mask(source: Source, name_end: int) -> Span | None:
+    code = source.code_at(name_end - 1)
+    if not code:
+        return None
+    opener = code.after(name_end)
+    if opener.text == b"<" and (closer := code.angle_closer(opener.start)):
+        opener = code.after(closer + 1)
+    return next(iter(operands(code, opener.start)), None) if opener.text == b"(" else None
 
 
-def advise(_: Project, source: Source, offset: int, evidence: Evidence) -> Advice:
-    name = source.masked[offset : offset + 20].split(b"(")[0].split()[0].decode()
-    if not evidence.words:
+def _is_wide(project: Project, source: Source, mask: Span) -> bool | None:
+    """A literal shows its type, even in a macro that nothing uses. None for any other mask: that takes a parse."""
+    text = source.masked[slice(*mask)]
+    macros = definitions(project, source, text) if not source.macro_at(mask.start) else []
+    if len(macros) == 1 and not macros[0][0].branches.choices(macros[0][1].name_offset):
+        text = body_of(*macros[0])
+    if not (literal := _LITERAL.fullmatch(text)):
+        return True if re.fullmatch(rb"__activemask\s*\(\s*\)", text) else None
+    digits, suffix = literal[1].replace(b"'", b"").lower(), literal[2].lower()
+    may_be_unsigned = digits.startswith(b"0x") or b"u" in suffix
+    return b"l" in suffix or int(digits, 0) >= 1 << (32 if may_be_unsigned else 31)
+
+
+def _widths_through_alias(project: Project, source: Source, offset: int) -> list[bool | None]:
+    """For `#define SHUFFLE __shfl_sync`: whether each call of `SHUFFLE` has a wide mask."""
+    alias = source.macro_at(offset)
+    if not alias or alias.parameters is not None:
+        return []
+    masks = [(user, _mask(user, start + len(alias.name))) for user, start in uses(project, source, alias.name)]
+    return [_is_wide(project, user, mask) for user, mask in masks if mask]
+
+
+def _is_switched_off(project: Project, source: Source) -> bool:
+    given = (*project.settings.defines, *flags_for(project, source.path).defines)
+    if any(define.partition("=")[0] == _SWITCH.decode() for define in given) or _build_switches_off(project):
+        return True
+    compiled = [path for path in project.graph.includers(source.path) if kinds.is_source(path)]
+    return _defines_switch(project, source) or (
+        bool(compiled) and all(_defines_switch(project, project.read(path)) for path in compiled)
+    )
+
+
+@remembered
+def _defines_switch(project: Project, source: Source) -> bool:
+    """It has no effect below the include of hip_runtime.h."""
+    return any(
+        is_compiled_from(project, home, macro.name_offset, RULE.since)
+        and not any(
+            edge.hip_header == "hip/hip_runtime.h" and edge.include.start < macro.name_offset
+            for edge in project.graph.edges(home.path)
+        )
+        for home, macro in definitions(project, source, _SWITCH)
+    )
+
+
+@remembered
+def _build_switches_off(project: Project) -> bool:
+    files = map(project.read, filter(kinds.is_build_file, project.tree.listing.files))
+    return any(next(build_flags.definitions_of(project, file, _SWITCH), None) for file in files)
+
+
+def advise(project: Project, source: Source, offset: int, _: Evidence) -> Advice | Doubt:
+    found = _FAMILY.match(source.masked, offset)
+    assert found
+    if offset in _shims(project, source, found[0]):
         return Advice(
-            f"HIP 7 declares `{name}` itself, and this one clashes with it;"
+            f"HIP 7 declares `{found[0].decode()}` itself, and this one clashes with it;"
             f" keep it for HIP_VERSION_MAJOR < 7 only, or define {_SWITCH.decode()}"
         )
+    if not _mask(source, found.end()) and False not in _widths_through_alias(project, source, offset):
+        return Doubt("its masks are given where this macro is used; check that they have 64 bits, then suppress it")
     return Advice(
-        f"HIP 7 rejects a mask of fewer than 64 bits in `{name}`;"
+        f"HIP 7 rejects a mask of fewer than 64 bits in `{found[0].decode()}`;"
         " choose between lanes 0-31 alone (0xffffffffull) and every lane (~0ull, __activemask())"
     )
 

@@ -1,134 +1,118 @@
 import re
 from collections.abc import Iterator
 
-from hipcompat.project import vectors
-from hipcompat.project.project import Project, definitions, remembered
-from hipcompat.project.reach import value_of, versions_reaching
-from hipcompat.rules import macro_hazards
-from hipcompat.rules.wave_uses import use_at
+from hipcompat.project import kinds, vectors
+from hipcompat.project.project import Project, remembered
+from hipcompat.project.reach import value_of
+from hipcompat.rules import build_flags, macro_hazards, namesakes
+from hipcompat.rules.guards import is_compiled_from, opened_by
+from hipcompat.rules.wave_uses import Use, use_at
 from hipcompat.settings import Version
 from hipcompat.sites import Advice, Evidence, Fix, Rule, Site
 from hipcompat.text.code import Span
 from hipcompat.text.conditions import parse_condition
-from hipcompat.text.directives import Branch
+from hipcompat.text.directives import Branch, read_macro
 from hipcompat.text.edits import Edit
 from hipcompat.text.source import Source
 
+_BUILT_IN = b"warpSize"
+_MACROS = (b"__AMDGCN_WAVEFRONT_SIZE", b"__AMDGCN_WAVEFRONT_SIZE__")
 _MACRO = re.compile(rb"__AMDGCN_WAVEFRONT_SIZE(?:__)?\b")
 _MACROS_GONE = Version(7, 2)
-_CHOOSE = "in host code ask hipDeviceProp_t::warpSize at run time, and in device code use {}_WAVE_SIZE"
+_ASKS_IF_DEFINED = re.compile(rb"defined[\s(]*" + _MACRO.pattern)
+_ASKS_THE_TARGET = re.compile(rb"if.*__(?:GFX|gfx)|__builtin_amdgcn_wavefrontsize|_WAVE_SIZE\b|\bwarpSize\b")
+_BREAKS = {Use.CONSTANT: "not a constant", Use.HOST: "for device code only", Use.PLAIN_INT: "not an `int`"}
 
 
 def scan(project: Project, source: Source) -> Iterator[Site]:
-    if _MACRO.search(source.raw):
-        for found in _MACRO.finditer(source.masked):
-            if _macro_matters(project, source, found.start()):
-                yield Site(found.start())
-    if b"warpSize" not in source.raw or definitions(project, source, b"warpSize"):
+    if kinds.is_build_file(source.path):
+        yield from (Site(offset) for name in _MACROS for offset, _ in build_flags.definitions_of(project, source, name))
         return
-    for offset in source.find(b"warpSize"):
-        if _may_be_the_built_in(project, source, offset):
-            use = use_at(project, source, offset)
-            if (use.constant or use.in_host_code) and vectors.can_hold_hip_types(project, source):
-                has_namesake = any(_declarations(project, other) for other in project.graph.sources(source.path))
-                yield Site(offset, frozenset(["warpSize"] * (has_namesake and not source.directive_at(offset))))
+    if _MACROS[0] in source.raw:
+        offsets = (offset for name in _MACROS for offset in source.find(name))
+        yield from (Site(offset) for offset in offsets if _macro_matters(project, source, offset))
+    for offset in source.find(_BUILT_IN):
+        if _built_in_breaks(project, source, offset):
+            is_unsure = namesakes.may_be_inherited(project, source, offset, _BUILT_IN)
+            yield Site(offset, frozenset(["warpSize"] if is_unsure and not source.directive_at(offset) else []))
 
 
-def _may_be_the_built_in(project: Project, source: Source, offset: int) -> bool:
-    code, macro, directive = source.code_at(offset), source.macro_at(offset), source.directive_at(offset)
-    if not code:
-        return bool(directive and directive.name == b"pragma" and b"unroll" in directive.operand)
-    previous = code.before(offset)
-    if previous.text == b"::":
-        qualifier = code.before(previous.start)
-        return qualifier.text != b">" and (not qualifier.is_name or qualifier.end < previous.start)
-    if previous.text in (b".", b"->") or (macro and b"warpSize" in (macro.parameters or ())):
+def _built_in_breaks(project: Project, source: Source, offset: int) -> bool:
+    span, code = Span(offset, offset + len(_BUILT_IN)), source.code_at(offset)
+    if code and (namesakes.is_member_or_qualified(code, offset) or code.after(span.end).text in (b"(", b"{", b"=")):
         return False
-    return offset not in _declarations(project, source)
-
-
-@remembered
-def _declarations(_: Project, source: Source) -> list[int]:
-    def is_declared(offset: int) -> bool:
-        code = source.code_at(offset)
-        if not code:
-            return False
-        previous, following = code.before(offset), code.after(offset + len(b"warpSize"))
-        return following.text == b"=" or (previous.is_name and previous.text not in (b"return", b"case", b"else"))
-
-    is_member = re.compile(rb"(?:\.|->)\s*$")
-    return [
-        offset
-        for offset in source.find(b"warpSize")
-        if is_declared(offset) and not is_member.search(source.masked[max(0, offset - 4) : offset])
-    ]
+    return (
+        not namesakes.is_own(project, source, offset, _BUILT_IN)
+        and any(need in use_at(project, source, span) for need in _BREAKS)
+        and vectors.can_hold_hip_types(project, source)
+    )
 
 
 def _macro_matters(project: Project, source: Source, offset: int) -> bool:
     """False where the code already copes without the macro."""
-    if not any(version >= _MACROS_GONE for version in versions_reaching(project, source, offset)):
+    if not is_compiled_from(project, source, offset, _MACROS_GONE):
         return False
-    directive = source.directive_at(offset)
-    if _is_defined_at(source, offset):
+    if _is_fallback(source, offset):
         return True
-    own = (
-        [branch for branch in source.branches.around(directive.end)[-1:] if branch.directive is directive]
-        if directive
-        else []
-    )
-    if directive and (
-        directive.name == b"undef" or (not own and not source.macro_at(offset) and directive.name != b"pragma")
-    ):
+    directive = source.directive_at(offset)
+    branch = opened_by(source, directive)
+    if branch and value_of(project, source, parse_condition(branch.directive.condition), _MACROS_GONE) is not None:
         return False
-    if own and value_of(project, source, parse_condition(own[0].directive.condition), _MACROS_GONE) is not None:
+    if directive and not branch and not source.macro_at(offset) and b"unroll" not in directive.operand:
         return False
-    for branch in _existence_tests(source, offset):
-        later = source.masked[branch.chain[0].span.start : branch.chain[-1].end]
-        defines_it = re.search(rb"define\s+" + _MACRO.pattern, later)  # that line is the finding
-        if (defines_it and branch in own) or re.search(rb"if.*__(?:GFX|gfx)|wavefrontsize", later):
-            return False
-    return True
+    return not any(_copes(project, source, test.chain[0], test is branch) for test in _existence_tests(source, offset))
 
 
-def _is_defined_at(source: Source, offset: int) -> bool:
-    return any(
-        macro.name_offset == offset for name, macros in source.macros.items() if _MACRO.match(name) for macro in macros
-    )
+@remembered
+def _copes(_: Project, source: Source, first: Branch, at_the_test: bool) -> bool:
+    """Whether the chain finds the size another way. If it defines the macro, that line is the finding."""
+    text = source.masked[first.directive.start : first.chain[-1].end]
+    return bool(_ASKS_THE_TARGET.search(text) or (at_the_test and re.search(rb"define\s+" + _MACRO.pattern, text)))
+
+
+def _is_fallback(source: Source, offset: int) -> bool:
+    if kinds.is_build_file(source.path):
+        return True
+    directive = source.directive_at(offset)
+    macro = read_macro(directive) if directive else None
+    return bool(macro and macro.name_offset == offset)
 
 
 def _existence_tests(source: Source, offset: int) -> list[Branch]:
     """The branches around `offset`, or opened on its line, whose chain asks whether the macro is defined."""
     directive = source.directive_at(offset)
-    tests = re.compile(rb"defined[\s(]*" + _MACRO.pattern)
-    around = source.branches.around(directive.end if directive else offset)
     return [
         branch
-        for branch in around
-        if any(tests.search(other.directive.condition) for other in [*branch.earlier, branch])
+        for branch in source.branches.around(directive.end if directive else offset)
+        if any(_ASKS_IF_DEFINED.search(other.directive.condition) for other in [*branch.earlier, branch])
     ]
 
 
 def advise(project: Project, source: Source, offset: int, _: Evidence) -> Advice:
-    choose = _CHOOSE.format(project.settings.prefix.macro)
-    found = _MACRO.match(source.masked, offset)
-    span = Span(*found.span()) if found else Span(offset, offset + len(b"warpSize"))
-    use = use_at(project, source, offset) if not _is_defined_at(source, offset) else None
-    if not use:
-        return Advice(
-            f"once the compiler stops defining this macro, this value silently applies to every GPU; {choose}"
-        )
-    if found:
-        change = f"`{found[0].decode()}` is gone from ROCm 7.2's compiler, and reads as 0 in #if"
+    successor = f"{project.settings.prefix.macro}_WAVE_SIZE"
+    choose = f"in host code ask hipDeviceProp_t::warpSize at run time, and in device code use {successor}"
+    if _is_fallback(source, offset):
+        return Advice(f"once the compiler stops defining this macro, this value applies to every GPU; {choose}")
+
+    macro = _MACRO.match(source.masked, offset)
+    span = Span(*macro.span()) if macro else Span(offset, offset + len(_BUILT_IN))
+    use = use_at(project, source, span)
+    if macro:
+        change = f"`{macro[0].decode()}` is gone from ROCm 7.2's compiler, and reads as 0 in #if"
     else:
-        change = f"`warpSize` is {'not a constant' if use.constant else 'for device code only'} from HIP 7"
-    if found and _existence_tests(source, offset):
+        change = f"`warpSize` is {next(how for need, how in _BREAKS.items() if need in use)} from HIP 7"
+
+    if macro and _existence_tests(source, offset):
         return Advice(f"{change}, so this test silently changes; {choose}")
-    if use.escapes or macro_hazards.quoting(project, source, span):
+    if Use.ESCAPES in use:
         return Advice(f"{change}, and the host may see this value; {choose}")
-    start = offset - 2 if source.masked.endswith(b"::", 0, offset) else offset
-    return Advice(
-        change, Fix((Edit(start, span.end, f"{project.settings.prefix.macro}_WAVE_SIZE".encode()),), needs_support=True)
-    )
+    if Use.TESTED in use and not macro:
+        return Advice(f"{change}, and an #if that reads this as 0 would change with a fix; {choose}")
+    if quoting := macro_hazards.quoting(project, source, span):
+        return Advice(f"{change}; {quoting}, so rewrite it by hand with {successor}")
+    code = source.code_at(offset)
+    start = scope.start if code and (scope := code.before(offset)).text == b"::" else offset
+    return Advice(change, Fix((Edit(start, span.end, successor.encode()),), needs_support=True))
 
 
 RULE = Rule(
@@ -147,4 +131,5 @@ RULE = Rule(
     scan=scan,
     advise=advise,
     in_strings=_MACRO,
+    reads_build_files=True,
 )

@@ -1,168 +1,204 @@
-"""Follows a value through macros and constants, to learn whether it must be constant and whether the host sees it."""
+"""Follows a value through macros, constants and functions, to learn what is asked of it and who can see it."""
 
 import re
-from typing import NamedTuple
+from bisect import bisect_right
+from collections.abc import Iterable
+from enum import Flag, auto
+from functools import reduce
+from operator import or_
 
 from hipcompat.project import kinds
-from hipcompat.project.project import Project, uses
-from hipcompat.project.reach import versions_reaching
+from hipcompat.project.expansion import landings
+from hipcompat.project.project import Project, remembered, uses
 from hipcompat.rules import device_code
+from hipcompat.rules.constant_contexts import is_template_argument, needs_constant, open_statement, statement_up_to
+from hipcompat.rules.guards import is_compiled_from, opened_by
 from hipcompat.settings import Version
 from hipcompat.text.code import Code, Span
-from hipcompat.text.directives import Directive
-from hipcompat.text.scopes import Scopes, outline
+from hipcompat.text.directives import Branch, Directive
+from hipcompat.text.scopes import Scope, outline
 from hipcompat.text.source import Source
 
-_CONSTANT_DECLARATION = re.compile(
-    rb"\b(?:(?<!if )(?<!if)constexpr|consteval|constinit|static_assert|_Static_assert|enum|__shared__)\b"
-    rb"|\bstatic\b[^(]*=|\bcase\b[^:]*$|\b(?:if\s+constexpr|alignas|__align__|__launch_bounds__|__attribute__)\s*\("
-)
-_ARRAY_BOUND = re.compile(
-    rb"\s*(?!return\b|else\b|delete\b|do\b)(?:using\s+\w+\s*=\s*\w+|[\w\s:`]*[\w`][\s*&`]+\w+[\s@]*(?:,[\s*]*\w+[\s@]*)*)\["
-)
-_NAMED_CONSTANT = re.compile(rb"\b(?:const|constexpr)\b[^=(]*?(\w+)\s*[={]")
-_FUNCTION = re.compile(rb"[^=(]*\w\s*\(")
-_DEEPEST = 6
+_NAMED_CONSTANT = re.compile(rb"(?:[\w\s`]|::)*?\b(?:const|constexpr)\b(?:[^({\[]*,)?[^=({,]*?(\w+)[\s@]*[={(]")
+_SIGNATURE = re.compile(rb"[^=]*\w[\s`]*@")
+_DEFAULT_ARGUMENT = re.compile(rb"[^=(]*\w[\s`]*\([^(]*[\w\s]=(?!=)")
+_MEMBER_INITIALIZER = re.compile(rb"[^=(]*@[\w\s]*:(?!:)")
+_DEFAULT_MEMBER_VALUE = re.compile(rb"(?!.*\b(?:static|enum|using|typedef|template)\b)[^=(\[]*\w[\s@]*[={]", re.DOTALL)
+_DEDUCES_TYPE = re.compile(rb"(?:\bstd\s*::\s*(?:min|max|clamp)|\bprintf)\s*\((?:[^()]*,)?\s*\Z")
+_END_OF_HEAD = re.compile(rb"[{;]")
+_DEEPEST = 12
 
 
-class Use(NamedTuple):
-    constant: bool = False
-    """Whether it must be a constant expression somewhere."""
-    in_host_code: bool = False
-    escapes: bool = False
-    """Whether the host, a launch or a kernel's signature may see it."""
+class Use(Flag):
+    NONE = 0
+    CONSTANT = auto()
+    """It must be a constant expression."""
+    PLAIN_INT = auto()
+    """Its type is deduced, and must be `int`."""
+    HOST = auto()
+    """Host code evaluates it."""
+    TESTED = auto()
+    """An `#if` reads it."""
+    ESCAPES = auto()
+    """The host, a launch or a kernel's signature may see it."""
 
 
-def combined(found: list[Use]) -> Use:
-    return Use(*map(any, zip(*found, strict=True)))
-
-
-def use_at(project: Project, source: Source, offset: int, depth: int = 0) -> Use:
+def use_at(project: Project, source: Source, span: Span, depth: int = 0) -> Use:
+    """Of the name at `span`."""
+    offset = span.start
     directive, code = source.directive_at(offset), source.code_at(offset)
     if depth > _DEEPEST:
-        return Use(escapes=True)
+        return Use.ESCAPES
     if directive and not code:
-        return _in_directive(project, source, directive)
-    assert code
-    scopes, macro = source.scopes_at(offset), source.macro_at(offset)
-    lead = _lead(scopes, offset)
-    own = Use(constant=_needs_constant(code, scopes, offset, lead))
-    named = _NAMED_CONSTANT.search(lead.rpartition(b";")[2])
-
-    if function := scopes.function(offset):
-        side = device_code.side_of(project, source, offset)
-        found = device_code.qualifiers(project, source, function.head)
-        # The host can evaluate a constexpr function, and can ask for a deduced return type.
-        is_exported = b"constexpr" in found or bool(re.search(rb"\bauto\b", outline(function.head)))
-        escapes = side != "device" or (is_exported and not device_code.is_device_pass_only(source, offset))
-        later = [other for other in source.find(named[1]) if offset < other < function.end] if named else []
-        constant = (
-            own.constant
-            or b"constexpr" in found
-            or any(use_at(project, source, other, depth + 1).constant for other in later)
-        )
-        return Use(constant, side == "host", escapes)
-    if macro:
-        return combined([own, *_onward(project, source, macro.name, macro.name_offset, depth)])
-    if not own.constant and (_FUNCTION.match(outline(lead)) or b"@" in outline(lead)) and not named:
-        side = device_code.side_by_head(project, source, lead)  # a default argument or a member initialiser
-        return Use(False, side == "host", side != "device")
-    if not own.constant and not named and [scope.kind for scope in scopes.around(offset)][-1:] == ["class"]:
-        return Use(escapes=True)  # a member's default value
-    if device_code.is_device_pass_only(source, offset):
-        return Use(constant=True)
-    if named and not re.search(rb"\btemplate\b|\(", lead[: named.start(1)]):
-        return combined(
-            [Use(constant=True), *_onward(project, source, named[1], offset - len(lead) + named.start(1), depth)]
-        )
-    return Use(constant=True, escapes=True)
-
-
-def _onward(project: Project, source: Source, name: bytes, declared_at: int, depth: int) -> list[Use]:
-    """The uses of a macro or constant. Those of a header's are not all in sight."""
-    if kinds.is_source(source.path):
-        places = [(source, offset) for offset in source.find(name)]
+        use = _in_directive(project, source, directive)
+    elif function := device_code.function_at(project, source, offset):
+        use = _in_place(project, source, span) | _in_function(project, source, function, offset, depth)
+    elif macro := source.macro_at(offset):
+        use = _in_place(project, source, span) | _onward(project, source, macro.name, macro.name_offset, depth)
     else:
-        places = uses(project, source, name)
+        use = _in_declaration(project, source, offset, depth)
+    return use & ~(Use.HOST | Use.ESCAPES) if device_code.is_device_pass_only(source, offset) else use
+
+
+def _all(found: Iterable[Use]) -> Use:
+    return reduce(or_, found, Use.NONE)
+
+
+def _in_place(project: Project, source: Source, span: Span) -> Use:
+    """What the statement asks, or the body of a macro that takes the value as an argument."""
+    places = [(source, span.start), *landings(project, source, source, span.start)]
+    if any(needs_constant(home, offset) for home, offset in places):
+        return Use.CONSTANT
+    code = source.code_at(span.start)
+    assert code
+    lead, following = statement_up_to(source.scopes_at(span.start), span.start), code.after(span.end).text
+    if following in (b",", b")") and _DEDUCES_TYPE.search(outline(lead)):
+        return Use.PLAIN_INT
+    variable = re.search(rb"\bauto\s+(\w+)\s*=\s*\Z", lead) if following == b";" else None
+    changes = variable and rb"\b%s\s*(?:[-+*/]=|[<>]{2}=|=[^=]|--|\+\+)|(?:--|\+\+)%s\b" % (variable[1], variable[1])
+    return Use.PLAIN_INT if changes and re.search(changes, code[Span(span.end, span.end + 1000)]) else Use.NONE
+
+
+def _in_function(project: Project, source: Source, function: Scope, offset: int, depth: int) -> Use:
+    side = device_code.side_of(project, source, offset)
+    use = {"device": Use.NONE, "host": Use.HOST | Use.ESCAPES}.get(side or "", Use.ESCAPES)
+    if side == "host":
+        return use | Use.CONSTANT if b"constexpr" in function.head else use
+
+    if named := _NAMED_CONSTANT.match(open_statement(statement_up_to(source.scopes_at(offset), offset))):
+        block = source.scopes_at(offset).around(offset)[-1]
+        use |= _of_local(project, source, named[1], Span(offset, block.end), depth) & Use.CONSTANT
+
+    # What the host can evaluate or ask the type of, and what it can call, goes wherever the function's name does.
+    is_constexpr = b"constexpr" in device_code.qualifiers(project, source, function.head)
+    has_deduced_type = re.search(rb"\bauto\b(?!.*->)", outline(function.head), re.DOTALL)
+    if is_constexpr or side == "either" or (has_deduced_type and _returns(source, offset)):
+        callers = _onward(project, source, function.name, function.head_start, depth) if function.name else Use.ESCAPES
+        use |= callers & (Use.HOST | Use.ESCAPES if side == "either" else Use.ESCAPES)
+    return use | Use.CONSTANT if is_constexpr else use
+
+
+def _returns(source: Source, offset: int) -> bool:
+    return bool(re.search(rb"\breturn\b", statement_up_to(source.scopes_at(offset), offset)))
+
+
+def _of_local(project: Project, source: Source, name: bytes, extent: Span, depth: int) -> Use:
+    """A `const` variable is a constant only if its value is."""
+    mentions = _mentions(project, source, name)
+    later = mentions[bisect_right(mentions, extent.start) : bisect_right(mentions, extent.end)]
+    return _all(_use_of(project, source, Span(offset, offset + len(name)), depth + 1) for offset in later)
+
+
+@remembered
+def _mentions(_: Project, source: Source, name: bytes) -> list[int]:
+    return list(source.find(name))
+
+
+_use_of = remembered(use_at)
+
+
+def _in_declaration(project: Project, source: Source, offset: int, depth: int) -> Use:
+    """Outside any function's body."""
+    lead = statement_up_to(source.scopes, offset)
+    flat, start = open_statement(lead), offset - len(lead)
+    end = _END_OF_HEAD.search(source.code.text, offset)
+    head = source.code[Span(start, end.start() if end else offset)]
+    found = device_code.qualifiers(project, source, head)
+    in_type = is_template_argument(source.code, Span(start, offset)) or b"[" in flat
+    in_class = any(scope.kind == "class" for scope in source.scopes.around(start))
+
+    if not in_type and (_DEFAULT_ARGUMENT.match(flat) or _MEMBER_INITIALIZER.match(flat)):
+        side = device_code.side_by_head(project, source, head)
+        return {"device": Use.NONE, "host": Use.HOST | Use.ESCAPES}.get(side, Use.ESCAPES)
+    if in_class and not in_type and _DEFAULT_MEMBER_VALUE.match(flat):
+        return Use.ESCAPES
+    if found == {b"__device__"} and _SIGNATURE.match(outline(re.sub(rb"\[[^][]*\]", b"", head))):
+        return Use.CONSTANT  # only device code can call it
+    if not in_class and not in_type and b"template" not in flat and (named := _NAMED_CONSTANT.match(flat)):
+        return Use.CONSTANT | _onward(project, source, named[1], start, depth)
+    return Use.CONSTANT | Use.ESCAPES
+
+
+@remembered
+def _onward(project: Project, source: Source, name: bytes, declared_from: int, depth: int) -> Use:
+    """The uses of what is first named at or after `declared_from`. Those of a header's are not all in sight."""
+    mentions = _mentions(project, source, name)
+    declaration = mentions[bisect_right(mentions, declared_from - 1) :][:1]
+    is_private = kinds.is_source(source.path) and not project.graph.direct_includers(source.path)
     found = [
-        use_at(project, user, offset, depth + 1)
-        for user, offset in places
-        if (user, offset) != (source, declared_at) and not _names_only(user, offset, name)
-        if any(version >= Version(7) for version in versions_reaching(project, user, offset))
+        _use_of(project, user, Span(offset, offset + len(name)), depth + 1)
+        for user, offset in uses(project, source, name)
+        if not (user is source and offset in declaration) and _reads(user, offset)
+        if is_compiled_from(project, user, offset, Version(7))
     ]
-    return [*found, Use(escapes=not found or not kinds.is_source(source.path))]
+    return _all(found) | (Use.NONE if found and is_private else Use.ESCAPES)
 
 
-def _names_only(source: Source, offset: int, name: bytes) -> bool:
-    """As in `#ifndef NAME`, or another `#define` of it."""
-    directive = source.directive_at(offset)
-    return bool(
-        directive
-        and directive.name in (b"define", b"undef", b"ifdef", b"ifndef")
-        and re.match(rb"\s*%s\b" % name, directive.operand)
-        and not source.macro_at(offset)
-    )
+def _reads(source: Source, offset: int) -> bool:
+    """False for a member of that name, for `#ifndef NAME`, and for another `#define` of it."""
+    code, directive = source.code_at(offset), source.directive_at(offset)
+    if code:
+        return code.before(offset).text not in (b".", b"->")
+    line = Code(source.masked, directive.start if directive else 0, offset)
+    previous = line.before(offset)
+    keyword = (line.before(previous.start) if previous.text == b"(" else previous).text
+    return keyword not in (b"define", b"defined", b"undef", b"ifdef", b"ifndef")
 
 
 def _in_directive(project: Project, source: Source, directive: Directive) -> Use:
-    side = device_code.side_of(project, source, directive.start - 1) if directive.start else None
-    chain = next(
-        (branch.chain for branch in source.branches.around(directive.end)[-1:] if branch.directive is directive), []
-    )
-    extent = Span(chain[0].span.start, chain[-1].end) if chain else Span(0, 0)
-    if device_code.is_device_pass_only(source, directive.start):
-        return Use(constant=True)
-    if any(other.name in (b"define", b"include") and extent.holds(other.start) for other in source.directives):
-        return Use(constant=True, escapes=True)
-    if side:
-        return Use(constant=True, escapes=use_at(project, source, directive.start - 1).escapes)
-    # Outside functions it is harmless only if all that it chooses between is device functions.
-    functions = [
-        scope
-        for scope in source.scopes.all
-        if extent.holds(scope.start) and not extent.holds(scope.parent.start if scope.parent else -1)
-    ]
-    rest = re.sub(rb"\}\s*;", b"}", source.code[extent])
-    only_functions = functions and b";" not in outline(rest) and len(rest) < 4000
-    private = all(
-        scope.kind == "function"
-        and device_code.qualifiers(project, source, scope.head) == {b"__device__"}
-        and b"auto" not in scope.head
-        for scope in functions
-    )
-    return Use(constant=True, escapes=not (only_functions and private))
+    branch = opened_by(source, directive)
+    use = Use.TESTED if branch else Use.CONSTANT if b"unroll" in directive.operand else Use.NONE
+    if branch and _chooses_macros(source, branch):
+        return use | Use.ESCAPES
+    if function := source.scopes.function(directive.start):
+        found = device_code.qualifiers(project, source, function.head)
+        is_private = device_code.side_of(project, source, directive.start) == "device" and b"constexpr" not in found
+    else:
+        is_private = bool(branch and _chooses_device_functions(project, source, branch))
+    return use if is_private else use | Use.ESCAPES
 
 
-def _lead(scopes: Scopes, offset: int) -> bytes:
-    """The statement up to `offset`, from before any braces of an initialiser or an enumeration that it is in."""
-    start = offset - len(scopes.lead(offset))
-    for scope in reversed(scopes.around(offset)):
-        is_list = scope.kind == "initializer" or (
-            scope.kind == "block" and re.search(rb"(?:[=,>\]]|\w(?<!else)(?<!do))\s*$", scope.head)
+def _extent(branch: Branch) -> Span:
+    return Span(branch.chain[0].span.start, branch.chain[-1].end)
+
+
+def _chooses_macros(source: Source, branch: Branch) -> bool:
+    return bool(re.search(rb"#\s*(?:define|include)\b", source.masked[slice(*_extent(branch))]))
+
+
+def _chooses_device_functions(project: Project, source: Source, branch: Branch) -> bool:
+    """Whether the chain holds nothing but functions that the host can neither call nor look into."""
+    extent, scopes = _extent(branch), source.scopes.all
+    first, last = (bisect_right(scopes, offset, key=lambda scope: scope.start) for offset in extent)
+    outermost = [scope for scope in scopes[first:last] if scope.parent is scopes[first].parent]
+    return (
+        bool(outermost)
+        and source.code.after(outermost[-1].end).start >= extent.end
+        and all(
+            scope.kind == "function"
+            and source.code.before(scope.head_start).start < (previous.end if previous else extent.start)
+            and device_code.qualifiers(project, source, scope.head) == {b"__device__"}
+            and not re.search(rb"\bauto\b", scope.head)
+            for previous, scope in zip([None, *outermost], outermost, strict=False)
         )
-        if start != scope.start + 1 or not (is_list or re.search(rb"\benum\b", scope.head)):
-            break
-        start = scope.head_start
-    return scopes.code[Span(start, offset)]
-
-
-def _needs_constant(code: Code, scopes: Scopes, offset: int, lead: bytes) -> bool:
-    flat = outline(lead)
-    is_signature = (
-        not scopes.function(offset) and _FUNCTION.match(flat) and not re.search(rb"(?:assert|__|alignas)\s*\(", flat)
     )
-    if not is_signature and _CONSTANT_DECLARATION.search(re.sub(rb"\bif\s+constexpr\s*@", b"", flat)):
-        return True
-    if (
-        re.search(rb"std::(?:min|max|clamp)\s*\((?:[^()]*,)?\s*$", lead)
-        and code.after(code.after(offset).end).text in b",)"
-    ):
-        return True  # these deduce the type, which is no longer int
-    if _ARRAY_BOUND.match(flat.rpartition(b")")[2]):
-        return True
-    start = offset - len(lead)
-    for angle in re.finditer(rb"(?:\btemplate\s*|\w)<(?![<=])", lead):
-        closer = code.angle_closer(start + angle.end() - 1)
-        if closer and closer > offset and b"&&" not in code[Span(start + angle.end(), closer)]:
-            return True
-    return False

@@ -1,0 +1,36 @@
+"""What the `#if` lines around a place say about it."""
+
+from collections.abc import Mapping
+
+from hipcompat.project.project import Project
+from hipcompat.project.reach import versions_reaching
+from hipcompat.settings import Version
+from hipcompat.text.conditions import Lookup, evaluate, parse_condition
+from hipcompat.text.directives import Branch, Directive
+from hipcompat.text.source import Source
+
+
+def assuming(values: Mapping[bytes, int]) -> Lookup:
+    """Knows these macros alone. 0 stands for one that is not defined."""
+    return lambda leaf: values.get(leaf.name)
+
+
+def is_skipped(source: Source, offset: int, lookup: Lookup) -> bool:
+    """Whether the preprocessor surely drops `offset`, given what `lookup` knows."""
+
+    def value(branch: Branch) -> int | None:
+        return evaluate(parse_condition(branch.directive.condition), lookup)
+
+    return any(value(branch) == 0 or any(map(value, branch.earlier)) for branch in source.branches.choices(offset))
+
+
+def is_compiled_from(project: Project, source: Source, offset: int, version: Version) -> bool:
+    """Whether some build for AMD, on that HIP or a later one, compiles `offset`."""
+    versions = versions_reaching(project, source, offset)
+    return bool(versions) and versions[-1] >= version
+
+
+def opened_by(source: Source, directive: Directive | None) -> Branch | None:
+    """The branch under an `#if`, `#elif` or `#else`. None for any other directive."""
+    around = source.branches.around(directive.end) if directive else []
+    return around[-1] if around and around[-1].directive is directive else None

@@ -1,0 +1,157 @@
+"""Which headers from outside the project have been included by the time a file is compiled on HIP 7."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from hipcompat.project import kinds
+from hipcompat.project.graph import Edge
+from hipcompat.project.project import Project, definitions, flags_for, remembered
+from hipcompat.project.reach import HIP_SWITCH
+from hipcompat.rules.guards import is_compiled_from, is_skipped
+from hipcompat.rules.lost_names import LIBRARIES
+from hipcompat.settings import Version
+from hipcompat.text.conditions import Node
+from hipcompat.text.source import Source
+
+_KERNEL = re.compile(rb"__global__|<<<|hipLaunchKernelGGL")
+_OTHER_SYSTEMS = frozenset(b"_WIN32 _WIN64 WIN32 _MSC_VER __APPLE__".split())
+
+
+class View(NamedTuple):
+    headers: frozenset[str]
+    language: Literal["c", "c++", "hip"]
+
+    @property
+    def has_unknown_header(self) -> bool:
+        """Whether one of them is a library's that was not found, and may declare anything."""
+        return any(not name.startswith("hip/") and not kinds.is_system_header(name) for name in self.headers)
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """The order in which the preprocessor comes to things."""
+
+    headers: dict[str, None] = field(default_factory=dict)
+    known_to: dict[str, int] = field(default_factory=dict)
+    """For each of the project's files, how many of `headers` it has seen by its end."""
+
+
+def views_of(project: Project, source: Source, offset: int) -> Iterator[View]:
+    """One for each way in which the code at `offset` is compiled.
+
+    A header that only the project's own sources use may lean on them, as it always did. A public one stands alone too.
+    """
+    own = _own_headers(project, source, offset)
+    is_public = "/include/" in source.path.removeprefix(project.tree.root)
+    mains = _compiled_with(project, source)
+    if is_public or not mains:
+        yield View(own, _language(project, source))
+    for main in mains:
+        language = "hip" if _language(project, source) == "hip" else _language(project, main)
+        yield View(own | _seen_by(project, main, source), language)
+
+
+@remembered
+def _compiled_with(project: Project, source: Source) -> list[Source]:
+    includers = () if kinds.is_source(source.path) else sorted(project.graph.includers(source.path))
+    return [project.read(path) for path in includers if kinds.is_source(path)]
+
+
+def _own_headers(project: Project, source: Source, offset: int) -> frozenset[str]:
+    """An include under a switch serves the code under the same switch. A macro is expanded later than it stands."""
+    switches = {branch.directive.condition.strip() for branch in source.branches.choices(offset)}
+    serving = tuple(
+        edge
+        for edge in _live_edges(project, source)
+        if edge.include.start < offset or source.macro_at(offset)
+        if _is_default(project, source, edge.include.start)
+        or {branch.directive.condition.strip() for branch in source.branches.choices(edge.include.start)} <= switches
+    )
+    return _headers_through(project, source, serving)
+
+
+@remembered
+def _headers_through(project: Project, source: Source, edges: tuple[Edge, ...]) -> frozenset[str]:
+    return frozenset(_read(project, source, edges).headers)
+
+
+def _seen_by(project: Project, main: Source, header: Source) -> frozenset[str]:
+    reading = _reading_of(project, main)
+    return frozenset(list(reading.headers)[: reading.known_to.get(header.path, len(reading.headers))])
+
+
+@remembered
+def _reading_of(project: Project, main: Source) -> _Reading:
+    return _read(project, main, _default_edges(project, main))
+
+
+def _read(project: Project, source: Source, edges: tuple[Edge, ...]) -> _Reading:
+    reading = _Reading()
+    forced = [project.read(path) for path in flags_for(project, source.path).forced_includes]
+    entered = {source.path}
+    stack = [(source.path, iter(edges)), *((file.path, iter(_default_edges(project, file))) for file in forced)]
+    while stack:
+        edge = next(stack[-1][1], None)
+        if not edge:
+            reading.known_to[stack.pop()[0]] = len(reading.headers)
+        elif not edge.target:
+            name = edge.hip_header or edge.include.name
+            reading.headers.update(dict.fromkeys(LIBRARIES.get(name, (name,))))
+        elif edge.target not in entered:
+            entered.add(edge.target)
+            stack.append((edge.target, iter(_default_edges(project, project.read(edge.target)))))
+    return reading
+
+
+@remembered
+def _live_edges(project: Project, source: Source) -> list[Edge]:
+    return [
+        edge
+        for edge in project.graph.edges(source.path)
+        if source.is_live(edge.include) and is_compiled_from(project, source, edge.include.start, Version(7))
+    ]
+
+
+@remembered
+def _default_edges(project: Project, source: Source) -> tuple[Edge, ...]:
+    return tuple(
+        edge
+        for edge in _live_edges(project, source)
+        if edge.hip_header or edge.target or _is_default(project, source, edge.include.start)
+    )
+
+
+@remembered
+def _is_default(project: Project, source: Source, offset: int) -> bool:
+    """False for an include that takes a switch such as `-DDEBUG`, or another operating system."""
+
+    def value(leaf: Node) -> int | None:
+        if leaf.name in _OTHER_SYSTEMS:
+            return 0
+        given = (*project.settings.defines, *flags_for(project, source.path).defines)
+        is_given = any(define.partition("=")[0].encode() == leaf.name for define in given)
+        is_known = re.match(rb"_|HA(?:VE|S)_|.*(?:HIP|ROCM|AMD)", leaf.name) or HIP_SWITCH.fullmatch(leaf.name)
+        return None if is_given or is_known or definitions(project, source, leaf.name) else 0
+
+    return not is_skipped(source, offset, value)
+
+
+@remembered
+def _language(project: Project, source: Source) -> Literal["c", "c++", "hip"]:
+    if kinds.extension(source.path) == ".c":
+        return "c"
+    is_hip = kinds.extension(source.path) in kinds.GPU_ONLY or any(
+        _has_kernel(project, project.read(path)) for path in project.graph.closure(source.path)
+    )
+    return "hip" if is_hip else "c++"
+
+
+@remembered
+def _has_kernel(_: Project, source: Source) -> bool:
+    """One under an `#if` may be there for the HIP compiler's eyes alone, in a header that others read too."""
+    return bool(_KERNEL.search(source.raw)) and any(
+        kinds.is_source(source.path) or not source.branches.choices(found.start())
+        for found in _KERNEL.finditer(source.code.text)
+    )
