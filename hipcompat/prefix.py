@@ -21,13 +21,8 @@ _GLOBAL_NAMES = """
     gamma index link log malloc max memcpy min norm pow rand random read remove round select signal sin cos tan sqrt
     sync system time write
 """
-_REFUSALS = {
-    "|".join(_KEYWORDS.split()): "it is a C++ keyword",
-    "|".join(_GLOBAL_NAMES.split()) + r"|u?(char|short|int|long|longlong)[1-4]?|(float|double)[1-4]|\w+_t": (
-        "C++, its library or HIP already uses that name"
-    ),
-    "hip|amd_hip|cuda|arm": "its headers would hide the platform's own, such as {}_fp16.h",
-}
+_TYPE_NAMES = r"u?(char|short|int|long|longlong)[1-4]?|(float|double)[1-4]|\w+_t"
+_PLATFORMS = ("hip", "amd_hip", "cuda", "arm")
 
 
 @dataclass(frozen=True)
@@ -39,9 +34,15 @@ class Prefix:
             raise HipcompatError(
                 f"bad prefix {self.name!r}: start with a letter, then use letters, digits and single underscores"
             )
-        for pattern, reason in _REFUSALS.items():
-            if re.fullmatch(pattern, self.namespace):
-                raise HipcompatError(f"bad prefix {self.name!r}: {reason.format(self.namespace)}")
+        if self.namespace in _KEYWORDS.split():
+            reason = "it is a C++ keyword"
+        elif self.namespace in _GLOBAL_NAMES.split() or re.fullmatch(_TYPE_NAMES, self.namespace):
+            reason = "C++, its library or HIP already uses that name"
+        elif self.namespace in _PLATFORMS:
+            reason = f"its headers would hide the platform's own, such as {self.namespace}_fp16.h"
+        else:
+            return
+        raise HipcompatError(f"bad prefix {self.name!r}: {reason}")
 
     @property
     def macro(self) -> str:

@@ -33,7 +33,7 @@ def is_wanted(project: Project, rule: Rule, source: Source, offset: int) -> bool
 
 
 def _is_reached(project: Project, rule: Rule, source: Source, offset: int) -> bool:
-    if kinds.is_build_file(source.path):
+    if rule.judges_reach or kinds.is_build_file(source.path):
         return True
     versions = versions_reaching(project, source, offset)
     return bool(versions) and versions[-1] >= rule.since and (versions[0] < rule.since or not rule.needs_older_hip)

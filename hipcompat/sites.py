@@ -86,6 +86,8 @@ class Rule:
     in_strings: re.Pattern[bytes] | None = None
     """What to list as unresolved in kernel source that is held in a string."""
     reads_build_files: bool = False
+    judges_reach: bool = False
+    """Whether its scan leaves out unreachable code itself, as a rule must that looks into NVIDIA's branches too."""
     needs_older_hip: bool = False
     """Code that only newer versions compile was written for them, and is left alone."""
 

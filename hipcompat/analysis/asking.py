@@ -54,7 +54,7 @@ def ask(project: Project, unit: Unit) -> Answer:
             askers.setdefault((candidate.source.path, edit), []).append(index)
     rewrites = units.rewrites(project, unit, edits)
     files = {path: rewrite.text for path, rewrite in rewrites.items()} | {units.MAIN: units.main_text(project, unit)}
-    parsed = parse(units.MAIN, units.arguments(project, unit) + units.HEARING_MARKS, files)
+    parsed = parse(units.MAIN, units.arguments(project, unit), files)
 
     listener = _Listener(project, unit, rewrites, askers)
     for diagnostic in parsed.diagnostics():

@@ -1,10 +1,11 @@
 """Parses the fixed code in memory, as HIP 6 and as HIP 7. A fix that brings a new error is withheld."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import partial
+from contextlib import closing
+from dataclasses import replace
 
 from hipcompat.analysis import units
+from hipcompat.analysis.precompiling import Precompiler
 from hipcompat.analysis.units import Unit
 from hipcompat.frontend.parsing import Place, parse
 from hipcompat.frontend.workers import Failure, run_isolated
@@ -28,28 +29,26 @@ _OWN_MACRO = b"""#if HIP_VERSION_MAJOR >= 7
 """
 
 
-@dataclass(eq=False)
-class _Trial:
-    unit: Unit
-    major: int
-    cases: list[Case] = field(default_factory=list)
-
-
 def refuted(project: Project, cases: list[Case], progress: Progress) -> dict[Case, str]:
     """The cases whose fix fails, each with the error."""
     edits: dict[str, list[Edit]] = {}
     for case in cases:
         edits.setdefault(case.candidate.source.path, []).extend(case.fix.edits)
     majors = (6, 7) if project.settings.min_hip < Version(7) else (7,)
-    trials = [_Trial(unit, major, held) for unit, held in _units_for(project, cases).items() for major in majors]
-    work = partial(_try, project, edits, render("support", project.settings.prefix))
-    results = dict(progress(run_isolated(work, trials, project.settings.jobs), "Confirming fixes", len(trials)))
+    trials = {replace(unit, major=major): held for unit, held in _units_for(project, cases).items() for major in majors}
+    support = render("support", project.settings.prefix)
+    with closing(Precompiler(project)) as precompiler:
+        precompiler.serve(list(trials))
+        outcomes = run_isolated(
+            lambda unit: _try(project, unit, trials[unit], edits, support), list(trials), project.settings.jobs
+        )
+        results = dict(progress(outcomes, "Confirming fixes", len(trials)))
     failures: dict[Case, str] = {}
-    for trial in trials:
-        result = results[trial]
-        errors = dict.fromkeys(range(len(trial.cases)), result.message) if isinstance(result, Failure) else result
+    for unit, held in trials.items():
+        result = results[unit]
+        errors = dict.fromkeys(range(len(held)), result.message) if isinstance(result, Failure) else result
         for index, error in errors.items():
-            failures.setdefault(trial.cases[index], f"as HIP {trial.major}, {error}")
+            failures.setdefault(held[index], f"as HIP {unit.major}, {error}")
     return failures
 
 
@@ -68,30 +67,37 @@ def _units_for(project: Project, cases: list[Case]) -> dict[Unit, list[Case]]:
     return {unit: held for planned in by_main.values() for unit, held in planned.items()}
 
 
-def _try(project: Project, edits: dict[str, list[Edit]], support: bytes, trial: _Trial) -> dict[int, str]:
+def _try(
+    project: Project, unit: Unit, cases: list[Case], edits: dict[str, list[Edit]], support: bytes
+) -> dict[int, str]:
+    """The first new error of each case that has one, by index."""
     watched: dict[tuple[str, int], list[tuple[int, Span]]] = {}
-    for index, case in enumerate(trial.cases):
+    for index, case in enumerate(cases):
         source = case.candidate.source
         span = Span(min(edit.start for edit in case.fix.edits), max(edit.end for edit in case.fix.edits) + 1)
         for line in range(source.line_number(span.start), source.line_number(span.end - 1) + 1):
             watched.setdefault((source.path, line), []).append((index, span))
 
-    def blamed(texts: dict[str, list[Edit]], major: int) -> Iterator[tuple[int, str]]:
+    def blamed(parsed: Unit, texts: dict[str, list[Edit]]) -> Iterator[tuple[int, str]]:
         """As HIP 6 any error on a fixed line counts. As HIP 7 the rest of the line may have faults of its own."""
-        for message, places in _errors(project, trial.unit, texts, support, major):
+        for message, places in _errors(project, parsed, texts, support):
             for path, offset in places:
                 for index, span in watched.get((path, project.read(path).line_number(offset)), ()):
-                    if major < 7 or span.holds(offset):
+                    if parsed.major < 7 or span.holds(offset):
                         yield index, message
 
-    failures = dict(reversed(list(blamed(edits, trial.major))))
+    failures = list(blamed(unit, edits))
     # Most parses have errors that were there before, for want of some third-party header.
-    before = dict(blamed({}, 6)) if failures else {}
-    return {index: message for index, message in failures.items() if index not in before}
+    before = (
+        set(blamed(replace(unit, major=6, precompiled=unit.precompiled if unit.major == 6 else None), {}))
+        if failures
+        else set()
+    )
+    return dict(failure for failure in reversed(failures) if failure not in before)
 
 
 def _errors(
-    project: Project, unit: Unit, edits: dict[str, list[Edit]], support: bytes, major: int
+    project: Project, unit: Unit, edits: dict[str, list[Edit]], support: bytes
 ) -> Iterator[tuple[str, list[Place]]]:
     """Each error, with every place in the original text that it points to."""
     vec_macro = project.settings.vec_macro
@@ -101,10 +107,9 @@ def _errors(
     rewrites = units.rewrites(project, unit, edits)
     files = {path: rewrite.text for path, rewrite in rewrites.items()}
     files |= {units.MAIN: units.main_text(project, unit, prelude), _SUPPORT: support}
-    arguments = [*units.arguments(project, unit), *units.HEARING_MARKS, f"-DHIP_VERSION_MAJOR={major}"]
-    for diagnostic in parse(units.MAIN, arguments, files).diagnostics():
+    for diagnostic in parse(units.MAIN, units.arguments(project, unit), files).diagnostics():
         in_support = diagnostic.place.path == _SUPPORT
-        if major >= 7 and in_support and diagnostic.message == "hipcompat:splat":
+        if unit.major >= 7 and in_support and diagnostic.message == "hipcompat:splat":
             message = "the type only inherits a vector's constructor, and would still fill x alone"
         elif diagnostic.is_error and (in_support or not diagnostic.message.startswith(_LEFT_UNFIXED)):
             message = diagnostic.message

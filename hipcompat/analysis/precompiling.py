@@ -5,6 +5,7 @@ Those take ten times as long to parse as a typical kernel file. The result lasts
 
 import os
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -29,41 +30,42 @@ _SLOW_HEADERS = frozenset(
 class Precompiler:
     project: Project
     _folder: TemporaryDirectory[str] | None = None
-    _built: dict[str, str | None] = field(default_factory=dict)
+    _built: dict[tuple[str, ...], str | None] = field(default_factory=dict)
 
     def serve(self, planned: list[Unit]) -> None:
         """Gives the units a precompiled header, where one exists or is worth building."""
-        by_standard: dict[str, list[Unit]] = {}
+        groups: dict[tuple[str, ...], list[Unit]] = {}
         for unit in planned:
             if not unit.switches.own_vectors:
-                by_standard.setdefault(units.standard_of(self.project, unit.main), []).append(unit)
-        for standard, group in by_standard.items():
-            if standard not in self._built and len(group) >= _WORTH_IT:
-                counts = Counter(name for unit in group for name in _slow_headers(self.project, unit.main))
-                popular = [name for name, count in counts.items() if count >= 3]
-                self._built[standard] = self._build(standard, units.PROBES + units.RUNTIME + units.including(popular))
+                groups.setdefault(units.dialect(self.project, unit), []).append(unit)
+        self._build({key: group for key, group in groups.items() if key not in self._built and len(group) >= _WORTH_IT})
+        for dialect, group in groups.items():
             for unit in group:
-                unit.precompiled = self._built.get(standard)
+                unit.precompiled = self._built.get(dialect)
 
     def close(self) -> None:
         if self._folder:
             self._folder.cleanup()
 
-    def _build(self, standard: str, text: bytes) -> str | None:
-        """None if it cannot be built, on a full disk say. That only costs time."""
-        try:
-            self._folder = self._folder or TemporaryDirectory(prefix="hipcompat-")
-            header = os.path.join(self._folder.name, f"{len(self._built)}.hip")
-            Path(header).write_bytes(text)
-        except OSError:
-            return None
+    def _build(self, groups: dict[tuple[str, ...], list[Unit]]) -> None:
+        """One that cannot be built, on a full disk say, only costs time."""
+        headers = {}
+        for dialect, group in groups.items():
+            self._built[dialect] = None
+            counts = Counter(name for unit in group for name in _slow_headers(self.project, unit.main))
+            popular = [name for name, count in counts.items() if count >= 3]
+            with suppress(OSError):
+                self._folder = self._folder or TemporaryDirectory(prefix="hipcompat-")
+                header = Path(self._folder.name, f"{len(self._built)}.hip")
+                header.write_bytes(units.PROBES + units.RUNTIME + units.including(popular))
+                headers[dialect] = str(header)
 
-        def compile_header(path: str) -> bool:
-            arguments = [*units.base_arguments(standard), *units.HEARING_MARKS, "-fpch-instantiate-templates"]
-            return parse(path, arguments, {}, as_header=True).save(path + ".pch")
+        def precompile(dialect: tuple[str, ...]) -> bool:
+            parsed = parse(headers[dialect], [*dialect, "-fpch-instantiate-templates"], {}, as_header=True)
+            return parsed.save(f"{headers[dialect]}.pch")
 
-        [(_, saved)] = run_isolated(compile_header, [header], 1)
-        return header + ".pch" if saved is True else None
+        for dialect, saved in run_isolated(precompile, list(headers), self.project.settings.jobs):
+            self._built[dialect] = f"{headers[dialect]}.pch" if saved is True else None
 
 
 @remembered

@@ -26,9 +26,9 @@ RUNTIME = b"#include <hip/hip_runtime.h>\n"
 _FLAGS = [
     *["-x", "hip", "--cuda-host-only", "-nogpuinc", "-nogpulib", "-ferror-limit=0", "-ftemplate-backtrace-limit=0"],
     *["-fmacro-backtrace-limit=0", "-fconstexpr-backtrace-limit=0", "-fbracket-depth=1024"],
+    *"-Wno-everything -Wuser-defined-warnings -Wdeprecated-declarations -Werror=invalid-constexpr".split(),
     *("-isystem", MODEL, "-isystem", f"{FRONTEND}/builtin"),
 ]
-HEARING_MARKS = ["-Wno-everything", "-Wuser-defined-warnings", "-Wdeprecated-declarations", "-Werror=invalid-constexpr"]
 
 # What would silence a mark: a pragma that turns its warning off, or a `deprecated` function around it.
 _SILENCERS = [b"deprecated", b'-Weverything"', b'-Wall"', b'-Wmost"', b"-Wuser-defined", b"system_header"]
@@ -47,6 +47,8 @@ class Unit:
     main: Source
     switches: Switches = field(default_factory=Switches)
     asked: list[Candidate] = field(default_factory=list)
+    major: int = 6
+    """The face of the model."""
     precompiled: str | None = None
 
 
@@ -136,8 +138,9 @@ def _own_vectors(project: Project, main: Source) -> list[tuple[Source, int]]:
     ]
 
 
-def base_arguments(standard: str) -> list[str]:
-    return [*_FLAGS, standard]
+def dialect(project: Project, unit: Unit) -> tuple[str, ...]:
+    """The flags that a precompiled header must share with the unit."""
+    return *_FLAGS, standard_of(project, unit.main), f"-DHIP_VERSION_MAJOR={unit.major}"
 
 
 def arguments(project: Project, unit: Unit) -> list[str]:
@@ -145,7 +148,7 @@ def arguments(project: Project, unit: Unit) -> list[str]:
     folders = [*graph_of(project, unit).include_dirs, os.path.dirname(unit.main.path), project.tree.root]
     searched = [word for folder in folders for word in ("-idirafter", folder)]
     precompiled = ["-include-pch", unit.precompiled] if unit.precompiled else []
-    return [*base_arguments(standard_of(project, unit.main)), *searched, *precompiled]
+    return [*dialect(project, unit), *searched, *precompiled]
 
 
 def main_text(project: Project, unit: Unit, prelude: bytes = b"") -> bytes:

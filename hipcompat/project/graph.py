@@ -1,18 +1,24 @@
 """Which file each `#include` means. With no include folders to go by, it is the nearest file of that name."""
 
 import os
+import re
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple
 
 from hipcompat.project import kinds
+from hipcompat.project.listing import ancestors, is_within
 from hipcompat.project.tree import Tree
 from hipcompat.text.directives import Include
 from hipcompat.text.source import Source
 
 MODEL = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "frontend", "model")
+
+
+_INCLUDES_SOURCE = re.compile(
+    rb'include[^\n]*\.(?i:%s)[">]' % b"|".join(re.escape(name[1:].encode()) for name in kinds.SOURCES)
+)
 
 
 class Edge(NamedTuple):
@@ -30,6 +36,7 @@ class Graph:
     _edges: dict[str, list[Edge]] = field(default_factory=dict)
     _targets: dict[str, frozenset[str]] = field(default_factory=dict)
     _closures: dict[str, frozenset[str]] = field(default_factory=dict)
+    _includers: dict[bool, dict[str, set[str]]] = field(default_factory=dict)
     _resolved: dict[tuple[str, str, bool], tuple[str | None, str | None]] = field(default_factory=dict)
 
     def edges(self, path: str) -> list[Edge]:
@@ -61,7 +68,7 @@ class Graph:
 
     def direct_includers(self, path: str) -> set[str]:
         """The first call reads the whole project."""
-        return self._reversed.get(path, set())
+        return self._reversed(kinds.is_source(path)).get(path, set())
 
     def includers(self, *paths: str) -> set[str]:
         return _spread(paths, self.direct_includers) - set(paths)
@@ -89,14 +96,17 @@ class Graph:
                         push((target, [*steps, (source, include)]))
         return None
 
-    @cached_property
-    def _reversed(self) -> dict[str, set[str]]:
-        includers: dict[str, set[str]] = {}
-        for path in map(self.tree.real, filter(kinds.is_code, self.tree.listing.files)):
-            if not self.tree.is_hip_header(path):
-                for target in self.targets(path):
-                    includers.setdefault(target, set()).add(path)
-        return includers
+    def _reversed(self, of_sources: bool) -> dict[str, set[str]]:
+        """Hardly anything includes a source file, so for those most files are passed over with one search."""
+        if of_sources not in self._includers:
+            includers = self._includers[of_sources] = {}
+            for listed in filter(kinds.is_code, self.tree.listing.files):
+                if of_sources and not _INCLUDES_SOURCE.search(self.tree.read(listed).raw):
+                    continue
+                if not self.tree.is_hip_header(path := self.tree.real(listed)):
+                    for target in self.targets(path):
+                        includers.setdefault(target, set()).add(path)
+        return self._includers[of_sources]
 
     def _resolve(self, folder: str, name: str, quoted: bool) -> tuple[str | None, str | None]:
         name = name.replace("\\", "/")
@@ -119,6 +129,11 @@ class Graph:
     def _nearest(self, folder: str, name: str) -> str | None:
         if kinds.is_system_header(name):
             return None
+        # Most includes start from a folder above, or its `include`. Trying those first saves listing the project.
+        above = (parent for parent in ancestors(folder) if is_within(parent, self.tree.root))
+        usual = (os.path.join(parent, inner, name) for parent in above for inner in ("include", ""))
+        if "../" not in name and (found := next(filter(os.path.isfile, usual), None)):
+            return found
         suffix = "/" + os.path.normpath(name).rpartition("../")[2]
         matches = [path for path in self.tree.by_name.get(os.path.basename(name), ()) if path.endswith(suffix)]
         matches.sort(key=lambda path: (-shared_depth(path, folder), path.count("/"), path))

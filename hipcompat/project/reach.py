@@ -17,7 +17,7 @@ HIP_SWITCH = re.compile(rb"(?:[A-Z0-9]+_)*(?:USE|WITH|ENABLE)_(?:HIP|ROCM)")
 _ALWAYS = frozenset([b"__cplusplus", b"__HIP_PLATFORM_AMD__"])
 _NEVER = frozenset(
     b"__HIP_PLATFORM_NVIDIA__ __HIP_PLATFORM_NVCC__ __NVCC__ __CUDACC__ __CUDACC_RTC__ __CUDA_ARCH__ __NVPTX__"
-    b" __CUDACC_VER_MAJOR__ __OPENCL_VERSION__ __OPENCL_C_VERSION__ __METAL_VERSION__ __HCC__".split()
+    b" __CUDACC_VER_MAJOR__ __OPENCL_VERSION__ __OPENCL_C_VERSION__ __METAL_VERSION__ __HCC__ __HIP_CPU_RT__".split()
 )
 
 

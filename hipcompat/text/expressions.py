@@ -19,13 +19,14 @@ _TYPE_NAME = re.compile(
 _PREFIX_OPERATORS = frozenset(b"+ - * & ! ~ ++ -- sizeof alignof not compl typename".split())
 _NUMBER = re.compile(rb"\.?\d(?:[eEpP][+-]|[\w.'])*")
 _LITERAL = re.compile(rb"""\w*(?:"[^"]*"|'[^']*')""")
+_LONGEST_CHAIN = 64
 CASTS = (b"static_cast", b"const_cast", b"reinterpret_cast", b"dynamic_cast")
 
 
 def postfix_start(code: Code, end: int) -> int | None:
     """The start of the postfix expression, or qualified name, that ends at `end`: all of `a::b<c>(d)[e].f`."""
     token = code.before(end)
-    while True:
+    for _ in range(_LONGEST_CHAIN):
         if token.text in (b"++", b"--"):
             token = code.before(token.start)
         elif token.text in CLOSERS:
@@ -52,6 +53,7 @@ def postfix_start(code: Code, end: int) -> int | None:
                 return joint.start
         else:
             return None
+    return None
 
 
 def _continues(code: Code, previous: Token, closer: bytes) -> bool:
