@@ -24,7 +24,9 @@ from hipcompat.project.tree import Tree
 SDK = Path(os.environ.get("HIP_SDKS", Path.home() / ".cache/hip-sdks")) / "6.2/include"
 VECTOR = 'cxxRecordDecl(hasAnyName("::HIP_vector_type", "::HIP_vector_base"))'
 MATCHERS = {
-    "vec-data": f'memberExpr(unless(isExpansionInSystemHeader()), member(hasName("data")), member(hasAncestor({VECTOR})))',
+    "vec-data": (
+        f'memberExpr(unless(isExpansionInSystemHeader()), member(allOf(hasName("data"), hasAncestor({VECTOR}))))'
+    ),
     "vec-splat": (
         "cxxConstructExpr(unless(isExpansionInSystemHeader()), argumentCountIs(1),"
         f" hasDeclaration(cxxConstructorDecl(isExplicit(), ofClass({VECTOR}))))"

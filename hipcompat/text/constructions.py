@@ -90,7 +90,7 @@ def _brackets_after_name(code: Code, token: Token) -> Token | None:
 def _name_end(code: Code, token: Token) -> int:
     """The end of the qualified name, template arguments and all, that starts with `token`."""
     end, needs_name = token.start, True
-    while token.text in (b"::", b"##", b"typename", b"template") or (needs_name and token.is_name):
+    while token.text in (b"::", b"##") or (needs_name and token.is_name):
         end, needs_name = token.end, not token.is_name or token.text in (b"typename", b"template")
         following = code.after(end)
         if following.text == b"<" or token.text == b"decltype":
