@@ -14,7 +14,8 @@ _MAKE_TEXT = re.compile(rb"\\.|(#(?:\\\r?\n|[^\n])*)", re.DOTALL)
 _CMAKE_COMMAND = re.compile(rb"(\w+)[ \t]*\(")
 _MAKE_LINE = re.compile(rb"(?:\\\r?\n|[^\n])+")
 _RECEIVER = re.compile(
-    rb"(?i:list\s*\(\s*\w+|set_property\s*\(\s*\w+|\w+\s*\()\s*(?![-\"_])[^\s)]*|\s*(?:export\s+|override\s+)*[\w.]*"
+    rb"(?i:list\s*\(\s*\w+|set_property\s*\(\s*\w+|\w+\s*\()\s*(?![-\"_])[^\s)]*"
+    rb"| *(?:export\s+|override\s+)*[\w.]+(?=\s*[+:?]?=)"
 )
 _ONLY_MENTIONS = re.compile(
     rb"(?i:(?:message|option|if|elseif|remove_definitions)\s*\(|list\s*\(\s*(?:REMOVE|FILTER|FIND)"
@@ -35,9 +36,9 @@ class Statement(NamedTuple):
 
     @property
     def receiver(self) -> bytes:
-        """The command with its target, or the variable, that gets the flags."""
+        """The command with its target, or the variable, that gets the flags. A line of a recipe is its own."""
         found = _RECEIVER.match(self.text)
-        return b"".join(found[0].lower().split()) if found else b""
+        return b"".join(found[0].lower().split()) if found else b"%d" % self.start
 
 
 def definitions_of(project: Project, source: Source, macro: bytes) -> Iterator[tuple[int, Statement]]:

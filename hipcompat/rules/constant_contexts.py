@@ -91,8 +91,10 @@ def _compares(code: Code, opener: int, closer: int) -> bool:
         return False
     if following.text == b">":  # `a < b >> 1`, unless it closes an outer list
         return code.angle_opener(following.start) is None
-    has_logic = re.search(rb"[&|?^]", outline(code[Span(opener + 1, closer)]))
-    is_spaced = code.text[closer - 1] <= 32 and code.text[closer + 1] <= 32
-    if following.text == b"(":
-        return bool(has_logic) and (is_spaced or following.start > closer + 1)
-    return following.text not in (b"*", b"&", b"<", b"[") or is_spaced
+    is_spaced = code.text[closer - 1 : closer].isspace() and following.start > closer + 1
+    if following.text != b"(":
+        return following.text not in (b"*", b"&", b"<", b"[") or is_spaced
+    # A function template's name is only ever followed by its arguments.
+    as_a_value = re.compile(rb"(?<![\w.>])%s\s*[-+*/,;)=\]]" % re.escape(code.before(opener).text))
+    has_logic = re.search(rb"[&|?^,]", outline(code[Span(opener + 1, closer)]))
+    return bool(has_logic and (is_spaced or as_a_value.search(code.text, max(0, opener - _LONGEST_LEAD), code.end)))

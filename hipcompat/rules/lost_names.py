@@ -67,7 +67,7 @@ LOST = [
         was_in_c=True,
     ),
     _lost("cstdio stdio.h", "SEEK_CUR SEEK_END SEEK_SET", f"{_STDIO} csignal fcntl.h signal.h unistd.h", was_in_c=True),
-    _lost("cassert assert.h", "assert", was_in_c=True),
+    _lost("cassert assert.h", "assert", was_in_c=True, kept_in_hip=False),  # the device pass loses it
     _lost(
         "cerrno errno.h",
         "errno EACCES EAGAIN EBADF EBUSY EDOM EEXIST EFAULT EINTR EINVAL EIO ENODEV ENOENT ENOMEM ENOSPC ENOSYS"

@@ -15,7 +15,9 @@ from hipcompat.settings import Version
 from hipcompat.text.conditions import Node
 from hipcompat.text.source import Source
 
-_KERNEL = re.compile(rb"__global__|<<<|hipLaunchKernelGGL")
+_KERNEL = re.compile(rb"__global__|<<<|hipLaunchKernelGGL|threadIdx|hipThreadIdx_")
+# Builds generate export and version headers, which hold macros alone.
+_KNOWN = re.compile(r"hip/.*|(?:.*[-_/])?(?:export|version)\.h(?:pp)?")
 _OTHER_SYSTEMS = frozenset(b"_WIN32 _WIN64 WIN32 _MSC_VER __APPLE__".split())
 
 
@@ -24,9 +26,9 @@ class View(NamedTuple):
     language: Literal["c", "c++", "hip"]
 
     @property
-    def has_unknown_header(self) -> bool:
-        """Whether one of them is a library's that was not found, and may declare anything."""
-        return any(not name.startswith("hip/") and not kinds.is_system_header(name) for name in self.headers)
+    def unknown_headers(self) -> list[str]:
+        """Those of libraries that were not found, and may declare anything."""
+        return sorted(name for name in self.headers if not kinds.is_system_header(name) and not _KNOWN.fullmatch(name))
 
 
 @dataclass(frozen=True)

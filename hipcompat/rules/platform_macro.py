@@ -49,17 +49,21 @@ def _is_handled(project: Project, source: Source, offset: int, new: bytes) -> bo
         condition = parse_condition(directive.condition)
         is_settled = all(evaluate(condition, assuming(version_macros(v))) is not None for v in _FROM_HIP_6)
         bridges = re.search(rb"#\s*define\s+" + new, source.masked[slice(*branch.span)][:400])
-        is_fallback = branch.guards and new in source.macros
+        is_fallback = branch.guards and (new in source.macros or _is_under_test_of(source, offset, new))
         return bool(is_settled or bridges or is_fallback) or any(
             new in other.directive.operand for other in branch.chain
         )
     if source.macro_at(offset):
         return False
     # `#define OLD` under `#ifdef NEW` keeps the old name alive, for a library that still tests it.
-    bridges_back = any(new in around.directive.operand for around in source.branches.around(offset))
+    bridges_back = _is_under_test_of(source, offset, new)
     return (
         directive.name not in (b"define", b"undef") or bridges_back or directive.name in _set_by(project, source, new)
     )
+
+
+def _is_under_test_of(source: Source, offset: int, name: bytes) -> bool:
+    return any(name in branch.directive.operand for branch in source.branches.around(offset))
 
 
 @remembered

@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterator
 
 from hipcompat.project import kinds
-from hipcompat.project.project import Project, remembered
+from hipcompat.project.project import Project, remembered, uses
 from hipcompat.rules import namesakes
 from hipcompat.rules.device_code import side_of
 from hipcompat.rules.guards import is_compiled_from
@@ -19,7 +19,7 @@ _NAMES_BY_WORD = {
     for word in (name.removeprefix(b"std::") for name in _GROUP_OF)
 }
 _EVERYDAY_WORDS = frozenset(b"time clock ctime remove rename rewind getline assert".split())
-_ON_THE_DEVICE_TOO = frozenset(b"memcpy memset printf assert clock".split())
+_ON_THE_DEVICE_TOO = frozenset(b"memcpy memset printf clock".split())
 _CXX = re.compile(rb"::|\b(?:template|namespace|class|constexpr|__global__|__device__)\b")
 
 
@@ -51,8 +51,16 @@ def _losses(project: Project, source: Source, name: bytes) -> Iterator[tuple[int
             continue
         if start == offset and namesakes.is_own(project, source, offset, word):
             continue
-        if name not in _ON_THE_DEVICE_TOO or side_of(project, source, offset) != "device":
+        if name not in _ON_THE_DEVICE_TOO or not _is_device_code(project, source, offset):
             yield start, view
+
+
+def _is_device_code(project: Project, source: Source, offset: int) -> bool:
+    side, macro = side_of(project, source, offset), source.macro_at(offset)
+    if side or not macro:
+        return side == "device"
+    users = [(user, start) for user, start in uses(project, source, macro.name) if not user.directive_at(start)]
+    return {side_of(project, user, start) for user, start in users} == {"device"}
 
 
 def _loses(view: View, group: Lost) -> bool:
@@ -88,12 +96,15 @@ def advise(project: Project, source: Source, offset: int, _: Evidence) -> Advice
     name, view = first_uses[offset]
     group = _GROUP_OF[name]
     header = group.c_header if _may_be_c(source) and not name.startswith(b"std::") else group.header
-    if not view.has_unknown_header:
+    if not view.unknown_headers:
         message = f"HIP 7's headers no longer declare `{name.decode()}`; include <{header}>"
         return Advice(message, Fix(standard_header=header.encode()))
     if any(start < offset and _GROUP_OF[other].header == group.header for start, (other, _) in first_uses.items()):
         return None
-    return Doubt(f"HIP 7 no longer brings in <{header}>, but a header that was not found may; include it to be sure")
+    return Doubt(
+        f"HIP 7 no longer brings in <{header}>, but {view.unknown_headers[0]} was not found and may;"
+        " include it to be sure, or pass the folder with -I"
+    )
 
 
 def _may_be_c(source: Source) -> bool:
@@ -109,7 +120,7 @@ RULE = Rule(
     why="""
     hip_runtime.h used to include `<string.h>`, `<stdio.h>`, `<assert.h>` and `<thread>`, and all that those include.
     The fix adds the standard header, unless the file gets the name through the project's own includes. Each name is
-    reported once in a file. The table of names was measured with libstdc++.
+    reported once in a file. `assert` is lost in device code too; `memcpy` and `printf` are still there.
     """,
     before='void name(char* to) { strncpy(to, "gfx90a", 8); }',
     after='#include <cstring>\nvoid name(char* to) { strncpy(to, "gfx90a", 8); }',

@@ -78,8 +78,11 @@ def _is_wide(project: Project, source: Source, mask: Span) -> bool | None:
     """A literal shows its type, even in a macro that nothing uses. None for any other mask: that takes a parse."""
     text = source.masked[slice(*mask)]
     macros = definitions(project, source, text) if not source.macro_at(mask.start) else []
-    if len(macros) == 1 and not macros[0][0].branches.choices(macros[0][1].name_offset):
-        text = body_of(*macros[0])
+    bodies = {
+        body_of(home, macro) for home, macro in macros if is_compiled_from(project, home, macro.name_offset, RULE.since)
+    }
+    if len(bodies) == 1:
+        [text] = bodies
     if not (literal := _LITERAL.fullmatch(text)):
         return True if re.fullmatch(rb"__activemask\s*\(\s*\)", text) else None
     digits, suffix = literal[1].replace(b"'", b"").lower(), literal[2].lower()

@@ -1,0 +1,137 @@
+"""What depends on the project as a whole, or on a setting, and so does not fit into a case with other shapes."""
+
+import pytest
+
+from hipcompat import Prefix, Version
+
+HIP = "#include <hip/hip_runtime.h>\n"
+SHIM = HIP + "__device__ void __syncwarp() {}"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("CMakeLists.txt", "target_compile_definitions(a PRIVATE HIP_DISABLE_WARP_SYNC_BUILTINS)"),
+        ("Makefile", "CXXFLAGS += -DHIP_DISABLE_WARP_SYNC_BUILTINS=1"),
+        ("main.hip", '#define HIP_DISABLE_WARP_SYNC_BUILTINS\n#include "shim.hpp"'),
+        (
+            "compile_commands.json",
+            '[{"directory": ".", "file": "shim.hpp", "command": "hipcc -DHIP_DISABLE_WARP_SYNC_BUILTINS shim.hpp"}]',
+        ),
+    ],
+)
+def test_a_shim_is_fine_where_the_build_turns_hips_off(project, name, text):
+    project.expect_marks("sync-mask", {"shim.hpp": SHIM + " // @manual"})
+    project.expect_marks("sync-mask", {"shim.hpp": SHIM, name: text})
+
+
+def test_a_switch_in_a_comment_turns_nothing_off(project):
+    files = {"shim.hpp": SHIM + " // @manual", "Makefile": "# CXXFLAGS += -DHIP_DISABLE_WARP_SYNC_BUILTINS"}
+    project.expect_marks("sync-mask", files)
+
+
+def test_calls_in_a_header_go_to_the_shim_of_its_includer(project):
+    files = {
+        "main.hip": HIP + '#define __any_sync(mask, p) __any(p) // @manual\n#include "vote.hpp"',
+        "vote.hpp": "__device__ int vote() { return __any_sync(0xffffffff, 1); }",
+    }
+    project.expect_marks("sync-mask", files)
+
+
+def test_an_alias_with_masks_that_text_cannot_judge_is_unresolved(project):
+    text = "#define ANY __any_sync // @unresolved\n__device__ int vote(unsigned mask) { return ANY(mask, 1); }"
+    project.expect_marks("sync-mask", {"a.hip": HIP + text})
+
+
+@pytest.mark.parametrize("rule", ["sync-mask", "wave-size"])
+def test_cuda_code_is_left_alone(project, rule):
+    text = "__global__ void k() { __syncwarp(0xffffffff); }\nint f() { return warpSize; }"
+    project.expect_marks(rule, {"a.cu": "#include <cuda_runtime.h>\n" + text})
+
+
+def test_a_header_takes_qualifier_macros_from_its_includer(project):
+    files = {
+        "main.hip": HIP + '#define MY_DEVICE __device__\n#include "part.inl"',
+        "part.inl": "MY_DEVICE void f() { int a[warpSize]; } // @fix\n"
+        "THEIR_DEVICE void g() { int a[warpSize]; } // @manual\n"
+        "THEIR_DEVICE int h() { return warpSize; }",
+    }
+    project.expect_marks("wave-size", files)
+
+
+def test_a_header_macro_matters_only_once_something_needs_a_constant(project):
+    user = '#include "wave.hpp"\n__global__ void k(int* out) { %s }'
+    project.expect_marks("wave-size", {"wave.hpp": HIP + "#define WAVE warpSize", "a.hip": user % "*out = WAVE;"})
+    files = {"wave.hpp": HIP + "#define WAVE warpSize // @manual", "a.hip": user % "int a[WAVE];"}
+    project.expect_marks("wave-size", files)
+
+
+def test_the_wave_size_takes_the_prefix(project):
+    files = {"a.hip": HIP + "__global__ void k() { __shared__ int a[:: warpSize]; }\n"}
+    assert "int a[ACME_WAVE_SIZE];" in project.fixed("wave-size", files, prefix=Prefix("ACME"))["a.hip"]
+
+
+@pytest.mark.parametrize(
+    ("min_hip", "field"), [(Version(5, 4), "HIPCOMPAT_MEMORY_TYPE"), (Version(5, 5), "type"), (Version(7), "type")]
+)
+def test_min_hip_picks_the_plainest_field(project, min_hip, field):
+    files = {"a.cpp": HIP + "int f(hipPointerAttribute_t a) { return a.memoryType; }\n"}
+    fixed = project.fixed("memory-type", files, min_hip=min_hip)
+    assert f"return a.{field};" in fixed["a.cpp"]
+    assert ("hipcompat_support.h" in fixed) == (field != "type")
+
+
+def test_a_macro_parameter_named_type_does_not_capture_the_field(project):
+    text = "#define IS(a, type) (a.memoryType == type)\nint f(hipPointerAttribute_t a) { return IS(a, 1); }\n"
+    fixed = project.fixed("memory-type", {"a.cpp": HIP + text}, min_hip=Version(6))
+    assert "(a.HIPCOMPAT_MEMORY_TYPE == type)" in fixed["a.cpp"]
+
+
+def test_a_template_that_serves_two_structs_gets_no_fix(project):
+    text = """template <class A> int kind(A a) { return a.memoryType; } // @manual
+struct Pool { int memoryType; };
+int both() { return kind(hipPointerAttribute_t{}) + kind(Pool{}); }"""
+    project.expect_marks("memory-type", {"a.cpp": HIP + text})
+
+
+@pytest.mark.parametrize(
+    ("name", "extra", "header"),
+    [
+        ("a.c", "", "string.h"),
+        ("a.h", "", "string.h"),
+        ("a.h", "#ifdef __cplusplus\nnamespace a {}\n#endif\n", "string.h"),
+        ("a.h", "namespace a {}\n", "cstring"),
+        ("a.cpp", "", "cstring"),
+    ],
+)
+def test_what_may_be_c_gets_the_c_header(project, name, extra, header):
+    text = "static int length(const char* text) { return strlen(text); }\n" + extra
+    assert project.fixed("std-include", {name: HIP + text})[name] == f"{HIP}#include <{header}>\n{text}"
+
+
+def test_a_public_header_must_stand_alone(project):
+    header = HIP + "inline int length(const char* text) { return strlen(text); }"
+    files = {
+        "include/public.hpp": header + " // @fix",
+        "src/private.hpp": header,
+        "src/main.cpp": '#include <cstring>\n#include <public.hpp>\n#include "private.hpp"',
+    }
+    project.expect_marks("std-include", files)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '#include <gtest/gtest.h>\nint f() { return strlen(""); }',
+        '#include <iostream>\nint f() { return printf(""); }',
+        '#ifdef _WIN32\n#include <windows.h>\n#else\n#include <string.h>\n#endif\nint f() { return strlen(""); }',
+        "#define COPY(to, from) memcpy(to, from, 4)\n__global__ void k(int* a) { COPY(a, a + 1); }",
+        "cuda::std::chrono::seconds wait;",
+        '#include "acme-export.h"\nint f() { return strlen(""); } // @fix',
+        'int f() { return strlen(""); } // @fix\n#include <cstring>',
+        "int (*compare)(const char*, const char*) = strcmp; // @fix",
+        "struct Timing { float time; };\nlong now() { return time(nullptr); } // @fix",
+    ],
+)
+def test_where_a_standard_name_comes_from(project, text):
+    project.expect_marks("std-include", {"a.cpp": HIP + text})
