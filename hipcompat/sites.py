@@ -86,6 +86,8 @@ class Rule:
     in_strings: re.Pattern[bytes] | None = None
     """What to list as unresolved in kernel source that is held in a string."""
     reads_build_files: bool = False
+    judged_as: int = 6
+    """The face of the model to parse its sites against: the HIP on which their types matter."""
     judges_reach: bool = False
     """Whether its scan leaves out unreachable code itself, as a rule must that looks into NVIDIA's branches too."""
     needs_older_hip: bool = False

@@ -71,9 +71,9 @@ def test_fixes_converge(case, fixed):
         assert not check(case, fixed.files, "--fix", "--unsafe-fixes").marks & {"fix", "unsafe"}
 
 
-def test_encoding_makes_no_difference(case, reported, fixed):
+def test_encoding_makes_no_difference(case, reported, fixed, request):
     """The cases take the encodings in turn, which covers each rule's and each stage's share of them."""
-    encoding = list(ENCODINGS.values())[[path.stem for path in CASES].index(case.name) % len(ENCODINGS)]
+    encoding = list(ENCODINGS.values())[CASES.index(request.node.callspec.params["case"]) % len(ENCODINGS)]
     saved = {path: encoding.save(text) for path, text in case.files.items()}
     moved = [entry._replace(line=entry.line + encoding.added_lines) for entry in reported.entries]
     assert check(case, saved).entries == moved

@@ -35,7 +35,7 @@ def refuted(project: Project, cases: list[Case], progress: Progress) -> dict[Cas
     for case in cases:
         edits.setdefault(case.candidate.source.path, []).extend(case.fix.edits)
     majors = (6, 7) if project.settings.min_hip < Version(7) else (7,)
-    trials = {replace(unit, major=major): held for unit, held in _units_for(project, cases).items() for major in majors}
+    trials = {_as_hip(major, unit): held for unit, held in _units_for(project, cases).items() for major in majors}
     support = render("support", project.settings.prefix)
     with closing(Precompiler(project)) as precompiler:
         precompiler.serve(list(trials))
@@ -48,8 +48,12 @@ def refuted(project: Project, cases: list[Case], progress: Progress) -> dict[Cas
         result = results[unit]
         errors = dict.fromkeys(range(len(held)), result.message) if isinstance(result, Failure) else result
         for index, error in errors.items():
-            failures.setdefault(held[index], f"as HIP {unit.major}, {error}")
+            failures.setdefault(held[index], f"as HIP {unit.switches.major}, {error}")
     return failures
+
+
+def _as_hip(major: int, unit: Unit) -> Unit:
+    return Unit(unit.main, replace(unit.switches, major=major))
 
 
 def _units_for(project: Project, cases: list[Case]) -> dict[Unit, list[Case]]:
@@ -83,16 +87,12 @@ def _try(
         for message, places in _errors(project, parsed, texts, support):
             for path, offset in places:
                 for index, span in watched.get((path, project.read(path).line_number(offset)), ()):
-                    if parsed.major < 7 or span.holds(offset):
+                    if parsed.switches.major < 7 or span.holds(offset):
                         yield index, message
 
     failures = list(blamed(unit, edits))
     # Most parses have errors that were there before, for want of some third-party header.
-    before = (
-        set(blamed(replace(unit, major=6, precompiled=unit.precompiled if unit.major == 6 else None), {}))
-        if failures
-        else set()
-    )
+    before = set(blamed(unit if unit.switches.major == 6 else _as_hip(6, unit), {})) if failures else set()
     return dict(failure for failure in reversed(failures) if failure not in before)
 
 
@@ -109,7 +109,7 @@ def _errors(
     files |= {units.MAIN: units.main_text(project, unit, prelude), _SUPPORT: support}
     for diagnostic in parse(units.MAIN, units.arguments(project, unit), files).diagnostics():
         in_support = diagnostic.place.path == _SUPPORT
-        if unit.major >= 7 and in_support and diagnostic.message == "hipcompat:splat":
+        if unit.switches.major >= 7 and in_support and diagnostic.message == "hipcompat:splat":
             message = "the type only inherits a vector's constructor, and would still fill x alone"
         elif diagnostic.is_error and (in_support or not diagnostic.message.startswith(_LEFT_UNFIXED)):
             message = diagnostic.message

@@ -13,6 +13,7 @@ from hipcompat.analysis.units import Unit
 from hipcompat.project import kinds, vectors
 from hipcompat.project.project import Project, remembered
 from hipcompat.project.reach import versions_reaching
+from hipcompat.sites import Candidate
 from hipcompat.text import lexing
 from hipcompat.text.source import Source
 
@@ -37,10 +38,10 @@ class Plan:
         """Puts each in a parse of `main`, or with `share` in any planned parse that comes by its file."""
         placed: dict[object, Unit | None] = {}
         for inquiry in inquiries:
-            source, offset = inquiry.candidate.source, inquiry.candidate.site.offset
-            key = (source, *source.branches.choices(offset)[-1:])
+            source, rule = inquiry.candidate.source, inquiry.candidate.rule
+            key = (source, rule.judged_as, *source.branches.choices(inquiry.candidate.site.offset)[-1:])
             if key not in placed:
-                placed[key] = self._place(source, offset, main, share, also)
+                placed[key] = self._place(inquiry.candidate, main, share, also)
             if unit := placed[key]:
                 self.join(unit, inquiry)
 
@@ -48,11 +49,12 @@ class Plan:
         unit.asked.append(inquiry.candidate)
         self.inquiries[unit].append(inquiry)
 
-    def _place(self, source: Source, offset: int, main: Source, share: bool, also: Switches | None) -> Unit | None:
+    def _place(self, candidate: Candidate, main: Source, share: bool, also: Switches | None) -> Unit | None:
+        source, major = candidate.source, candidate.rule.judged_as
         planned = self.units_with(source)
         hosts = [unit for unit in planned if unit.main is main] + (planned[:4] if share else [])
         for unit in [*hosts, Unit(main)]:
-            needed = units.switches_for(self.project, unit.main, source, offset)
+            needed = units.switches_for(self.project, unit.main, source, candidate.site.offset, major)
             if needed and also:
                 if not also.agrees_with(needed):
                     return None
@@ -105,7 +107,7 @@ def ride_along(plan: Plan, inquiries: list[Inquiry]) -> None:
             for inquiry in group:
                 choices = source.branches.choices(inquiry.candidate.site.offset)
                 is_on = all(unit.switches.forced.get(branch.chain[0]) == (source, branch) for branch in choices)
-                if is_on and (unit, inquiry) not in aboard:
+                if is_on and unit.switches.major == inquiry.candidate.rule.judged_as and (unit, inquiry) not in aboard:
                     plan.join(unit, inquiry)
 
 

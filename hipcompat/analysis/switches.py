@@ -27,12 +27,14 @@ class Switches:
     forced: dict[Branch, tuple[Source, Branch]] = field(default_factory=dict)
     """The branch to take, by the first of its chain."""
     macros: Macros = field(default_factory=dict)
+    major: int = 6
+    """The face of the model."""
     own_vectors: bool | None = None
     """Whether the code then defines its own `float4`, which HIP's must not displace. None until a site is added."""
 
     def agrees_with(self, other: "Switches") -> bool:
         return (
-            (self.own_vectors is None or self.own_vectors == other.own_vectors)
+            (self.own_vectors is None or (self.own_vectors, self.major) == (other.own_vectors, other.major))
             and all(self.forced.get(chain, taken) == taken for chain, taken in other.forced.items())
             and all(self.macros.get(name, value) == value for name, value in other.macros.items())
         )
@@ -43,7 +45,7 @@ class Switches:
     def add(self, other: "Switches") -> None:
         self.forced |= other.forced
         self.macros |= other.macros
-        self.own_vectors = other.own_vectors
+        self.own_vectors, self.major = other.own_vectors, other.major
 
     def directives(self) -> bytes:
         lines = []

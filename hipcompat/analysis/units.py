@@ -10,8 +10,9 @@ from hipcompat.frontend.parsing import Place
 from hipcompat.project import vectors
 from hipcompat.project.graph import MODEL, Graph
 from hipcompat.project.project import Project, flags_for, graph_for, remembered
-from hipcompat.project.reach import HIP_SWITCH, versions_reaching
+from hipcompat.project.reach import HIP_SWITCH, version_macros, versions_reaching
 from hipcompat.project.standard_names import HEADER_OF
+from hipcompat.settings import Version
 from hipcompat.sites import Candidate
 from hipcompat.text.directives import Include
 from hipcompat.text.edits import Edit, Rewrite
@@ -47,8 +48,6 @@ class Unit:
     main: Source
     switches: Switches = field(default_factory=Switches)
     asked: list[Candidate] = field(default_factory=list)
-    major: int = 6
-    """The face of the model."""
     precompiled: str | None = None
 
 
@@ -62,13 +61,13 @@ def files_of(project: Project, main: Source) -> frozenset[str]:
     return frozenset().union(*map(graph.closure, (main.path, *flags_for(project, main.path).forced_includes)))
 
 
-def switches_for(project: Project, main: Source, source: Source, offset: int) -> Switches | None:
+def switches_for(project: Project, main: Source, source: Source, offset: int, major: int = 6) -> Switches | None:
     """What it takes for a parse of `main` to come to a place, or None if no build does."""
     route = _route(project, main, source)
     if route is None:
         return None
     switches = switches_to(project, [*((step, include.start) for step, include in route), (source, offset)])
-    switches.own_vectors = _turns_on_own_vectors(project, main, switches)
+    switches.own_vectors, switches.major = _turns_on_own_vectors(project, main, switches), major
     return switches
 
 
@@ -140,7 +139,7 @@ def _own_vectors(project: Project, main: Source) -> list[tuple[Source, int]]:
 
 def dialect(project: Project, unit: Unit) -> tuple[str, ...]:
     """The flags that a precompiled header must share with the unit."""
-    return *_FLAGS, standard_of(project, unit.main), f"-DHIP_VERSION_MAJOR={unit.major}"
+    return *_FLAGS, standard_of(project, unit.main), f"-DHIP_VERSION_MAJOR={unit.switches.major}"
 
 
 def arguments(project: Project, unit: Unit) -> list[str]:
@@ -158,6 +157,9 @@ def main_text(project: Project, unit: Unit, prelude: bytes = b"") -> bytes:
         lines += [RUNTIME, including(standard_headers(project, unit.main))]
     switches = {name for path in files_of(project, unit.main) for name in _hip_switches(project, project.read(path))}
     lines += [b"#define %s 1\n" % name for name in sorted(switches)]
+    # Only the build or another library defines these, and code takes them for HIP's version.
+    versions = version_macros(Version(unit.switches.major, 2))
+    lines += [b"#define %s %d\n" % (name, number) for name, number in versions.items() if not name.startswith(b"HIP_")]
     for define in (*flags.defines, *project.settings.defines):
         name, equals, value = define.partition("=")
         if not _PLATFORM_DEFINE.match(name) and "\n" not in define:
@@ -177,14 +179,18 @@ def _hip_switches(_: Project, source: Source) -> set[bytes]:
 
 def rewrites(project: Project, unit: Unit, edits: Mapping[str, list[Edit]]) -> dict[str, Rewrite]:
     """Every project file of the unit as clang is to see it, so that it reads what the scan read."""
-    all_edits = {path: list(edits.get(path, ())) for path in files_of(project, unit.main)}
+    switching: dict[str, list[Edit]] = {path: [] for path in files_of(project, unit.main)}
     for source, branch in unit.switches.forced.values():
-        all_edits[source.path] += forcing(branch)
-    if not unit.switches.own_vectors:
-        for source, offset in _own_vectors(project, unit.main):
-            branch = source.branches.choices(offset)[-1]
-            if branch.chain[0] not in unit.switches.forced:
-                all_edits[source.path].append(turning_off(branch))
+        switching[source.path] += forcing(branch)
+    for source, offset in _own_vectors(project, unit.main) if not unit.switches.own_vectors else ():
+        branch = source.branches.choices(offset)[-1]
+        if branch.chain[0] not in unit.switches.forced:
+            switching[source.path].append(turning_off(branch))
+    all_edits = {
+        path: own
+        + [edit for edit in edits.get(path, ()) if not any(line.start <= edit.start < line.end for line in own)]
+        for path, own in switching.items()
+    }
     graph = graph_of(project, unit)
     result = {}
     for path, own in sorted(all_edits.items(), key=lambda item: bool(item[1])):

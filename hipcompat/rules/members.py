@@ -13,6 +13,7 @@ from hipcompat.text.source import Source
 
 _OFFSETOF = re.compile(rb"offsetof\s*\(\s*([^();]*?)\s*,\s*$")
 _BRACELESS_BODY = re.compile(rb"(?:\b(?:for|if|while|else)\b|\)\s*\w)[^;{}]*$")
+_HEIR = re.compile(rb"hip(?:DeviceProp|PointerAttribute)_t\s*[{,]")
 _FURTHEST_REPEAT = 2000
 
 
@@ -72,8 +73,12 @@ def field_sites(project: Project, source: Source, member: bytes) -> Iterator[Sit
     proofs = frozenset([member.decode()])
     yield from member_sites(project, source, member, proofs)
     for offset in source.find(member):
-        if source.masked.endswith(b"::", 0, offset) and vectors.can_hold_hip_types(project, source):
-            yield Site(offset, proofs)
+        code = source.code_at(offset)
+        previous = code.before(offset).text if code else None
+        if code and previous not in (b".", b"->") and not offsetof_type(code, offset):
+            may_inherit = any(_HEIR.search(other.raw) for other in project.graph.sources(source.path))
+            if (previous == b"::" or may_inherit) and vectors.can_hold_hip_types(project, source):
+                yield Site(offset, proofs)
 
 
 def object_of(code: Code, member: int) -> Span | None:

@@ -99,6 +99,8 @@ def _is_declaration(source: Source, code: Code, found: Construction) -> bool:
         return True
     if found.brackets and code.after(found.brackets.end).text in (b"(", b"{") and found.form != "initializer":
         return True
+    if operand[:1] in b"*&" and found.brackets and code.after(found.brackets.end).text == b"[":
+        return True
     if found.braced or operand[:1].isdigit():
         return operand[:1] in (b"{", b".") and not operand[1:2].isdigit()
     if found.form == "variable" and not source.scopes_at(found.start).function(found.start):
