@@ -55,11 +55,9 @@ def compare(job: Job) -> list[Outcome]:
             failure = _mismatch(job, runner, arguments, expected, done)
             outcomes.append(Outcome(len(expected), failure))
             if isinstance(runner, Interpreted) and not failure:
-                proven += (
-                    [runner]
-                    if done.used_byte_order
-                    else [replace(runner, byte_order=each) for each in ("little", "big")]
-                )
+                proven.append(runner)
+                if not done.used_byte_order:
+                    proven.append(replace(runner, byte_order="big" if runner.byte_order == "little" else "little"))
     return outcomes
 
 

@@ -28,29 +28,21 @@ template <int Size> verify_word verify_gather(const unsigned char* bytes) {
 
 def suite() -> Suite:
     checks = [check for kind in _TYPES for check in _checks(kind)]
-    setup = "unsigned short stored; verified::swap_endian_store(&stored, +a);"  # The value is an int.
-    case = "swap_endian_store(unsigned short*, int)"
-    checks.append(
-        Check("swap_endian_store", case, (USHORT,), USHORT, "stored", endian.swap_endian_store, EVERYWHERE, setup)
-    )
-    return Suite(_PRELUDE, tuple(checks))
+    return Suite(_PRELUDE, (*checks, _swap_endian_store(USHORT, "int")))
+
+
+def _swap_endian_store(kind: Kind, given_as: str) -> Check:
+    name = "swap_endian_store"
+    setup = f"{kind.cxx} stored; verified::{name}(&stored, static_cast<{given_as}>(a));"
+    case = f"{name}({kind.cxx}*, {given_as})"
+    return Check(name, case, (kind,), kind, "stored", endian.swap_endian_store, EVERYWHERE, setup)
 
 
 def _checks(kind: Kind) -> Iterator[Check]:
     size, of = kind.width // 8, f"<{kind.cxx}>"
     memory = Kind("verify_word", "u1", size, decode="{bits}")
     yield Check("byteswap", f"byteswap{of}", (kind,), kind, "verified::byteswap(a)", endian.byteswap, EVERYWHERE)
-    setup = f"{kind.cxx} stored; verified::swap_endian_store(&stored, a);"
-    yield Check(
-        "swap_endian_store",
-        f"swap_endian_store{of}",
-        (kind,),
-        kind,
-        "stored",
-        endian.swap_endian_store,
-        EVERYWHERE,
-        setup,
-    )
+    yield _swap_endian_store(kind, kind.cxx)
     # One byte in, so that the address is misaligned, and with nothing after, so that an overrun is out of bounds.
     buffer = f"unsigned char bytes[{size + 1}];"
     for name in ("load_be", "load_le"):
