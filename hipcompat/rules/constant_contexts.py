@@ -34,7 +34,12 @@ _AFTER_A_TEMPLATE_ONLY = frozenset([b"::", b"{", b";", b",", b")", b"...", b""])
 
 
 def statement_up_to(scopes: Scopes, offset: int) -> bytes:
-    """From before any braces of an initialiser or an enumeration that `offset` is in."""
+    """Of a very long one, only the last stretch."""
+    return scopes.code[Span(max(_statement_start(scopes, offset), offset - _LONGEST_LEAD), offset)]
+
+
+def _statement_start(scopes: Scopes, offset: int) -> int:
+    """Before any braces of an initialiser or an enumeration that `offset` is in."""
     start = offset - len(scopes.lead(offset))
     for scope in reversed(scopes.around(offset)):
         is_lambda = re.search(rb"[=(,]\s*\[[^][]*\][^=]*\Z", scope.head)
@@ -42,7 +47,7 @@ def statement_up_to(scopes: Scopes, offset: int) -> bytes:
         if start != scope.start + 1 or not (is_list or re.search(rb"\benum\b", scope.head)):
             break
         start = scope.head_start
-    return scopes.code[Span(max(start, offset - _LONGEST_LEAD), offset)]
+    return start
 
 
 def open_statement(lead: bytes) -> bytes:
@@ -56,14 +61,15 @@ def needs_constant(source: Source, offset: int) -> bool:
     """Inside a function or a macro's body. Elsewhere nearly every expression must be constant."""
     scopes = source.scopes_at(offset)
     lead = statement_up_to(scopes, offset)
-    flat = open_statement(lead)
+    start, flat = _statement_start(scopes, offset), open_statement(lead)
+    opening = flat if start == offset - len(lead) else open_statement(scopes.code[Span(start, start + _LONGEST_LEAD)])
     in_class = [scope.kind for scope in scopes.around(offset)[-1:]] == ["class"]
     is_immediate_operand = b"asm" in lead and re.search(
         rb'"[niI]"\s*\([^"]*\Z', source.text[offset - len(lead) : offset]
     )
     return bool(
         _CONSTANT_OPERAND.search(flat)
-        or _CONSTANT_DECLARATION.match(flat)
+        or _CONSTANT_DECLARATION.match(opening)
         or _ARRAY_BOUND.search(flat)
         or (in_class and _BIT_FIELD.match(flat))
         or is_immediate_operand

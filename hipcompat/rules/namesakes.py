@@ -5,7 +5,7 @@ from bisect import bisect_left
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from hipcompat.project.project import Project, definitions, remembered
+from hipcompat.project.project import Project, definitions, remembered, uses
 from hipcompat.rules.guards import is_compiled_from
 from hipcompat.settings import Version
 from hipcompat.text import lexing
@@ -69,12 +69,14 @@ def is_own(project: Project, source: Source, offset: int, name: bytes) -> bool:
         return True
     if any(declared.local.get(scope, offset) < offset for scope in around):
         return True
+    if macro and _is_own_where_expanded(project, source, macro.name, name):
+        return True
     owners = _owners(project, source, name)
     if not owners or not owners.isdisjoint([None, b""]):
         return bool(owners)
     # A member is in sight in its class, in one derived from it, and in `Class::method`.
     heads = [outline(scope.head) for scope in around] + [outline(source.scopes.lead(offset))]
-    return not owners.isdisjoint(lexing.words(b" ".join(heads)) | _used_namespaces(project, source))
+    return not owners.isdisjoint(lexing.words(b" ".join(heads)) | _used_namespaces(project, source, name))
 
 
 def may_be_inherited(project: Project, source: Source, offset: int, name: bytes) -> bool:
@@ -84,14 +86,20 @@ def may_be_inherited(project: Project, source: Source, offset: int, name: bytes)
 
 
 @remembered
+def _is_own_where_expanded(project: Project, source: Source, macro: bytes, name: bytes) -> bool:
+    places = [(user, offset) for user, offset in uses(project, source, macro) if not user.directive_at(offset)]
+    return bool(places) and all(is_own(project, user, offset, name) for user, offset in places)
+
+
+@remembered
 def _is_macro(project: Project, source: Source, name: bytes) -> bool:
     found = definitions(project, source, name)
     return any(is_compiled_from(project, home, macro.name_offset, _NEWEST) for home, macro in found)
 
 
 @remembered
-def _used_namespaces(_: Project, source: Source) -> frozenset[bytes]:
-    return lexing.words(b" ".join(re.findall(rb"using\s+namespace\s+([\w:\s]+)", source.masked)))
+def _used_namespaces(_: Project, source: Source, name: bytes) -> frozenset[bytes]:
+    return lexing.words(b" ".join(re.findall(rb"using\s+(?:namespace\s[\w:\s]+|[\w:]+::%s\b)" % name, source.masked)))
 
 
 @remembered

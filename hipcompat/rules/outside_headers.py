@@ -1,5 +1,6 @@
 """Which headers from outside the project have been included by the time a file is compiled on HIP 7."""
 
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -48,11 +49,16 @@ def views_of(project: Project, source: Source, offset: int) -> Iterator[View]:
     own = _own_headers(project, source, offset)
     is_public = "/include/" in source.path.removeprefix(project.tree.root)
     mains = _compiled_with(project, source)
+    is_hip = _language(project, source) == "hip" or _is_only_compiled_as_hip(project, source)
     if is_public or not mains:
-        yield View(own, _language(project, source))
+        yield View(own, "hip" if is_hip else _language(project, source))
     for main in mains:
-        language = "hip" if _language(project, source) == "hip" else _language(project, main)
-        yield View(own | _seen_by(project, main, source), language)
+        yield View(own | _seen_by(project, main, source), "hip" if is_hip else _language(project, main))
+
+
+@remembered
+def _is_only_compiled_as_hip(project: Project, header: Source) -> bool:
+    return {_language(project, main) for main in _compiled_with(project, header)} == {"hip"}
 
 
 @remembered
@@ -79,9 +85,10 @@ def _headers_through(project: Project, source: Source, edges: tuple[Edge, ...]) 
     return frozenset(_read(project, source, edges).headers)
 
 
+@remembered
 def _seen_by(project: Project, main: Source, header: Source) -> frozenset[str]:
     reading = _reading_of(project, main)
-    return frozenset(list(reading.headers)[: reading.known_to.get(header.path, len(reading.headers))])
+    return frozenset(list(reading.headers)[: reading.known_to.get(header.path, 0)])
 
 
 @remembered
@@ -110,10 +117,16 @@ def _read(project: Project, source: Source, edges: tuple[Edge, ...]) -> _Reading
 @remembered
 def _live_edges(project: Project, source: Source) -> list[Edge]:
     return [
-        edge
+        edge if edge.target or edge.hip_header else edge._replace(target=_template_of(project, edge.include.name))
         for edge in project.graph.edges(source.path)
         if source.is_live(edge.include) and is_compiled_from(project, source, edge.include.start, Version(7))
     ]
+
+
+def _template_of(project: Project, name: str) -> str | None:
+    """The `config.h.in` from which the build makes `config.h`."""
+    templates = () if kinds.is_system_header(name) else project.tree.by_name.get(os.path.basename(name) + ".in", ())
+    return min(templates, key=lambda path: (not path.endswith(f"/{name}.in"), path), default=None)
 
 
 @remembered

@@ -99,12 +99,22 @@ def advise(project: Project, source: Source, offset: int, _: Evidence) -> Advice
     if not view.unknown_headers:
         message = f"HIP 7's headers no longer declare `{name.decode()}`; include <{header}>"
         return Advice(message, Fix(standard_header=header.encode()))
-    if any(start < offset and _GROUP_OF[other].header == group.header for start, (other, _) in first_uses.items()):
+    # One include settles the doubt for the rest of the file, and for the files that include it.
+    earlier = [other for start, (other, _) in first_uses.items() if start < offset]
+    if group.header in {_GROUP_OF[other].header for other in earlier} | _lacking_in_includes(project, source):
         return None
     return Doubt(
         f"HIP 7 no longer brings in <{header}>, but {view.unknown_headers[0]} was not found and may;"
         " include it to be sure, or pass the folder with -I"
     )
+
+
+@remembered
+def _lacking_in_includes(project: Project, source: Source) -> set[str]:
+    included = (
+        other for other in project.graph.sources(source.path) if source.path not in project.graph.closure(other.path)
+    )
+    return {_GROUP_OF[name].header for other in included for name, _ in _first_uses(project, other).values()}
 
 
 def _may_be_c(source: Source) -> bool:

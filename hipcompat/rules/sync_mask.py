@@ -157,4 +157,5 @@ RULE = Rule(
     after="__device__ int first(int x) { return __shfl_sync(__activemask(), x, 0); }",
     scan=scan,
     advise=advise,
+    judged_as=7,
 )

@@ -5,7 +5,7 @@ from hipcompat.project import kinds, vectors
 from hipcompat.project.project import Project, remembered
 from hipcompat.project.reach import value_of
 from hipcompat.rules import build_flags, macro_hazards, namesakes
-from hipcompat.rules.guards import is_compiled_from, opened_by
+from hipcompat.rules.guards import assuming, is_compiled_from, is_skipped, opened_by
 from hipcompat.rules.wave_uses import Use, use_at
 from hipcompat.settings import Version
 from hipcompat.sites import Advice, Evidence, Fix, Rule, Site
@@ -66,7 +66,9 @@ def _macro_matters(project: Project, source: Source, offset: int) -> bool:
 @remembered
 def _copes(_: Project, source: Source, first: Branch, at_the_test: bool) -> bool:
     """Whether the chain finds the size another way. If it defines the macro, that line is the finding."""
-    text = source.masked[first.directive.start : first.chain[-1].end]
+    without_it = assuming(dict.fromkeys(_MACROS, 0))
+    taken = [branch for branch in first.chain if not is_skipped(source, branch.span.start, without_it)]
+    text = b"".join(source.masked[branch.directive.start : branch.end] for branch in taken)
     return bool(_ASKS_THE_TARGET.search(text) or (at_the_test and re.search(rb"define\s+" + _MACRO.pattern, text)))
 
 

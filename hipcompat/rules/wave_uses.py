@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections import defaultdict
 from enum import Flag, auto
 from functools import reduce
 from operator import or_
@@ -25,6 +25,9 @@ _DEFAULT_ARGUMENT = re.compile(rb"[^=(]*\w[\s`]*\([^(]*[\w\s]=(?!=)")
 _MEMBER_INITIALIZER = re.compile(rb"[^=(]*@[\w\s]*:(?!:)")
 _DEFAULT_MEMBER_VALUE = re.compile(rb"(?!.*\b(?:static|enum|using|typedef|template)\b)[^=(\[]*\w[\s@]*[={]", re.DOTALL)
 _DEDUCES_TYPE = re.compile(rb"(?:\bstd\s*::\s*(?:min|max|clamp)|\bprintf)\s*\((?:[^()]*,)?\s*\Z")
+_DEDUCED_RETURN = re.compile(rb"\bauto\b(?!.*->)", re.DOTALL)
+_CHANGES = rb"\b%s\s*(?:[-+*/]=|[<>]{2}=|=[^=]|--|\+\+)|(?:--|\+\+)%s\b"
+_NEARBY = 1000
 _END_OF_HEAD = re.compile(rb"[{;]")
 _DEEPEST = 12
 
@@ -41,6 +44,9 @@ class Use(Flag):
     """An `#if` reads it."""
     ESCAPES = auto()
     """The host, a launch or a kernel's signature may see it."""
+
+
+_ON_SIDE = {"device": Use.NONE, "either": Use.ESCAPES, "host": Use.HOST | Use.ESCAPES}
 
 
 def use_at(project: Project, source: Source, span: Span, depth: int = 0) -> Use:
@@ -60,61 +66,73 @@ def use_at(project: Project, source: Source, span: Span, depth: int = 0) -> Use:
     return use & ~(Use.HOST | Use.ESCAPES) if device_code.is_device_pass_only(source, offset) else use
 
 
-def _all(found: Iterable[Use]) -> Use:
-    return reduce(or_, found, Use.NONE)
-
-
 def _in_place(project: Project, source: Source, span: Span) -> Use:
-    """What the statement asks, or the body of a macro that takes the value as an argument."""
-    places = [(source, span.start), *landings(project, source, source, span.start)]
-    if any(needs_constant(home, offset) for home, offset in places):
+    """What the statement asks of the value."""
+    if _must_be_constant(project, source, span.start, 0):
         return Use.CONSTANT
     code = source.code_at(span.start)
     assert code
     lead, following = statement_up_to(source.scopes_at(span.start), span.start), code.after(span.end).text
     if following in (b",", b")") and _DEDUCES_TYPE.search(outline(lead)):
         return Use.PLAIN_INT
-    variable = re.search(rb"\bauto\s+(\w+)\s*=\s*\Z", lead) if following == b";" else None
-    changes = variable and rb"\b%s\s*(?:[-+*/]=|[<>]{2}=|=[^=]|--|\+\+)|(?:--|\+\+)%s\b" % (variable[1], variable[1])
-    return Use.PLAIN_INT if changes and re.search(changes, code[Span(span.end, span.end + 1000)]) else Use.NONE
-
-
-def _in_function(project: Project, source: Source, function: Scope, offset: int, depth: int) -> Use:
-    side = device_code.side_of(project, source, offset)
-    use = {"device": Use.NONE, "host": Use.HOST | Use.ESCAPES}.get(side or "", Use.ESCAPES)
-    if side == "host":
-        return use | Use.CONSTANT if b"constexpr" in function.head else use
-
-    if named := _NAMED_CONSTANT.match(open_statement(statement_up_to(source.scopes_at(offset), offset))):
-        block = source.scopes_at(offset).around(offset)[-1]
-        use |= _of_local(project, source, named[1], Span(offset, block.end), depth) & Use.CONSTANT
-
-    # What the host can evaluate or ask the type of, and what it can call, goes wherever the function's name does.
-    is_constexpr = b"constexpr" in device_code.qualifiers(project, source, function.head)
-    has_deduced_type = re.search(rb"\bauto\b(?!.*->)", outline(function.head), re.DOTALL)
-    if is_constexpr or side == "either" or (has_deduced_type and _returns(source, offset)):
-        callers = _onward(project, source, function.name, function.head_start, depth) if function.name else Use.ESCAPES
-        use |= callers & (Use.HOST | Use.ESCAPES if side == "either" else Use.ESCAPES)
-    return use | Use.CONSTANT if is_constexpr else use
-
-
-def _returns(source: Source, offset: int) -> bool:
-    return bool(re.search(rb"\breturn\b", statement_up_to(source.scopes_at(offset), offset)))
-
-
-def _of_local(project: Project, source: Source, name: bytes, extent: Span, depth: int) -> Use:
-    """A `const` variable is a constant only if its value is."""
-    mentions = _mentions(project, source, name)
-    later = mentions[bisect_right(mentions, extent.start) : bisect_right(mentions, extent.end)]
-    return _all(_use_of(project, source, Span(offset, offset + len(name)), depth + 1) for offset in later)
+    copy = re.search(rb"\bauto\s+(\w+)\s*=\s*\Z", lead) if following == b";" else None
+    is_changed = copy and re.search(_CHANGES % (copy[1], copy[1]), code[Span(span.end, span.end + _NEARBY)])
+    return Use.PLAIN_INT if is_changed else Use.NONE
 
 
 @remembered
-def _mentions(_: Project, source: Source, name: bytes) -> list[int]:
-    return list(source.find(name))
+def _must_be_constant(project: Project, source: Source, offset: int, depth: int) -> bool:
+    """Here, in a macro that takes it as an argument, or where a `const` variable that it initialises is used."""
+    if not source.code_at(offset):
+        return _is_unroll_count(source.directive_at(offset))
+    if any(needs_constant(*place) for place in [(source, offset), *landings(project, source, source, offset)]):
+        return True
+    scopes = source.scopes_at(offset)
+    named = _NAMED_CONSTANT.match(open_statement(statement_up_to(scopes, offset)))
+    if not named or depth > _DEEPEST:
+        return False
+    blocks = [scope for scope in scopes.around(offset) if scope.end > scopes.code.text.find(b";", offset)]
+    mentions, end = _mentions(project, source)[named[1]], blocks[-1].end if blocks else scopes.code.end
+    later = mentions[bisect_right(mentions, offset) : bisect_right(mentions, end)]
+    return any(_must_be_constant(project, source, other, depth + 1) for other in later if _reads(source, other))
 
 
-_use_of = remembered(use_at)
+def _is_unroll_count(directive: Directive | None) -> bool:
+    return bool(directive and directive.name == b"pragma" and b"unroll" in directive.operand)
+
+
+def _in_function(project: Project, source: Source, function: Scope, offset: int, depth: int) -> Use:
+    side = device_code.side_of(project, source, offset) or "either"
+    is_constexpr = b"constexpr" in device_code.qualifiers(project, source, function.head)
+    use = _ON_SIDE[side] | (Use.CONSTANT if is_constexpr else Use.NONE)
+    if side == "either" and not is_constexpr and function.name:
+        return use | (_onward(project, source, function.name, function.head_start, depth) & Use.HOST)
+    # The host can evaluate a constexpr device function, and ask for the type that one returns.
+    lead = statement_up_to(source.scopes_at(offset), offset)
+    is_in_type = _DEDUCED_RETURN.search(outline(function.head)) and re.search(rb"\breturn\b", lead)
+    if side == "device" and (is_constexpr or is_in_type):
+        return use | _escape_through(project, source, function.name, function.head_start, depth)
+    return use
+
+
+def _escape_through(project: Project, source: Source, name: bytes | None, declared_from: int, depth: int) -> Use:
+    if not name or not _is_private(project, source):
+        return Use.ESCAPES
+    return _onward(project, source, name, declared_from, depth) & Use.ESCAPES
+
+
+def _is_private(project: Project, source: Source) -> bool:
+    """The users of a header are not all in sight."""
+    return kinds.is_source(source.path) and not project.graph.direct_includers(source.path)
+
+
+@remembered
+def _mentions(_: Project, source: Source) -> dict[bytes, list[int]]:
+    """A search for each name would take time in the square of their number."""
+    offsets = defaultdict(list)
+    for word in re.finditer(rb"\w+", source.masked):
+        offsets[word[0]].append(word.start())
+    return offsets
 
 
 def _in_declaration(project: Project, source: Source, offset: int, depth: int) -> Use:
@@ -128,30 +146,30 @@ def _in_declaration(project: Project, source: Source, offset: int, depth: int) -
     in_class = any(scope.kind == "class" for scope in source.scopes.around(start))
 
     if not in_type and (_DEFAULT_ARGUMENT.match(flat) or _MEMBER_INITIALIZER.match(flat)):
-        side = device_code.side_by_head(project, source, head)
-        return {"device": Use.NONE, "host": Use.HOST | Use.ESCAPES}.get(side, Use.ESCAPES)
+        return _ON_SIDE[device_code.side_by_head(project, source, head)]
     if in_class and not in_type and _DEFAULT_MEMBER_VALUE.match(flat):
         return Use.ESCAPES
     if found == {b"__device__"} and _SIGNATURE.match(outline(re.sub(rb"\[[^][]*\]", b"", head))):
         return Use.CONSTANT  # only device code can call it
     if not in_class and not in_type and b"template" not in flat and (named := _NAMED_CONSTANT.match(flat)):
-        return Use.CONSTANT | _onward(project, source, named[1], start, depth)
+        return Use.CONSTANT | _escape_through(project, source, named[1], start, depth)
     return Use.CONSTANT | Use.ESCAPES
 
 
 @remembered
 def _onward(project: Project, source: Source, name: bytes, declared_from: int, depth: int) -> Use:
-    """The uses of what is first named at or after `declared_from`. Those of a header's are not all in sight."""
-    mentions = _mentions(project, source, name)
+    """The uses of what is first named at or after `declared_from`."""
+    mentions = _mentions(project, source)[name]
     declaration = mentions[bisect_right(mentions, declared_from - 1) :][:1]
-    is_private = kinds.is_source(source.path) and not project.graph.direct_includers(source.path)
+    is_private = _is_private(project, source)
+    places = [(source, offset) for offset in mentions] if is_private else uses(project, source, name)
     found = [
-        _use_of(project, user, Span(offset, offset + len(name)), depth + 1)
-        for user, offset in uses(project, source, name)
+        use_at(project, user, Span(offset, offset + len(name)), depth + 1)
+        for user, offset in places
         if not (user is source and offset in declaration) and _reads(user, offset)
         if is_compiled_from(project, user, offset, Version(7))
     ]
-    return _all(found) | (Use.NONE if found and is_private else Use.ESCAPES)
+    return reduce(or_, found, Use.NONE if found and is_private else Use.ESCAPES)
 
 
 def _reads(source: Source, offset: int) -> bool:
@@ -167,7 +185,7 @@ def _reads(source: Source, offset: int) -> bool:
 
 def _in_directive(project: Project, source: Source, directive: Directive) -> Use:
     branch = opened_by(source, directive)
-    use = Use.TESTED if branch else Use.CONSTANT if b"unroll" in directive.operand else Use.NONE
+    use = Use.TESTED if branch else Use.CONSTANT if _is_unroll_count(directive) else Use.NONE
     if branch and _chooses_macros(source, branch):
         return use | Use.ESCAPES
     if function := source.scopes.function(directive.start):

@@ -109,6 +109,20 @@ def test_what_may_be_c_gets_the_c_header(project, name, extra, header):
     assert project.fixed("std-include", {name: HIP + text})[name] == f"{HIP}#include <{header}>\n{text}"
 
 
+def test_a_generated_header_is_read_from_its_template(project):
+    text = HIP + '#include "acme/config.h"\nint f() { assert(1); }\nint g() { return strlen(""); } // @fix'
+    project.expect_marks("std-include", {"a.cpp": text, "cmake/config.h.in": "#include <cassert>"})
+
+
+def test_a_missing_library_gives_one_doubt_for_one_include(project):
+    files = {
+        "a.hpp": HIP
+        + '#include <acme.h>\nint f() { return strlen(""); } // @unresolved\nint g() { return strcmp("", ""); }',
+        "a.cpp": '#include "a.hpp"\nint h() { return strlen(""); }',
+    }
+    project.expect_marks("std-include", files)
+
+
 def test_a_public_header_must_stand_alone(project):
     header = HIP + "inline int length(const char* text) { return strlen(text); }"
     files = {
