@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from hipcompat.config import load_settings as load_settings
+    from hipcompat.config import Configuration as Configuration
     from hipcompat.errors import HipcompatError as HipcompatError
     from hipcompat.headers.generate import generate as generate
     from hipcompat.pipeline import check as check
@@ -23,7 +23,7 @@ else:
         "fix": "pipeline",
         "generate": "headers.generate",
         "verify": "verification.verify",
-        "load_settings": "config",
+        "Configuration": "config",
         "HipcompatError": "errors",
         "Prefix": "prefix",
         "Report": "results",

@@ -20,11 +20,8 @@ def write_atomically(
     target = Path(os.path.realpath(path))
     with _staging(target.parent) as staged:
         status = target.stat() if target.exists() else None
-        current = target.read_bytes() if status else b""
-        if status and current == content:
+        if status and target.read_bytes() == content:
             return  # another run got there first
-        if expected is not None and current != expected:
-            raise OSError(errno.ESTALE, "it changed during the run; run again", str(path))
         if status and not (
             status.st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH) and os.access(target, os.W_OK)
         ):
@@ -33,12 +30,16 @@ def write_atomically(
             raise OSError(errno.EMLINK, "it has a hard link elsewhere, which replacing it would break", str(path))
         with open(staged, "xb") as file:
             if status:
-                with suppress(PermissionError):  # only root may give a file away
-                    os.fchown(file.fileno(), status.st_uid, status.st_gid)
+                with suppress(OSError):  # the group first, since only root may give a file away
+                    os.fchown(file.fileno(), -1, status.st_gid)
+                    os.fchown(file.fileno(), status.st_uid, -1)
                 shutil.copystat(target, staged)
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
+        # As late as can be, since an editor takes no lock.
+        if expected is not None and expected != (target.read_bytes() if target.exists() else b""):
+            raise OSError(errno.ESTALE, "it changed during the run; run again", str(path))
         os.replace(staged, target)
     for link in hard_links:
         with _staging(link.parent) as staged:

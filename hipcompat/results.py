@@ -69,13 +69,17 @@ class Problem:
 @dataclass(frozen=True)
 class Report:
     root: str
-    checked: int
-    findings: tuple[Finding, ...]
+    """The git work tree, else the working directory."""
+    checked: int = 0
+    findings: tuple[Finding, ...] = ()
     """After a fix that wrote its changes: those that remain, at their new places."""
-    unresolved: tuple[Unresolved, ...]
-    errors: tuple[Problem, ...]
+    unresolved: tuple[Unresolved, ...] = ()
+    errors: tuple[Problem, ...] = ()
     fixed: tuple[Finding, ...] = ()
+    """The findings that `changes` fix, at their old places."""
     changes: tuple[Change, ...] = ()
     notes: tuple[str, ...] = ()
     explanations: tuple[Explanation, ...] = ()
     """Why each candidate got its verdict. Empty unless asked for."""
+    configurations: tuple[str, ...] = ()
+    """The configuration files that applied."""

@@ -35,10 +35,10 @@ class Settings:
     unsafe_fixes: bool = False
 
     exclude: tuple[str, ...] = ()
-    """Patterns as in .gitignore, relative to `base`."""
+    """Patterns as in .gitignore."""
+    exclude_base: Path | None = None
+    """Where they start. None means the project's root, and the working directory as well."""
     force_exclude: bool = False
-    base: Path | None = None
-    """The configuration file's folder. None means the project's root."""
 
     include_dirs: tuple[Path, ...] = ()
     defines: tuple[str, ...] = ()
@@ -54,6 +54,9 @@ class Settings:
     headers: tuple[str, ...] = ()
     """What `generate` writes when it is given no names. Empty means all."""
     chips: Path | None = None
+
+    file: Path | None = None
+    """The configuration file that these came from."""
 
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1:

@@ -1,19 +1,15 @@
 """`hipcompat check`: finds, shows and fixes."""
 
 import argparse
-import os
 import sys
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TextIO
 
-from hipcompat import check, fix, load_settings
+from hipcompat import Configuration, HipcompatError, Prefix, Report, Settings, Version, check, fix
 from hipcompat.cli.terminal import has_colour, progress_bar
 from hipcompat.output import text
-from hipcompat.prefix import Prefix
-from hipcompat.results import Report
-from hipcompat.settings import Settings, Version
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -59,34 +55,34 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _names(listed: str) -> list[str]:
-    return [name.strip() for name in listed.split(",")]
+    if not (names := listed.replace(",", " ").split()):
+        raise argparse.ArgumentTypeError("name at least one rule")
+    return names
 
 
 def run(arguments: argparse.Namespace) -> int:
-    settings = _settings(arguments)
+    if arguments.diff and arguments.format in ("sarif", "github"):
+        raise HipcompatError(f"--format {arguments.format} has no place for the patch of --diff")
+    configuration = Configuration(_overrides(arguments))
     writes = arguments.fix and not arguments.diff
     if arguments.fix or arguments.diff or arguments.format == "sarif":
-        report = fix(arguments.paths, settings, write=writes, explain=arguments.verbose, progress=progress_bar)
+        report = fix(arguments.paths, configuration, write=writes, explain=arguments.verbose, progress=progress_bar)
     else:
-        report = check(arguments.paths, settings, explain=arguments.verbose, progress=progress_bar)
+        report = check(arguments.paths, configuration, explain=arguments.verbose, progress=progress_bar)
     if not arguments.fix and not arguments.diff:
-        report = replace(report, fixed=(), changes=(), notes=())
+        report = replace(report, fixed=(), changes=(), notes=())  # SARIF only wants each finding's own fix
 
     if arguments.verbose:
-        origin = f"the configuration in {os.path.relpath(settings.base)}" if settings.base else "no configuration file"
-        _print([f"Settings are from the command line and {origin}.", *text.explanations(report)], sys.stderr)
+        _print(text.explanations(report), sys.stderr)
     _show(report, arguments)
-    sys.stdout.flush()
-    _print(text.errors(report, has_colour(sys.stderr)), sys.stderr)
-    _print(text.summary(report, written=writes, is_default_prefix=settings.prefix == Prefix()), sys.stderr)
+    _print([*text.errors(report, has_colour(sys.stderr)), *text.summary(report, written=writes)], sys.stderr)
     if report.errors:
         return 2
     return int(bool(report.findings or (arguments.diff and report.changes) or (arguments.strict and report.unresolved)))
 
 
-def _settings(arguments: argparse.Namespace) -> Settings:
-    """The configuration file's, with each flag that was given in place of its key."""
-    settings = load_settings(os.path.commonpath(list(map(os.path.abspath, arguments.paths))))
+def _overrides(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Each flag that was given takes the place of its key."""
     given: dict[str, Any] = {
         name: tuple(value) if isinstance(value, list) else value
         for name, value in vars(arguments).items()
@@ -97,9 +93,11 @@ def _settings(arguments: argparse.Namespace) -> Settings:
             given[name] = convert(given[name])
     if "select" in given:
         given.setdefault("ignore", ())  # a rule that is asked for by name runs
+    if "exclude" in given:
+        given["exclude_base"] = None
     if "no_include" in given or "include_as" in given:
         given = {"no_include": False, "include_as": None} | given
-    return replace(settings, **given)
+    return given
 
 
 def _show(report: Report, arguments: argparse.Namespace) -> None:
@@ -111,23 +109,24 @@ def _show(report: Report, arguments: argparse.Namespace) -> None:
     if arguments.format == "sarif":
         from hipcompat.output import sarif
 
-        print(sarif.as_sarif(report))
+        _print([sarif.as_sarif(report)], sys.stdout)
     elif arguments.format != "text":
         from hipcompat.output import machine
 
-        _print(
-            [machine.as_json(report, patch)] if arguments.format == "json" else machine.as_github(report), sys.stdout
-        )
+        is_json = arguments.format == "json"
+        _print([machine.as_json(report, patch)] if is_json else machine.as_github(report), sys.stdout)
+    elif patch is None:
+        _print(text.sites(report.findings, report.unresolved, has_colour(sys.stdout)), sys.stdout)
     else:
-        # With --diff, standard output holds the patch alone.
-        stream = sys.stdout if patch is None else sys.stderr
-        sys.stdout.buffer.write(patch or b"")
-        sys.stdout.flush()
-        left = text.left_over(report, written=patch is None)
-        _print(
-            [*text.findings(left, has_colour(stream)), *text.unresolved(report.unresolved, has_colour(stream))], stream
-        )
+        # Standard output holds the patch alone. Only a terminal gets other than its exact bytes.
+        if sys.stdout.isatty():
+            _print(text.patch(patch, has_colour(sys.stdout)), sys.stdout)
+        else:
+            sys.stdout.buffer.write(patch)
+            sys.stdout.flush()
+        _print(text.sites(text.left_over(report, written=False), report.unresolved, has_colour(sys.stderr)), sys.stderr)
 
 
 def _print(lines: Iterable[str], stream: TextIO) -> None:
-    stream.write("".join(f"{line}\n" for line in lines))
+    stream.writelines(f"{line}\n" for line in lines)
+    stream.flush()

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 
 from hipcompat.fixing import support
 from hipcompat.fixing.includes import Delivery
@@ -23,13 +23,16 @@ class FileChange:
     relies_on: set[str] = field(default_factory=set)
     """The files that must be written first."""
 
-    @property
+    @cached_property
     def rewrite(self) -> Rewrite:
         return Rewrite.of(self.before or b"", self.edits + self.includes)
 
 
 def merge(project: Project, cases: list[Case], named: set[str]) -> tuple[dict[str, FileChange], dict[Case, str]]:
-    """The changes by path, and the cases that had to be left out, each with the reason."""
+    """The changes by path, and the cases that had to be left out, each with the reason.
+
+    A change has no edits where it only passes on what a file relies on.
+    """
     withheld = _clashing(cases)
     while True:
         kept = [case for case in cases if case not in withheld]
@@ -41,7 +44,7 @@ def merge(project: Project, cases: list[Case], named: set[str]) -> tuple[dict[st
             and (reason := _obstacle(case.candidate.source.path, changes, obstacles, set()))
         }
         if not blocked:
-            return {path: change for path, change in changes.items() if change.edits or change.includes}, withheld
+            return changes, withheld
         withheld |= blocked
 
 
@@ -89,6 +92,8 @@ def _changes(project: Project, cases: list[Case], named: set[str]) -> tuple[dict
             change_of(source).relies_on |= {carrier.path for carrier in carriers}
         homes = support.homes(project, list(users if is_embedded else delivery.added)) if header is None else {}
         for source, home in homes.items():
+            if not is_embedded and (reason := support.cannot_include(project, source.path, home)):
+                obstacles[source.path] = reason
             for copy in _copies_for(project, source, home):
                 change_of(source).relies_on.add(copy)
                 obstacles |= _provide(project, copy, changes)
@@ -116,14 +121,15 @@ def _copies_for(project: Project, source: Source, home: str) -> set[str]:
     relative = os.path.relpath(home, os.path.dirname(source.path))
     is_relative = not project.settings.include_as and not project.settings.no_include
     links = project.tree.other_names(source.path) if is_relative else []
-    return {home, *(os.path.normpath(os.path.join(os.path.dirname(link), relative)) for link in links)}
+    copies = [home, *(os.path.normpath(os.path.join(os.path.dirname(link), relative)) for link in links)]
+    return set(map(project.tree.real, copies))
 
 
 def _provide(project: Project, path: str, changes: dict[str, FileChange]) -> dict[str, str]:
     """Creates or refreshes the support header at `path`. Returns the obstacle, if there is one."""
     fresh = render("support", project.settings.prefix)
-    if not project.tree.owns(project.tree.real(path)):
-        return {path: f"it would need {path}, outside the project; use --header-dir with --include-as"}
+    if not project.tree.owns(path):
+        return {path: f"it would need {os.path.relpath(path)}, outside the project; use --header-dir"}
     if not os.path.lexists(path):
         changes[path] = FileChange(None, [Edit(0, 0, fresh)])
     elif not (existing := project.read(path)).is_generated:

@@ -34,17 +34,22 @@ class Delivery:
             offsets = waiting.pop(source)
             if (carriers := self._arrives(source, offsets)) is not None:
                 self.relies_on.setdefault(source, set()).update(carriers)
-            elif not self.is_editable(source):
-                self.obstacles[source] = f"its #include belongs in {os.path.relpath(source.path)}, which was not named"
             elif not self._is_nested(source, set()):
-                self.added.setdefault(source, []).extend(offsets)
-                self._carriers.clear()
+                self._add(source, offsets)
             elif source not in self.relies_on:
                 self.relies_on[source] = set()
                 for includer, include in self._inclusions(source):
                     self.relies_on[source].add(includer)
                     waiting.setdefault(includer, []).append(include.start)
                 queue = sorted(waiting, key=self._depth, reverse=True)
+
+    def _add(self, source: Source, offsets: list[int]) -> None:
+        if self.is_editable(source):
+            self.added.setdefault(source, []).extend(offsets)
+            self._carriers.clear()
+        else:
+            name = os.path.relpath(source.path)
+            self.obstacles[source] = f"its #include belongs in {name}; name that file too"
 
     def _depth(self, source: Source) -> tuple[int, str]:
         return len(self.project.graph.closure(source.path)), source.path

@@ -1,54 +1,101 @@
 """Where the support header goes, so that it builds with no new flags and is installed with the headers that use it."""
 
 import os
+import re
 
 from hipcompat.errors import HipcompatError
 from hipcompat.headers.banner import as_written, read_banner
 from hipcompat.project import kinds
+from hipcompat.project.discovery import exclusion
 from hipcompat.project.graph import shared_depth
-from hipcompat.project.listing import ancestors, is_within
-from hipcompat.project.project import Project
+from hipcompat.project.listing import ancestors, is_within, repository_of
+from hipcompat.project.project import Project, remembered
 from hipcompat.text.source import Source
 from hipcompat.version import VERSION
+
+_INSTALLED = ("include", "inc")
 
 
 def homes(project: Project, users: list[Source]) -> dict[Source, str]:
     """The copy of the support header that each file is to include."""
     name = project.settings.prefix.file_name("support")
-    if project.settings.header_dir:
-        path = os.path.join(os.path.realpath(project.settings.header_dir), name)
-        if not is_within(path, project.tree.root):
-            raise HipcompatError(
-                f"header-dir {project.settings.header_dir} is outside the project, {project.tree.root}"
-            )
-        return dict.fromkeys(users, path)
+    if users and (folder := _given_folder(project, users)):
+        return dict.fromkeys(users, os.path.join(folder, name))
 
-    copies = existing_copies(project)
-    by_root: dict[str | None, list[Source]] = {}
+    by_root: dict[tuple[bool, str], list[Source]] = {}
     for user in users:
-        is_header = not kinds.is_source(user.path) and not project.settings.include_as
-        by_root.setdefault(_include_root(project, user) if is_header else None, []).append(user)
-    chosen = {}
+        is_source = kinds.is_source(user.path)
+        root = _top(project, user.path) if is_source else _include_root(project, user)
+        by_root.setdefault((is_source, root), []).append(user)
+    copies, chosen = list(existing_copies(project)), {}
     # Sources come last. They are not installed, so any copy will do for them.
-    for root, group in sorted(by_root.items(), key=lambda item: (item[0] is None, item[0])):
-        if not any(is_within(copy, root or "/") for copy in copies):
-            copies.append(os.path.join(os.path.commonpath([os.path.dirname(user.path) for user in group]), name))
+    for (is_source, root), group in sorted(by_root.items()):
+        if lacking := [user for user in group if not _usable(project, copies, user, is_source, root)]:
+            copies.append(os.path.join(_shared_folder(lacking), name))
         for user in group:
-            usable = (copy for copy in copies if is_within(copy, root or "/"))
+            usable = _usable(project, copies, user, is_source, root)
             chosen[user] = max(usable, key=lambda copy: (shared_depth(copy, user.path), -len(copy), copy))
     return chosen
 
 
-def existing_copies(project: Project) -> list[str]:
-    paths = map(project.tree.real, project.tree.by_name.get(project.settings.prefix.file_name("support"), ()))
-    return sorted(path for path in paths if project.tree.owns(path) and project.read(path).is_generated)
+def _given_folder(project: Project, users: list[Source]) -> str | None:
+    """The one that header-dir names, or else the one that the spelling of include-as implies."""
+    settings, tree = project.settings, project.tree
+    if settings.header_dir:
+        folder = os.path.realpath(settings.header_dir)
+        if not is_within(folder, tree.root):
+            raise HipcompatError(f"header-dir {settings.header_dir} is outside the project, {tree.root}")
+        return folder
+    if not settings.include_as:
+        return None
+    tail, name = os.path.split(settings.include_as.strip('<>"'))
+    if name != (own_name := settings.prefix.file_name("support")):
+        raise HipcompatError(f"include-as names {name}, but the header is {own_name}: set prefix, or header-dir")
+    copies = [os.path.dirname(copy) for copy in existing_copies(project)]
+    folders = {os.path.dirname(path) for path in tree.listing.files if not path.startswith(tree.foreign_folders)}
+    fitting = [folder for folder in (*copies, *sorted(folders)) if not tail or folder.endswith(f"/{tail}")]
+    if not fitting:
+        raise HipcompatError(f"include-as starts with {tail}/, which is no folder of the project: set header-dir")
+    if fitting[0] in copies:
+        return fitting[0]
+    if tail:
+        return min(fitting, key=lambda folder: (not _is_installed(folder.removesuffix(f"/{tail}")), len(folder)))
+    headers = [user for user in users if not kinds.is_source(user.path)]
+    return _include_root(project, headers[0]) if headers else _shared_folder(users)
+
+
+def _usable(project: Project, copies: list[str], user: Source, is_source: bool, root: str) -> list[str]:
+    """Outside `include`, only a copy beside or above a header is sure to be installed with it."""
+    return [
+        copy
+        for copy in copies
+        if is_within(copy, root)
+        and (is_source or _is_installed(root) or is_within(user.path, os.path.dirname(copy)))
+        and _top(project, copy) == _top(project, user.path)
+    ]
+
+
+@remembered
+def existing_copies(project: Project) -> tuple[str, ...]:
+    tree, is_excluded = project.tree, exclusion(project.settings, project.tree.root)
+    paths = {tree.real(path) for path in tree.by_name.get(project.settings.prefix.file_name("support"), ())}
+    own = (path for path in paths if tree.owns(path) and not path.startswith(tree.foreign_folders))
+    return tuple(sorted(path for path in own if not is_excluded(path) and project.read(path).is_generated))
+
+
+@remembered
+def _top(project: Project, path: str) -> str:
+    """The folder of a file's own project, where the root holds several repositories or configurations."""
+    file = project.settings.file
+    folders = [project.tree.root, repository_of(os.path.dirname(path)), os.path.realpath(file.parent) if file else None]
+    return max((folder for folder in folders if folder and is_within(path, folder)), key=len)
 
 
 def _include_root(project: Project, header: Source) -> str:
     """The folder that would be installed: `include`, or the one that the header's `#include` lines start from."""
-    top = project.tree.root
+    top = _top(project, header.path)
     folders = [folder for folder in ancestors(os.path.dirname(header.path)) if is_within(folder, top)]
-    if named := next((folder for folder in folders if os.path.basename(folder).lower() in ("include", "inc")), None):
+    if named := next(filter(_is_installed, folders), None):
         return named
     graph = project.graph
     roots = [
@@ -59,7 +106,27 @@ def _include_root(project: Project, header: Source) -> str:
         if not edge.include.quoted or not is_within(includer, os.path.dirname(header.path))
     ]
     # A root that is the whole project says nothing: then it is the top folder that gets installed.
-    return min((root for root in roots if root != top), key=len, default=folders[-2] if len(folders) > 1 else top)
+    inner = folders[:-1]
+    return min((root for root in roots if root in inner), key=len, default=inner[-1] if inner else top)
+
+
+def _is_installed(folder: str) -> bool:
+    return os.path.basename(folder).lower() in _INSTALLED
+
+
+def _shared_folder(users: list[Source]) -> str:
+    return os.path.commonpath([os.path.dirname(user.path) for user in users])
+
+
+def cannot_include(project: Project, user: str, copy: str) -> str | None:
+    """Why a relative include would not work."""
+    if project.settings.include_as:
+        return None
+    if user.endswith(".in"):
+        return "the build copies this template to another folder, so say how to include the header with --include-as"
+    if re.search(rb'["\\\r\n]', spelling(project, user, copy)[1:-1]):
+        return f"an #include cannot spell the way to {os.path.relpath(copy)}; use --header-dir"
+    return None
 
 
 def spelling(project: Project, user: str, copy: str) -> bytes:

@@ -25,6 +25,8 @@ def write(tree: Tree, changes: dict[str, FileChange]) -> dict[str, str]:
         if missing := sorted(change.relies_on & failures.keys()):
             failures[path] = f"not fixed, since it needs {os.path.relpath(missing[0])}"
             continue
+        if not change.rewrite.edits:
+            continue
         try:
             Path(path).parent.mkdir(parents=True, exist_ok=True)
             hard_links = [Path(name) for name in tree.other_names(path) if not os.path.islink(name)]

@@ -1,6 +1,7 @@
 """Brings a folder's generated headers up to date, or says how they differ."""
 
 import difflib
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
@@ -12,6 +13,7 @@ from hipcompat.headers import HEADERS
 from hipcompat.headers.banner import as_written, read_banner
 from hipcompat.headers.render import render
 from hipcompat.prefix import Prefix
+from hipcompat.project.listing import is_within, repository_of
 
 _INCLUDES = {"fp16_legacy": ("fp16", "bitcast")}
 _DEFAULT_PREFIX = Prefix()
@@ -53,7 +55,7 @@ class Generation:
 
 
 def generate(
-    folder: Path,
+    folder: str | Path,
     headers: Iterable[str] = HEADERS,
     *,
     prefix: Prefix = _DEFAULT_PREFIX,
@@ -64,7 +66,7 @@ def generate(
 
     Nothing is written if any input is bad, or if any file in the way holds someone's own work.
     """
-    names = _with_includes(headers)
+    names, folder = _with_includes(headers), Path(folder)
     if chips and "chipid" not in names:
         raise HipcompatError(f"{chips} would go unused: only the chipid header reads a chip table")
     result = Generation(tuple(_compare(name, folder, prefix, chips) for name in names))
@@ -86,6 +88,9 @@ def _with_includes(headers: Iterable[str]) -> list[str]:
 def _compare(header: str, folder: Path, prefix: Prefix, chips: Path | None) -> GeneratedHeader:
     path = folder / prefix.file_name(header)
     new = render(header, prefix, chips, folder)
+    project = repository_of(os.path.realpath(folder)) or os.path.realpath(folder)
+    if not is_within(os.path.realpath(path), project):
+        raise HipcompatError(f"{path} is a link to a file outside {project}")
     try:
         old = path.read_bytes()
     except FileNotFoundError:
@@ -110,6 +115,6 @@ def _write(headers: tuple[GeneratedHeader, ...], folder: Path) -> None:
     for header in headers:
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            write_atomically(header.path, header.new)
+            write_atomically(header.path, header.new, expected=header.old)
         except OSError as error:
             raise HipcompatError(f"cannot write {header.path}: {error.strerror}") from None

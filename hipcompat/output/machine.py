@@ -1,9 +1,10 @@
 """For programs: JSON, and GitHub's workflow commands."""
 
 import json
+import os
 from collections.abc import Iterator
 
-from hipcompat.output.text import printable
+from hipcompat.output.printable import printable
 from hipcompat.results import Located, Report
 
 
@@ -24,16 +25,18 @@ def as_json(report: Report, patch: bytes | None) -> str:
 
 
 def as_github(report: Report) -> Iterator[str]:
+    """Paths start at the project's root, where GitHub looks for them whatever a step's working directory is."""
     for finding in report.findings:
-        yield _command("error", finding.message, **_properties(finding))
+        yield _command("error", finding.message, **_properties(finding, report.root))
     for item in report.unresolved:
-        yield _command("warning", f"Unresolved: {item.reason}", **_properties(item))
+        yield _command("warning", f"Unresolved: {item.reason}", **_properties(item, report.root))
     for problem in report.errors:
-        yield _command("error", problem.message, title="hipcompat", file=problem.path)
+        yield _command("error", problem.message, title="hipcompat", file=os.path.relpath(problem.path, report.root))
 
 
-def _properties(item: Located) -> dict[str, str]:
-    return {"title": f"hipcompat ({item.rule})", "file": item.path, "line": str(item.line), "col": str(item.column)}
+def _properties(item: Located, root: str) -> dict[str, str]:
+    path = os.path.relpath(item.path, root)
+    return {"title": f"hipcompat ({item.rule})", "file": path, "line": str(item.line), "col": str(item.column)}
 
 
 def _command(level: str, message: str, **properties: str) -> str:

@@ -8,7 +8,7 @@ from collections import Counter
 from inspect import cleandoc
 from urllib.parse import quote
 
-from hipcompat.output.text import printable
+from hipcompat.output.printable import printable
 from hipcompat.results import Change, Finding, Located, Report, Unresolved
 from hipcompat.rules import RULES
 from hipcompat.text.edits import Edit
@@ -31,7 +31,7 @@ def as_sarif(report: Report) -> str:
         {
             "level": "error",
             "message": _message(problem.message),
-            "locations": [{"physicalLocation": _artifact(problem.path)}],
+            "locations": [{"physicalLocation": _artifact(problem.path, report.root)}],
         }
         for problem in report.errors
     ]
@@ -49,20 +49,24 @@ def as_sarif(report: Report) -> str:
 
 
 def _result(item: Finding | Unresolved, root: str, seen: Counter[bytes]) -> Json:
-    column = len(os.fsdecode(item.source_line[: item.column - 1])) + 1
+    column = len(item.source_line[: item.column - 1].decode(errors="surrogateescape")) + 1
     result: Json = {
         "ruleId": item.rule,
         "ruleIndex": list(RULES).index(item.rule),
         "level": "error" if isinstance(item, Finding) else "note",
         "message": _message(item.message if isinstance(item, Finding) else f"Unresolved: {item.reason}"),
         "locations": [
-            {"physicalLocation": _artifact(item.path) | {"region": {"startLine": item.line, "startColumn": column}}}
+            {
+                "physicalLocation": _artifact(item.path, root)
+                | {"region": {"startLine": item.line, "startColumn": column}}
+            }
         ],
         "partialFingerprints": {"hipcompat/v1": _fingerprint(item, root, seen)},
     }
     if isinstance(item, Finding) and item.changes:
         description = "Apply hipcompat's fix. `hipcompat check --fix` also writes the support header that it may need."
-        result["fixes"] = [{"description": {"text": description}, "artifactChanges": list(map(_change, item.changes))}]
+        changes = [_change(change, root) for change in item.changes]
+        result["fixes"] = [{"description": {"text": description}, "artifactChanges": changes}]
     return result
 
 
@@ -73,8 +77,8 @@ def _fingerprint(item: Located, root: str, seen: Counter[bytes]) -> str:
     return hashlib.sha256(b"%s\0%d" % (key, seen[key])).hexdigest()[:32]
 
 
-def _change(change: Change) -> Json:
-    return _artifact(change.path) | {"replacements": list(map(_replacement, change.edits))}
+def _change(change: Change, root: str) -> Json:
+    return _artifact(change.path, root) | {"replacements": list(map(_replacement, change.edits))}
 
 
 def _replacement(edit: Edit) -> Json:
@@ -86,8 +90,8 @@ def _replacement(edit: Edit) -> Json:
     }
 
 
-def _artifact(path: str) -> Json:
-    return {"artifactLocation": {"uri": quote(os.fsencode(path))}}
+def _artifact(path: str, root: str) -> Json:
+    return {"artifactLocation": {"uri": quote(os.fsencode(os.path.relpath(path, root))), "uriBaseId": "%SRCROOT%"}}
 
 
 def _message(text: str) -> Json:

@@ -5,24 +5,31 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from hipcompat.output.printable import printable
 from hipcompat.results import Finding, Located, Report, Unresolved
 
-_CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\udc80-\udcff]")
-_COLOURS = {"bold": "1", "red": "1;31", "green": "1;32", "yellow": "1;33", "dim": "2"}
+_COLOURS = {"bold": "1", "red": "1;31", "green": "1;32", "yellow": "1;33", "dim": "2", "cyan": "36"}
 _CONTEXT = 120
 """How many bytes of a long line are shown on either side of the site."""
-
-
-def printable(text: str) -> str:
-    """Without what a terminal would obey, or could not encode."""
-    return _CONTROL.sub("\ufffd", text)
 
 
 def paint(text: str, style: str, colour: bool) -> str:
     return f"\x1b[{_COLOURS[style]}m{text}\x1b[0m" if colour else text
 
 
-def findings(items: tuple[Finding, ...], colour: bool) -> Iterator[str]:
+def sites(findings: tuple[Finding, ...], unresolved: tuple[Unresolved, ...], colour: bool) -> Iterator[str]:
+    yield from _findings(findings, colour)
+    yield from _unresolved(unresolved, colour)
+
+
+def patch(content: bytes, colour: bool) -> Iterator[str]:
+    styles = {"d": "bold", "@": "cyan", "+": "green", "-": "red"}
+    for line in os.fsdecode(content).split("\n")[:-1]:
+        shown = printable(line.removesuffix("\r"))
+        yield paint(shown, styles[line[0]], colour) if line[0] in styles else shown
+
+
+def _findings(items: tuple[Finding, ...], colour: bool) -> Iterator[str]:
     for finding in items:
         offer = {"safe": " (fixable)", "unsafe": " (fixable with --unsafe-fixes)", None: ""}[finding.fix]
         head = f"{paint(_place(finding) + ':', 'bold', colour)} {paint('error:', 'red', colour)}"
@@ -30,7 +37,7 @@ def findings(items: tuple[Finding, ...], colour: bool) -> Iterator[str]:
         yield from _excerpt(finding, colour)
 
 
-def unresolved(items: tuple[Unresolved, ...], colour: bool) -> Iterator[str]:
+def _unresolved(items: tuple[Unresolved, ...], colour: bool) -> Iterator[str]:
     by_cause: dict[str, list[Unresolved]] = {}
     for item in items:
         by_cause.setdefault(item.reason, []).append(item)
@@ -47,6 +54,8 @@ def errors(report: Report, colour: bool) -> Iterator[str]:
 
 
 def explanations(report: Report) -> Iterator[str]:
+    files = ", ".join(map(printable, report.configurations))
+    yield f"Project root: {printable(os.path.abspath(report.root))}. Configuration: {files or 'none'}."
     for item in report.explanations:
         yield f"{_place(item)}: note: {item.verdict}: {printable(item.why)} [{item.rule}]"
 
@@ -57,7 +66,7 @@ def left_over(report: Report, written: bool) -> tuple[Finding, ...]:
     return tuple(item for item in report.findings if (item.path, item.line, item.column, item.rule) not in fixed)
 
 
-def summary(report: Report, *, written: bool, is_default_prefix: bool) -> Iterator[str]:
+def summary(report: Report, *, written: bool) -> Iterator[str]:
     counts: dict[str, Counter[str]] = {}
     labels = {"safe": "fixable", "unsafe": "with an unsafe fix", None: "to fix by hand"}
     tallies = [
@@ -70,18 +79,22 @@ def summary(report: Report, *, written: bool, is_default_prefix: bool) -> Iterat
     for rule, tally in sorted(counts.items()):
         yield f"{rule:<15} {', '.join(f'{count} {label}' for label, count in tally.items())}"
 
+    if not report.checked and not report.errors:
+        yield "No file to check: none is C, C++, HIP, CMake or Make, or all are ignored or excluded."
+        return
     checked = f"Checked {_counted(report.checked, 'file')}"
     changed = f", {'changed' if written else 'would change'} {len(report.changes)}" if report.changes else ""
     failed = f"; {_counted(len(report.errors), 'error')}" if report.errors else ""
     yield f"{checked}{changed}{failed}{'.' if counts or changed or failed else ': nothing to do.'}"
+    for change in report.changes:
+        if change.before is None:
+            advice = ": `git add` it, and if you install headers, install it with them" * written
+            yield f"New file {printable(change.path)}{advice}."
     yield from map(printable, report.notes)
-    new_files = [printable(change.path) for change in report.changes if change.before is None]
-    if new_files and written:
-        yield f"New: {', '.join(new_files)}. Commit it, and if you install headers, install it with them."
-        if is_default_prefix:
-            yield "A library should set its own --prefix, so that its copy cannot meet another's."
     left = {label for _, label in tallies}
-    if "fixable" in left and not written:
+    if "in the diff" in left:
+        yield "Next: use --fix in place of --diff to apply it."
+    elif "fixable" in left and not written:
         yield "Next: add --diff to see the fixes, or --fix to apply them."
     if "with an unsafe fix" in left:
         yield "Next: read the unsafe fixes with --diff --unsafe-fixes."

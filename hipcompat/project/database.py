@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shlex
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +13,10 @@ from hipcompat.errors import HipcompatError
 
 NAME = "compile_commands.json"
 
-_WITH_VALUE = re.compile(r"(-I|-isystem|-iquote|-idirafter|-include(?!-)|-D|-U|--include-directory=)(.*)", re.DOTALL)
+_WITH_VALUE = re.compile(r"(-I|-isystem|-iquote|-idirafter|-include(?!-)|-D|-U)=?(.*)", re.DOTALL)
+_LONG_FORMS = {"--include-directory": "-I", "--include": "-include", "--define-macro": "-D", "--undefine-macro": "-U"}
+_SEARCH_ORDER = ("-iquote", "-I", "-isystem", "-idirafter")
+_PASSES_ON = ("-Xclang", "-Xpreprocessor", "-Xcompiler")
 _STANDARD = re.compile(r"--?std=(?:c|gnu)\+\+(\w\w)")
 
 
@@ -31,13 +35,10 @@ class Command:
     line: str | list[str]
 
     def flags(self, origin: str) -> Flags:
-        try:
-            words = shlex.split(self.line) if isinstance(self.line, str) else self.line
-        except ValueError as error:
-            raise HipcompatError(f"a command in {NAME} cannot be split into words: {error}") from None
-        include_dirs, forced_includes, standard = [], [], None
+        searched: dict[str, list[str]] = {option: [] for option in _SEARCH_ORDER}
+        forced_includes, standard = [], None
         defines: dict[str, str] = {}
-        remaining = (word for word in words[1:] if word not in ("-Xclang", "-Xpreprocessor", "-Xcompiler"))
+        remaining = self._words()
         for word in remaining:
             if found := _STANDARD.fullmatch(word):
                 standard = found[1]
@@ -50,10 +51,26 @@ class Command:
                 elif option == "-include":
                     forced_includes.append(value)
                 else:
-                    include_dirs.append(os.path.realpath(os.path.join(self.directory, value)))
+                    searched[option].append(os.path.realpath(os.path.join(self.directory, value)))
+        include_dirs = [folder for folders in searched.values() for folder in folders]
         folders = [self.directory, *include_dirs]
         found_includes = [path for name in forced_includes if (path := _search(name, folders))]
         return Flags(tuple(include_dirs), tuple(defines.values()), tuple(found_includes), standard, origin)
+
+    def _words(self) -> Iterator[str]:
+        """The compiler's arguments, each in its short form."""
+        try:
+            words = shlex.split(self.line) if isinstance(self.line, str) else self.line
+        except ValueError as error:
+            raise HipcompatError(f"a command in {NAME} cannot be split into words ({error}): {self.line}") from None
+        for word in words[1:]:
+            option, _, value = word.partition("=")
+            if word.startswith("-Wp,"):
+                yield from word.split(",")[1:]
+            elif option in _LONG_FORMS:
+                yield _LONG_FORMS[option] + value
+            elif word not in _PASSES_ON:
+                yield word
 
 
 def _search(name: str, folders: list[str]) -> str | None:
@@ -77,13 +94,32 @@ def locate(root: str, build_dir: Path | None) -> str | None:
 def load(path: str) -> dict[str, Command]:
     """Each compiled file's first command."""
     commands: dict[str, Command] = {}
+    home = os.path.dirname(os.path.abspath(path))
     try:
-        for entry in json.loads(Path(path).read_bytes()):
-            directory = os.path.join(os.path.dirname(os.path.abspath(path)), entry["directory"])
-            line = entry.get("arguments") or entry["command"]
-            command = Command(directory, line if isinstance(line, str) else list(map(str, line)))
-            commands.setdefault(os.path.realpath(os.path.join(directory, entry["file"])), command)
-    except (OSError, ValueError, TypeError, KeyError) as error:
-        cause = f"an entry has no {error}" if isinstance(error, KeyError) else error
-        raise HipcompatError(f"{path} is not a compilation database: {cause}") from None
+        for number, entry in enumerate(_entries(Path(path).read_bytes()), 1):
+            match entry:
+                case {"directory": str(directory), "file": str(file), "arguments": list(words)} if words:
+                    command = Command(os.path.join(home, directory), list(map(str, words)))
+                case {"directory": str(directory), "file": str(file), "command": str(line)}:
+                    command = Command(os.path.join(home, directory), line)
+                case _:
+                    raise ValueError(f'entry {number} needs "directory", "file", and "arguments" or "command"')
+            if "\0" in "".join(command.line):
+                raise ValueError(f"entry {number} holds a NUL")
+            commands.setdefault(os.path.realpath(os.path.join(command.directory, file)), command)
+    except OSError as error:
+        raise HipcompatError(f"{os.path.relpath(path)} cannot be read: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise HipcompatError(
+            f"{os.path.relpath(path)} is not a compilation database: {error}. Generate it again, or delete it"
+        ) from None
     return commands
+
+
+def _entries(content: bytes) -> list[object]:
+    """As clang reads them: a path need not be UTF-8, and fragments from `clang -MJ` leave a last comma."""
+    text = content.decode(json.detect_encoding(content), "surrogateescape")
+    entries = json.loads(re.sub(r"\},\s*\]\s*\Z", "}]", text))
+    if not isinstance(entries, list):
+        raise ValueError("it must be a list")
+    return entries

@@ -1,9 +1,8 @@
 """What a file is, going by its name."""
 
-import os
 import re
 
-SOURCES = frozenset([".c", ".cc", ".cpp", ".cxx", ".c++", ".cppm", ".cu", ".hip"])
+SOURCES = frozenset([".c", ".cc", ".cpp", ".cxx", ".c++", ".cppm", ".ixx", ".cu", ".hip"])
 FRAGMENTS = frozenset([".inl", ".inc", ".ipp", ".tcc", ".tpp", ".txx"])
 HEADERS = frozenset([".h", ".hh", ".hpp", ".hxx", ".h++", ".cuh", ".hiph"]) | FRAGMENTS
 GPU_ONLY = frozenset([".cu", ".hip", ".cuh", ".hiph"])
@@ -33,7 +32,7 @@ def is_code(path: str) -> bool:
 
 
 def is_build_file(path: str) -> bool:
-    return not is_code(path) and bool(_BUILD_FILE.fullmatch(os.path.basename(path)))
+    return not is_code(path) and bool(_BUILD_FILE.fullmatch(path, path.rfind("/") + 1))
 
 
 def is_system_header(name: str) -> bool:

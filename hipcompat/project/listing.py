@@ -1,16 +1,30 @@
 """Lists a project's files: with git where there is a repository, else by walking."""
 
 import os
+import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from hipcompat.errors import HipcompatError
+
+Matcher = Callable[[str], bool | None]
+"""Tests an absolute path, which for a folder ends in a slash. None means that no pattern speaks of it."""
+
+# Whatever a repository configures, listing it runs nothing: no file system monitor, and no transport to fetch what a
+# partial clone lacks. So its owner does not matter, as it often would inside a container.
+_GIT_OPTIONS = ("-c", "core.fsmonitor=", "-c", "safe.directory=*")
+_GIT_ENVIRONMENT = {"GIT_ALLOW_PROTOCOL": "", "LC_ALL": "C"}
+# A commit hook is given these, and they would lead the listing of a submodule astray.
+_LOCATES_REPOSITORY = frozenset(["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR"])
 
 
 @dataclass
 class Listing:
     files: list[str] = field(default_factory=list)
     submodules: list[str] = field(default_factory=list)
+    unlisted: dict[str, str] = field(default_factory=dict)
+    """The folders that could not be read, each with the reason."""
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -29,15 +43,9 @@ def is_repository(folder: str) -> bool:
     return os.path.isfile(marker) or os.path.isfile(os.path.join(marker, "HEAD"))
 
 
-def project_root(paths: list[str]) -> str:
-    """The git work tree, else the working directory. If `paths` lie outside it, the same for where they are."""
-    here = os.getcwd()
-    root = next(filter(is_repository, ancestors(here)), here)
-    if root != "/" and all(is_within(path, root) for path in paths):
-        shared = os.path.commonpath(paths)
-        return root if is_repository(root) else next(filter(is_repository, ancestors(shared)), root)
-    shared = os.path.commonpath([path if os.path.isdir(path) else os.path.dirname(path) for path in paths])
-    return next(filter(is_repository, ancestors(shared)), shared)
+def repository_of(path: str) -> str | None:
+    """The innermost git work tree that holds `path`."""
+    return next(filter(is_repository, ancestors(path)), None)
 
 
 def list_files(folder: str) -> Listing:
@@ -47,55 +55,67 @@ def list_files(folder: str) -> Listing:
     return listing
 
 
-def matcher(patterns: Iterable[str], folder: str) -> Callable[[str], bool | None]:
-    """Tests an absolute path against patterns as in .gitignore. None means that no pattern speaks of it."""
+def matcher(patterns: Iterable[str], folder: str) -> Matcher:
+    """For the lines of a .gitignore in `folder`. As in git, a malformed one matches nothing."""
     from pathspec import GitIgnoreSpec
 
-    try:
-        spec = GitIgnoreSpec.from_lines(patterns)
-    except ValueError as error:
-        raise HipcompatError(f"bad pattern for {folder}: {error}") from None
-    skip = len(folder.rstrip("/")) + 1
-    return lambda path: spec.check_file(path[skip:]).include if is_within(path, folder) else None
+    spec, start = GitIgnoreSpec([]), folder.rstrip("/") + "/"
+    for pattern in patterns:
+        with suppress(ValueError, re.error):
+            spec += GitIgnoreSpec.from_lines([pattern])
+    return lambda path: spec.check_file(path[len(start) :]).include if path.startswith(start) else None
 
 
 def _ask_git(folder: str, listing: Listing) -> None:
     import subprocess
 
-    # With the file system monitor off, listing runs nothing that the repository configures. So its owner does not
-    # matter, as it often would inside a container. A commit hook's GIT_DIR must not lead a submodule astray.
-    options = ["-c", "core.fsmonitor=false", "-c", "safe.directory=*"]
-    command = ["git", *options, "ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard"]
+    command = ["git", "-C", folder, *_GIT_OPTIONS, "ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard"]
     environment = {name: value for name, value in os.environ.items() if name not in _LOCATES_REPOSITORY}
     try:
-        done = subprocess.run(command, cwd=folder, env=environment, capture_output=True)
+        done = subprocess.run(command, env=environment | _GIT_ENVIRONMENT, capture_output=True)
     except OSError as error:
         raise HipcompatError(f"{folder} is a git repository, but git could not be run: {error.strerror}") from None
+    complaints = os.fsdecode(done.stderr).strip()
     if done.returncode:
-        raise HipcompatError(f"git could not list {folder}: {os.fsdecode(done.stderr).strip()}")
+        raise HipcompatError(f"git could not list {folder}: {complaints}")
+    for name, reason in re.findall(r"could not open directory '(.*)/': (.*)", complaints):
+        listing.unlisted[f"{folder}/{name}"] = f"cannot be listed: {reason}"
+
+    # An entry is "? path", or "H mode hash stage<tab>path". A file in conflict has one for each stage.
+    files: dict[str, None] = {}
     for entry in os.fsdecode(done.stdout).split("\0")[:-1]:
-        path = f"{folder}/{entry[2:] if entry[0] == '?' else entry[entry.index(chr(9)) + 1 :]}"
-        if path[-1] != "/" and (entry[0] == "?" or not entry.startswith("160000", 2)):
-            listing.files.append(path)
-        elif is_repository(path := path.rstrip("/")):
+        is_tracked = entry[0] != "?"
+        path = folder + "/" + (entry.partition("\t")[2] if is_tracked else entry[2:])
+        if not (entry.startswith("160000", 2) if is_tracked else entry[-1] == "/"):
+            files[path] = None
+        elif is_repository(path := path.rstrip("/")) and not os.path.islink(path) and path not in listing.submodules:
             listing.submodules.append(path)
-            _ask_git(path, listing)
+            _ask_nested(path, listing)
+    listing.files += files
 
 
-_LOCATES_REPOSITORY = frozenset(["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR"])
+def _ask_nested(folder: str, listing: Listing) -> None:
+    try:
+        _ask_git(folder, listing)
+    except HipcompatError as error:
+        listing.unlisted[folder] = str(error)
 
 
 def _walk(top: str, listing: Listing) -> None:
-    def refuse(error: OSError) -> None:
-        raise HipcompatError(f"cannot list {error.filename}: {error.strerror}")
+    def note(error: OSError) -> None:
+        listing.unlisted[error.filename] = f"cannot be listed: {error.strerror}"
 
     def is_ignored(path: str) -> bool:
         return next((verdict for test in reversed(tests) if (verdict := test(path)) is not None), False)
 
-    tests: list[Callable[[str], bool | None]] = []
-    for folder, subfolders, names in os.walk(top, onerror=refuse):
+    tests: list[Matcher] = []
+    for folder, subfolders, names in os.walk(top, onerror=note):
+        if (".git" in names or ".git" in subfolders) and is_repository(folder):
+            _ask_nested(folder, listing)
+            subfolders.clear()
+            continue
         if ".gitignore" in names and os.path.isfile(ignore_file := os.path.join(folder, ".gitignore")):
-            with open(ignore_file, encoding="utf-8-sig", errors="surrogateescape") as lines:
-                tests.append(matcher(lines.read().splitlines(), folder))
-        subfolders[:] = [name for name in subfolders if name != ".git" and not is_ignored(f"{folder}/{name}/")]
+            with suppress(OSError), open(ignore_file, encoding="utf-8-sig", errors="surrogateescape") as lines:
+                tests.append(matcher(lines.read().split("\n"), folder))
+        subfolders[:] = [name for name in subfolders if not is_ignored(os.path.join(folder, name, ""))]
         listing.files += [path for name in names if not is_ignored(path := os.path.join(folder, name))]

@@ -1,22 +1,19 @@
-"""A project's files, each read at most once, and which of them the user named."""
+"""A project's files, each read at most once."""
 
 import codecs
 import errno
 import os
+import re
 import stat
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 
-from hipcompat.errors import HipcompatError
-from hipcompat.project import kinds
-from hipcompat.project.listing import Listing, is_within, list_files, matcher, project_root
-from hipcompat.settings import Settings
+from hipcompat.project.listing import Listing, is_within, list_files
 from hipcompat.text.source import Source
 
 LARGEST_FILE = 128 * 2**20
 _HIP_OWN_FOLDERS = ("/hip/amd_detail/", "/hip/nvidia_detail/", "/hip/hcc_detail/", "/hip/nvcc_detail/")
+_MARKS_OF_TOOLS = ("CMakeCache.txt", "cmake.check_cache", "pyvenv.cfg")
 
 
 @dataclass(eq=False)
@@ -39,6 +36,13 @@ class Tree:
             index.setdefault(path[path.rfind("/") + 1 :], []).append(path)
         return index
 
+    @cached_property
+    def foreign_folders(self) -> tuple[str, ...]:
+        """Submodules, and what CMake or Python made though git does not ignore it. Each ends in a slash."""
+        marked = (os.path.dirname(path) for name in _MARKS_OF_TOOLS for path in self.by_name.get(name, ()))
+        made = [folder for folder in marked if folder != self.root and not os.path.exists(f"{folder}/CMakeLists.txt")]
+        return tuple(f"{folder}/" for folder in (*self.listing.submodules, *made))
+
     def read(self, path: str) -> Source:
         """A file that cannot be read is empty, and listed in `unreadable`."""
         if path not in self._sources:
@@ -60,13 +64,13 @@ class Tree:
 
     def other_names(self, path: str) -> list[str]:
         """The symbolic and hard links to a file that the project holds."""
-        return [name for name in self._names.get(_identity(path), ()) if name != path]
+        return [name for name in self._names.get(identity(path), ()) if name != path]
 
     @cached_property
-    def _names(self) -> dict[tuple[int, int] | None, list[str]]:
-        names: dict[tuple[int, int] | None, list[str]] = {}
-        for path in dict.fromkeys(self.listing.files):
-            names.setdefault(_identity(path), []).append(path)
+    def _names(self) -> dict[object, list[str]]:
+        names: dict[object, list[str]] = {}
+        for path in self.listing.files:
+            names.setdefault(identity(path), []).append(path)
         return names | {None: []}
 
     def owns(self, path: str) -> bool:
@@ -84,66 +88,26 @@ class Tree:
         )
 
 
-def _identity(path: str) -> tuple[int, int] | None:
+def identity(path: str) -> object:
+    """The same for hard links. None for what is no file: one deleted but still in git's index, or a broken link."""
     try:
         status = os.stat(path)
-    except OSError:
-        return None
-    return status.st_dev, status.st_ino
+    except OSError as error:
+        return None if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP) else path
+    return None if stat.S_ISDIR(status.st_mode) else (status.st_dev, status.st_ino)
 
 
 def _read(path: str) -> bytes:
-    with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as file:
+    # Opening a named pipe would wait for a writer.
+    with open(path, "rb", buffering=0, opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
         status = os.fstat(file.fileno())
         if not stat.S_ISREG(status.st_mode):
             raise OSError(errno.EINVAL, "not a regular file")
         if status.st_size > LARGEST_FILE:
             raise OSError(errno.EFBIG, f"larger than the limit of {LARGEST_FILE >> 20} MB; exclude it")
         raw = file.read()
-    head = raw[:64]
-    unmarked = len(head) >= 8 and any(not any(head[odd::2]) and all(head[1 - odd :: 2]) for odd in (0, 1))
+    head = raw[:4096]
+    unmarked = head.count(0) > len(head) // 8 and re.search(rb"(?:[ -~]\0){4}|(?:[ -~]\0\0\0){4}", head)
     if unmarked or raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
         raise OSError(errno.EILSEQ, "saved as UTF-16 or UTF-32, which HIP's compiler rejects too; save it as UTF-8")
     return raw
-
-
-def discover(paths: Sequence[str | Path], settings: Settings) -> tuple[Tree, list[str]]:
-    """The project that holds `paths`, and the files that they name."""
-    for path in paths:
-        if not os.path.lexists(path):
-            raise HipcompatError(f"{path}: no such file or folder")
-    named = [os.path.realpath(path) if os.path.isdir(path) else _in_real_folder(path) for path in paths]
-    tree = Tree(project_root(named))
-    is_excluded = matcher(settings.exclude, os.path.realpath(settings.base or tree.root)) if settings.exclude else None
-    targets: dict[object, str] = {}
-    for path in named:
-        is_folder = os.path.isdir(path)
-        for file in _files_under(tree, path) if is_folder else [path]:
-            real = tree.real(file)
-            if is_excluded and (is_folder or settings.force_exclude) and (is_excluded(file) or is_excluded(real)):
-                continue
-            # A link is a way to its target, and is followed no further than the project goes. A folder's list can
-            # also hold what is gone: a file deleted but still in git's index, or a dangling link.
-            if real != file and (is_folder or settings.force_exclude) and not tree.owns(real):
-                continue
-            identity = _identity(real)
-            if (identity or not is_folder) and not tree.is_hip_header(real):
-                targets[identity or real] = min(real, targets.get(identity or real, real))
-    return tree, sorted(targets.values())
-
-
-def _in_real_folder(path: str | Path) -> str:
-    folder, name = os.path.split(path)
-    return os.path.join(os.path.realpath(folder), name)
-
-
-def _files_under(tree: Tree, folder: str) -> list[str]:
-    others = tuple(f"{path}/" for path in tree.listing.submodules if not is_within(folder, path))
-    prefix = folder.rstrip("/") + "/"
-    files = [path for path in tree.listing.files if path.startswith(prefix)]
-    if not files and folder != tree.root:
-        files = list_files(folder).files  # an ignored folder, which the user asks for by name
-        tree.listing.files += files
-    return [
-        path for path in files if (kinds.is_code(path) or kinds.is_build_file(path)) and not path.startswith(others)
-    ]
