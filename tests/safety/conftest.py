@@ -1,0 +1,3 @@
+from tests.command.workspace import project
+
+__all__ = ["project"]
