@@ -24,9 +24,7 @@ class Inquiry:
 
     @cached_property
     def is_generic(self) -> bool:
-        """Whether it is in a template or a macro, and so can mean something else for each user."""
-        source, offset = self.candidate.source, self.candidate.site.offset
-        return bool(source.macro_at(offset)) or source.scopes.is_generic(offset)
+        return self.candidate.source.is_generic(self.candidate.site.offset)
 
     @cached_property
     def entry_names(self) -> frozenset[bytes]:

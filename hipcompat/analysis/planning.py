@@ -195,7 +195,7 @@ def _next_users(project: Project, source: Source, alike: list[Inquiry]) -> list[
         for inquiry in alike:
             inquiry.more_users = True
     # A template that may construct a vector is in every library. Only one whose file names vectors is worth a search.
-    if site.sweep and first.is_generic and not vectors.names_vector(project, source):
+    if site.sweep and first.is_generic and not vectors.names_any_vector(project, source):
         return []
     if first.words or site.sweep:
         return untried((main for main in others if _may_pass_vector(project, main, first)), OTHER_USERS)[:1]
@@ -248,7 +248,7 @@ def _ranked_users(
 def _instantiates(user: Source, names: frozenset[bytes]) -> bool:
     """A header that only has the names inside templates of its own leaves instantiation to its includers."""
     places = (offset for name in names for offset in user.find(name))
-    return kinds.is_source(user.path) or not all(map(user.scopes.is_generic, places))
+    return kinds.is_source(user.path) or not all(map(user.is_generic, places))
 
 
 def _stem_words(path: str) -> set[str]:

@@ -108,9 +108,8 @@ def is_cuda_only(project: Project, source: Source) -> bool:
 
 @remembered
 def names_any_vector(project: Project, source: Source) -> bool:
-    """By HIP's name for it or by the project's."""
-    names = vector_names(project, source).keys() - COMMON_NAMES
-    return names_vector(project, source) or any(map(source.mentions, names))
+    """In its code, by HIP's name for it or by the project's."""
+    return any(token.text not in COMMON_NAMES for token in mentions(project, source))
 
 
 def mentions(project: Project, source: Source) -> Iterator[Token]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from hipcompat.text.code import Code, Span, Token
-from hipcompat.text.expressions import is_type_name, operands, postfix_start, unary_end
+from hipcompat.text.expressions import is_type_name, name_end, operands, postfix_start, unary_end
 from hipcompat.text.scopes import in_member_initializers
 from hipcompat.text.source import Source
 
@@ -82,24 +82,9 @@ def _sole_operand(code: Code, opener: Token) -> tuple[Span, Span] | None:
 
 
 def _brackets_after_name(code: Code, token: Token) -> Token | None:
-    end = _name_end(code, token)
+    end = name_end(code, token)
     following = code.after(end)
     return following if end > token.start and following.text in (b"(", b"{") else None
-
-
-def _name_end(code: Code, token: Token) -> int:
-    """The end of the qualified name, template arguments and all, that starts with `token`."""
-    end, needs_name = token.start, True
-    while token.text in (b"::", b"##") or (needs_name and token.is_name):
-        end, needs_name = token.end, not token.is_name or token.text in (b"typename", b"template")
-        following = code.after(end)
-        if following.text == b"<" or token.text == b"decltype":
-            closer = (code.angle_closer if following.text == b"<" else code.closer)(following.start)
-            end = end if closer is None else closer + 1
-            if token.text == b"template":
-                break
-        token = code.after(end)
-    return end
 
 
 def _form_of_named(source: Source, code: Code, name: Span) -> Form:
@@ -135,7 +120,7 @@ def declared_type(source: Source, found: Construction) -> Span | None:
     token = code.after(found.start - len(source.scopes_at(found.start).lead(found.start)))
     names: list[Span] = []
     while token.start <= found.start and token.text not in (b"", b"{", b"=", b","):
-        end = _name_end(code, token)
+        end = name_end(code, token)
         following = code.after(end)
         if end == token.start:  # no name
             if token.text == b"[" and (closer := code.closer(token.start)) is not None:

@@ -102,6 +102,19 @@ def _qualifies(code: Code, token: Token) -> bool:
     return token.is_name and token.text not in _NEVER_CALLED and token.text not in (b"const", b"volatile", b"static")
 
 
+def name_end(code: Code, token: Token) -> int:
+    """The end of the qualified name, template arguments and all, that starts with `token`."""
+    end, needs_name = token.start, True
+    while token.text in (b"::", b"##") or (needs_name and token.is_name):
+        end, needs_name = token.end, not token.is_name or token.text in (b"typename", b"template")
+        following = code.after(end)
+        if following.text == b"<" or (token.text, following.text) == (b"decltype", b"("):
+            closer = (code.angle_closer if following.text == b"<" else code.closer)(following.start)
+            end = end if closer is None else closer + 1
+        token = code.after(end)
+    return end
+
+
 def is_type_name(text: bytes) -> bool:
     return bool(_TYPE_NAME.fullmatch(text))
 

@@ -120,6 +120,10 @@ class Source:
         macro = self.macro_at(offset)
         return Code(self.masked, *macro.body) if macro else None
 
+    def is_generic(self, offset: int) -> bool:
+        """Whether it is in a template or a macro, and so can mean something else for each user."""
+        return bool(self.macro_at(offset)) or self.scopes.is_generic(offset)
+
     def scopes_at(self, offset: int) -> Scopes:
         """A macro's body has braces of its own."""
         macro = self.macro_at(offset)
