@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from hipcompat.project.project import Project
 from hipcompat.project.reach import versions_reaching
 from hipcompat.settings import Version
-from hipcompat.text.conditions import Lookup, evaluate, parse_condition
+from hipcompat.text.conditions import Lookup, Node, evaluate, parse_condition
 from hipcompat.text.directives import Branch, Directive
 from hipcompat.text.source import Source
 
@@ -22,6 +22,19 @@ def is_skipped(source: Source, offset: int, lookup: Lookup) -> bool:
         return evaluate(parse_condition(branch.directive.condition), lookup)
 
     return any(value(branch) == 0 or any(map(value, branch.earlier)) for branch in source.branches.choices(offset))
+
+
+def is_for_nvidia(source: Source, offset: int) -> bool:
+    """Going by the names of the project's own switches, as in `#if ACME_PLATFORM_NVCC`."""
+    has_alternative = any(len(branch.chain) > 1 for branch in source.branches.choices(offset)[-1:])
+
+    def on_amd(leaf: Node) -> int | None:
+        platforms = set() if leaf.name.startswith(b"_") else set(leaf.name.split(b"_")[-2:])
+        if platforms & {b"NVCC", b"NVIDIA"} or (b"CUDA" in platforms and has_alternative):
+            return 0
+        return 1 if platforms in ({b"PLATFORM", b"HCC"}, {b"PLATFORM", b"AMD"}) else None
+
+    return is_skipped(source, offset, on_amd)
 
 
 def is_compiled_from(project: Project, source: Source, offset: int, version: Version) -> bool:

@@ -117,5 +117,12 @@ LOST = [
 ]
 
 _GOOGLE_TEST = ("cerrno", "condition_variable", "iostream", "memory", "mutex", "stdio.h", "string.h", "vector")
-LIBRARIES = {"gtest/gtest.h": _GOOGLE_TEST, "gmock/gmock.h": (*_GOOGLE_TEST, "assert.h", "functional")}
-"""What some headers include that projects often use and seldom hold."""
+LIBRARIES = {
+    "gtest/gtest.h": _GOOGLE_TEST,
+    "gmock/gmock.h": (*_GOOGLE_TEST, "assert.h", "functional"),
+    "hip/hip_fp16.h": ("assert.h",),
+    "hip/hip_fp8.h": ("assert.h",),
+    "hsa/hsa.h": (),
+    "hsa/hsa_ext_amd.h": (),
+}
+"""Headers that projects often use and seldom hold, with those of the providers above that they include."""

@@ -10,7 +10,7 @@ from hipcompat.project import kinds
 from hipcompat.project.graph import Edge
 from hipcompat.project.project import Project, definitions, flags_for, remembered
 from hipcompat.project.reach import HIP_SWITCH
-from hipcompat.rules.guards import is_compiled_from, is_skipped
+from hipcompat.rules.guards import assuming, is_compiled_from, is_skipped
 from hipcompat.rules.lost_names import LIBRARIES
 from hipcompat.settings import Version
 from hipcompat.text.conditions import Node
@@ -19,6 +19,8 @@ from hipcompat.text.source import Source
 _KERNEL = re.compile(rb"__global__|<<<|hipLaunchKernelGGL|threadIdx|hipThreadIdx_")
 # Builds generate export and version headers, which hold macros alone.
 _KNOWN = re.compile(r"hip/.*|(?:.*[-_/])?(?:export|version)\.h(?:pp)?")
+_GENERATED_LINES = re.compile(rb"^[ \t]*(?:@\w+@|\$\{\w+\})", re.MULTILINE)
+_WITHOUT_HIP_COMPILER = assuming(dict.fromkeys(b"__HIPCC__ __HIP__ __HIP_DEVICE_COMPILE__ __CUDACC__".split(), 0))
 _OTHER_SYSTEMS = frozenset(b"_WIN32 _WIN64 WIN32 _MSC_VER __APPLE__".split())
 
 
@@ -49,7 +51,7 @@ def views_of(project: Project, source: Source, offset: int) -> Iterator[View]:
     own = _own_headers(project, source, offset)
     is_public = "/include/" in source.path.removeprefix(project.tree.root)
     mains = _compiled_with(project, source)
-    is_hip = _language(project, source) == "hip" or _is_only_compiled_as_hip(project, source)
+    is_hip = _is_only_compiled_as_hip(project, source) or is_skipped(source, offset, _WITHOUT_HIP_COMPILER)
     if is_public or not mains:
         yield View(own, "hip" if is_hip else _language(project, source))
     for main in mains:
@@ -57,8 +59,14 @@ def views_of(project: Project, source: Source, offset: int) -> Iterator[View]:
 
 
 @remembered
-def _is_only_compiled_as_hip(project: Project, header: Source) -> bool:
-    return {_language(project, main) for main in _compiled_with(project, header)} == {"hip"}
+def _is_only_compiled_as_hip(project: Project, source: Source) -> bool:
+    """Or at least, whether it only includes HIP's headers then."""
+    own = [edge.include.start for edge in _live_edges(project, source) if edge.hip_header]
+    return (
+        _language(project, source) == "hip"
+        or {_language(project, main) for main in _compiled_with(project, source)} == {"hip"}
+        or (bool(own) and all(is_skipped(source, start, _WITHOUT_HIP_COMPILER) for start in own))
+    )
 
 
 @remembered
@@ -124,9 +132,10 @@ def _live_edges(project: Project, source: Source) -> list[Edge]:
 
 
 def _template_of(project: Project, name: str) -> str | None:
-    """The `config.h.in` from which the build makes `config.h`."""
+    """The `config.h.in` from which the build makes `config.h`, unless the build can add includes to it."""
     templates = () if kinds.is_system_header(name) else project.tree.by_name.get(os.path.basename(name) + ".in", ())
-    return min(templates, key=lambda path: (not path.endswith(f"/{name}.in"), path), default=None)
+    best = min(templates, key=lambda path: (not path.endswith(f"/{name}.in"), path), default=None)
+    return None if not best or _GENERATED_LINES.search(project.read(best).text) else best
 
 
 @remembered

@@ -5,7 +5,7 @@ from hipcompat.project import kinds, vectors
 from hipcompat.project.project import Project, definitions, flags_for, remembered, uses
 from hipcompat.project.reach import body_of
 from hipcompat.rules import build_flags, namesakes
-from hipcompat.rules.guards import assuming, is_compiled_from, is_skipped
+from hipcompat.rules.guards import assuming, is_compiled_from, is_for_nvidia, is_skipped
 from hipcompat.settings import Version
 from hipcompat.sites import Advice, Doubt, Evidence, Probe, Rule, Site
 from hipcompat.text.code import Span
@@ -27,7 +27,7 @@ def scan(project: Project, source: Source) -> Iterator[Site]:
         return
     for found in _FAMILY.finditer(source.masked):
         offset, code = found.start(), source.code_at(found.start())
-        if is_skipped(source, offset, assuming({_SWITCH: 0})):
+        if is_skipped(source, offset, assuming({_SWITCH: 0})) or is_for_nvidia(source, offset):
             continue
         if offset in _shims(project, source, found[0]):
             yield Site(offset)

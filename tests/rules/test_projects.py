@@ -114,6 +114,16 @@ def test_a_generated_header_is_read_from_its_template(project):
     project.expect_marks("std-include", {"a.cpp": text, "cmake/config.h.in": "#include <cassert>"})
 
 
+def test_a_template_that_the_build_fills_may_include_anything(project):
+    files = {"a.cpp": HIP + "#include <all.h>\nint f() { assert(1); } // @unresolved", "all.h.in": "@EVERY_HEADER@"}
+    project.expect_marks("std-include", files)
+
+
+def test_a_header_that_includes_hip_for_its_compiler_alone_keeps_stdio(project):
+    text = f"#ifdef __HIPCC__\n{HIP}#endif\n#define LOG(text) printf(text)\n#define SIZE(text) strlen(text) // @fix"
+    project.expect_marks("std-include", {"a.hpp": text})
+
+
 def test_a_missing_library_gives_one_doubt_for_one_include(project):
     files = {
         "a.hpp": HIP
@@ -140,6 +150,8 @@ def test_a_public_header_must_stand_alone(project):
         '#include <iostream>\nint f() { return printf(""); }',
         '#ifdef _WIN32\n#include <windows.h>\n#else\n#include <string.h>\n#endif\nint f() { return strlen(""); }',
         "#define COPY(to, from) memcpy(to, from, 4)\n__global__ void k(int* a) { COPY(a, a + 1); }",
+        "#include <hip/hip_fp16.h>\nvoid f() { assert(1); }",
+        '#ifdef __HIPCC__\nvoid f() { printf(""); }\n#endif',
         "cuda::std::chrono::seconds wait;",
         '#include "acme-export.h"\nint f() { return strlen(""); } // @fix',
         'int f() { return strlen(""); } // @fix\n#include <cstring>',
