@@ -60,6 +60,6 @@ def _run(
 ) -> Report:
     settings_at = (lambda _: settings) if isinstance(settings, Settings) else (settings or Configuration()).at
     discovery = discover([paths] if isinstance(paths, str | Path) else paths, settings_at)
-    # Every survey comes before the first write, so that bad input anywhere leaves all files as they were.
+    # Every survey comes before the first write, so that none reads a half-fixed tree.
     surveys = [survey(Project(discovery.tree, group.settings), group.files, progress) for group in discovery.groups]
     return reporting.combined(discovery, list(map(finish, surveys)))

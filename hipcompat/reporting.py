@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal, TypedDict, TypeVar
 
 from hipcompat.prefix import Prefix
 from hipcompat.project.discovery import Discovery
+from hipcompat.project.listing import is_within
 from hipcompat.project.project import Project, definitions
 from hipcompat.results import Change, Explanation, Finding, Located, Problem, Report, Unresolved
 from hipcompat.sites import Advice, Candidate, Case, Doubt
@@ -44,6 +45,7 @@ def of_survey(survey: Survey, explain: bool) -> Report:
             Explanation(**_place(verdict.candidate, {}), verdict=_kind(word), why=verdict.explanation)
             for verdict, word in (survey.verdicts if explain else ())
         ),
+        notes=tuple(_database_notes(project)),
         configurations=(os.path.relpath(file),) if file else (),
     )
 
@@ -70,7 +72,7 @@ def of_repair(survey: Survey, repair: "Repair", written: bool, explain: bool) ->
             Change(os.path.relpath(path), repair.changes[path].before, rewrite.edits)
             for path, rewrite in rewrites.items()
         ),
-        notes=tuple(_notes(survey.project, repair)),
+        notes=(*_database_notes(survey.project), *_notes(survey.project, repair)),
     )
 
 
@@ -145,6 +147,12 @@ def _own_changes(case: Case, changes: "dict[str, FileChange]") -> Iterator[Chang
             yield Change(os.path.relpath(path), change.before, Rewrite.of(change.before or b"", edits).edits)
         if needs_include:
             paths += sorted((change.relies_on & changes.keys()).difference(paths))
+
+
+def _database_notes(project: Project) -> Iterator[str]:
+    folder = project.settings.build_dir
+    if folder and not any(is_within(path, project.tree.root) for path in project.commands):
+        yield f"The compilation database in {folder} names no file of this project, so its flags went unused."
 
 
 def _notes(project: Project, repair: "Repair") -> Iterator[str]:

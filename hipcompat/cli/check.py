@@ -13,6 +13,7 @@ from hipcompat.output import text
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s [PATH ...] [options]"
     parser.add_argument("paths", nargs="*", default=["."], metavar="PATH", help="files and folders (default: .)")
     parser.add_argument("--fix", action="store_true", help="apply the safe fixes")
     parser.add_argument(
@@ -69,8 +70,8 @@ def run(arguments: argparse.Namespace) -> int:
         report = fix(arguments.paths, configuration, write=writes, explain=arguments.verbose, progress=progress_bar)
     else:
         report = check(arguments.paths, configuration, explain=arguments.verbose, progress=progress_bar)
-    if not arguments.fix and not arguments.diff:
-        report = replace(report, fixed=(), changes=(), notes=())  # SARIF only wants each finding's own fix
+    if arguments.format == "sarif" and not arguments.fix:
+        report = replace(report, fixed=(), changes=(), notes=())  # it only wants each finding's own fix
 
     if arguments.verbose:
         _print(text.explanations(report), sys.stderr)

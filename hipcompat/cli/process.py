@@ -1,5 +1,7 @@
 """Gives each way of ending its own exit status. 0 and 1 are verdicts, so nothing else may end in them."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -21,6 +23,8 @@ def _terminate(*_: object) -> None:
 
 # A worker that is busy inside libclang would never come to run a Python handler.
 os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
+# Collecting garbage on the way out would be a tenth of a commit hook's time.
+atexit.register(gc.freeze)
 
 
 def supervise(command: Callable[[], int]) -> int:

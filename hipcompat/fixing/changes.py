@@ -34,6 +34,8 @@ def merge(project: Project, cases: list[Case], named: set[str]) -> tuple[dict[st
     A change has no edits where it only passes on what a file relies on.
     """
     withheld = _clashing(cases)
+    if project.settings.no_include:
+        withheld |= {case: "--no-include is set" for case in cases if case.fix.standard_header}
     while True:
         kept = [case for case in cases if case not in withheld]
         changes, obstacles = _changes(project, kept, named)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from hipcompat.fixing.insertion import shared_branches
+from hipcompat.fixing.insertion import insertion_point, shared_branches
 from hipcompat.project.graph import Edge
 from hipcompat.project.project import Project, graph_for
 from hipcompat.text.directives import Include
@@ -73,7 +73,7 @@ class Delivery:
     def _carries(self, source: Source) -> set[Source] | None:
         if source not in self._carriers:
             self._carriers[source] = None
-            if source in self.added and not any(map(source.branches.choices, self.added[source])):
+            if source in self.added and not source.branches.choices(insertion_point(source, self.added[source])):
                 self._carriers[source] = {source}
             elif source.includes:
                 self._carriers[source] = self._arrives(source, [len(source.raw)])

@@ -17,6 +17,23 @@ def shared_branches(source: Source, offsets: list[int]) -> list[Branch]:
 
 def insertion(source: Source, offsets: list[int], spellings: list[bytes]) -> Edit:
     """Includes that come before all of `offsets`, in every build that compiles any of them."""
+    offset, anchor = insertion_point(source, offsets), _anchor(source, offsets)
+    nearest = _LINE_END.search(source.raw, max(0, offset - 2)) or _LINE_END.search(source.raw)
+    line_end = nearest[0] if nearest else b"\n"
+    lines = b"".join(
+        b"#include " + spelling + line_end for spelling in sorted(spellings, key=lambda name: (name[:1] != b"<", name))
+    )
+    spaced = lines + line_end if not anchor else lines if anchor.name == b"include" else line_end + lines
+    return Edit(offset, offset, spaced, (-2, 0))
+
+
+def insertion_point(source: Source, offsets: list[int]) -> int:
+    anchor = _anchor(source, offsets)
+    return anchor.end + 1 if anchor else _after_opening_comments(source)
+
+
+def _anchor(source: Source, offsets: list[int]) -> Directive | None:
+    """The last of the leading includes, or else what opens the file."""
     first_code = min(source.code.after(0).start, *offsets)
     shared = shared_branches(source, offsets)
     leading = [
@@ -26,13 +43,7 @@ def insertion(source: Source, offsets: list[int], spellings: list[bytes]) -> Edi
     ]
     includes = [directive for directive in leading if directive.name == b"include"]
     anchors = includes or [directive for directive in leading if _opens_file(source, directive)]
-    offset = anchors[-1].end + 1 if anchors else _after_opening_comments(source)
-    nearest = _LINE_END.search(source.raw, max(0, offset - 2)) or _LINE_END.search(source.raw)
-    line_end = nearest[0] if nearest else b"\n"
-    lines = b"".join(
-        b"#include " + spelling + line_end for spelling in sorted(spellings, key=lambda name: (name[:1] != b"<", name))
-    )
-    return Edit(offset, offset, lines if includes else line_end + lines if anchors else lines + line_end, (-2, 0))
+    return anchors[-1] if anchors else None
 
 
 def _opens_file(source: Source, directive: Directive) -> bool:

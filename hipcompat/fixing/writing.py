@@ -6,6 +6,7 @@ from pathlib import Path
 
 from hipcompat.files import write_atomically
 from hipcompat.fixing.changes import FileChange
+from hipcompat.project.listing import is_within
 from hipcompat.project.tree import Tree
 
 
@@ -29,7 +30,8 @@ def write(tree: Tree, changes: dict[str, FileChange]) -> dict[str, str]:
             continue
         try:
             Path(path).parent.mkdir(parents=True, exist_ok=True)
-            hard_links = [Path(name) for name in tree.other_names(path) if not os.path.islink(name)]
+            names = set(map(tree.real, tree.other_names(path))) - {path}
+            hard_links = [Path(name) for name in sorted(names) if is_within(name, tree.root)]
             write_atomically(Path(path), change.rewrite.text, expected=change.before or b"", hard_links=hard_links)
         except OSError as error:
             failures[path] = f"cannot be written: {error.strerror}"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hipcompat.errors import HipcompatError
 from hipcompat.project import kinds
-from hipcompat.project.listing import ancestors, is_within, list_files, matcher, repository_of
+from hipcompat.project.listing import ancestors, is_within, matcher, repository_of
 from hipcompat.project.tree import Tree, identity
 from hipcompat.settings import Settings
 
@@ -42,11 +42,12 @@ def discover(paths: Sequence[str | Path], settings_at: Callable[[str], Settings]
     top = settings_at(tree.root)
     excludes = _Excludes(tree.root, settings_at)
 
+    places = {_place(path): os.path.isdir(path) for path in paths}
+    tree.named_folders += [place for place, is_folder in places.items() if is_folder]
+
     found: dict[object, str] = {}
     errors: dict[str, str] = {}
-    for path in paths:
-        is_folder = os.path.isdir(path)
-        place = os.path.realpath(path) if is_folder else _in_real_folder(path)
+    for place, is_folder in places.items():
         if excludes.cover(place + "/" * is_folder):
             if top.force_exclude or excludes.are_forced(place):
                 continue
@@ -60,7 +61,8 @@ def discover(paths: Sequence[str | Path], settings_at: Callable[[str], Settings]
                 continue
             key = identity(real)
             if key and not tree.is_hip_header(real):
-                found[key] = min(real, found.get(key, real))
+                names = (real, found.get(key, real))  # of a file with hard links
+                found[key] = min(names, key=lambda name: (not is_within(name, tree.root), name))
             elif not key and not is_folder:
                 errors[file] = "cannot be read: it is a link that leads to no file"
         for folder, reason in tree.listing.unlisted.items() if is_folder else ():
@@ -126,17 +128,15 @@ def _project_root(paths: list[str]) -> str:
     return repository_of(folder) or (here if here != "/" and is_within(folder, here) else folder)
 
 
-def _in_real_folder(path: str | Path) -> str:
+def _place(path: str | Path) -> str:
+    """With every link resolved, but for one that is the file itself."""
+    if os.path.isdir(path):
+        return os.path.realpath(path)
     folder, name = os.path.split(path)
     return os.path.join(os.path.realpath(folder), name)
 
 
 def _files_under(tree: Tree, folder: str) -> Iterator[str]:
-    start = folder.rstrip("/") + "/"
-    if folder != tree.root and not any(path.startswith(start) for path in tree.listing.files):
-        ignored = list_files(folder)  # and yet asked for by name
-        tree.listing.files += ignored.files
-        tree.listing.unlisted |= ignored.unlisted
     return (
         path
         for path in tree.listing.files

@@ -48,9 +48,9 @@ def repository_of(path: str) -> str | None:
     return next(filter(is_repository, ancestors(path)), None)
 
 
-def list_files(folder: str) -> Listing:
+def list_files(folder: str, listing: Listing | None = None) -> Listing:
     """Every file that is not ignored, submodules' too. Links to folders are not followed."""
-    listing = Listing()
+    listing = listing or Listing()
     (_ask_git if is_repository(folder) else _walk)(folder, listing)
     return listing
 
@@ -82,16 +82,13 @@ def _ask_git(folder: str, listing: Listing) -> None:
         listing.unlisted[f"{folder}/{name}"] = f"cannot be listed: {reason}"
 
     # An entry is "? path", or "H mode hash stage<tab>path". A file in conflict has one for each stage.
-    files: dict[str, None] = {}
-    for entry in os.fsdecode(done.stdout).split("\0")[:-1]:
-        is_tracked = entry[0] != "?"
-        path = folder + "/" + (entry.partition("\t")[2] if is_tracked else entry[2:])
-        if not (entry.startswith("160000", 2) if is_tracked else entry[-1] == "/"):
-            files[path] = None
-        elif is_repository(path := path.rstrip("/")) and not os.path.islink(path) and path not in listing.submodules:
+    entries = "\0" + os.fsdecode(done.stdout)
+    names = dict.fromkeys(re.findall(r"\0(?:\? |. 1[02][^\t]*\t)([^\0]*+)(?<!/)", entries))
+    listing.files += [f"{folder}/{name}" for name in names]
+    for tracked, untracked in dict.fromkeys(re.findall(r"\0(?:. 160000[^\t]*\t([^\0]*)|\? ([^\0]*)/(?=\0))", entries)):
+        if is_repository(path := f"{folder}/{tracked or untracked}") and not os.path.islink(path):
             listing.submodules.append(path)
             _ask_nested(path, listing)
-    listing.files += files
 
 
 def _ask_nested(folder: str, listing: Listing) -> None:

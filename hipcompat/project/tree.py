@@ -21,19 +21,26 @@ class Tree:
     """Paths are absolute strings. A file goes by its real path, whatever link leads to it."""
 
     root: str
+    named_folders: list[str] = field(default_factory=list)
+    """These are listed even if git ignores them."""
     unreadable: dict[str, str] = field(default_factory=dict)
     _sources: dict[str, Source] = field(default_factory=dict)
     _real_folders: dict[str, str] = field(default_factory=dict)
 
     @cached_property
     def listing(self) -> Listing:
-        return list_files(self.root)
+        listing = list_files(self.root)
+        for folder in sorted(set(self.named_folders) - {self.root}):
+            start = folder.rstrip("/") + "/"
+            if not any(path.startswith(start) for path in listing.files):
+                list_files(folder, listing)
+        return listing
 
     @cached_property
     def by_name(self) -> dict[str, list[str]]:
         index: dict[str, list[str]] = {}
         for path in self.listing.files:
-            index.setdefault(path[path.rfind("/") + 1 :], []).append(path)
+            index.setdefault(path.rpartition("/")[2], []).append(path)
         return index
 
     @cached_property

@@ -38,6 +38,11 @@ def test_cmakes_own_gives_a_header_the_flags_of_its_includer(project, tmp_path):
     assert "from compile_commands.json, as for a.cpp" in project.check("my lib", "-vp", "../out").err
 
 
+def test_one_from_another_machine_is_not_passed_over_in_silence(project):
+    project.write({"a.hip": "", "compile_commands.json": json.dumps([ENTRY | {"directory": "/elsewhere/build"}])})
+    assert "names no file of this project" in project.check("-p", ".").err
+
+
 def test_flags_mean_what_they_do_to_a_compiler(project):
     project.write({"i/pre.h": ""})
     line = (

@@ -95,6 +95,13 @@ def test_a_submodule_is_read_and_never_edited(project, tmp_path, monkeypatch):
     assert "HIPVEC_ACCESS" in project.text("a.hip")
 
 
+def test_an_untracked_repository_is_like_a_submodule(project):
+    project.write({"a.h": OLD_MACRO, "fetched/b.h": OLD_MACRO})
+    commit(project.root / "fetched")
+    git(project.root, "init", "--quiet")
+    assert (project.flagged(), project.flagged("fetched")) == (["a.h"], ["fetched/b.h"])
+
+
 def test_gits_index_may_hold_deleted_ignored_and_conflicting_files(project):
     project.write(dict.fromkeys(["gone.h", "both.h", "ignored.h"], OLD_MACRO))
     commit(project.root)

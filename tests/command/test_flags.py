@@ -107,6 +107,12 @@ def test_a_suppression_silences_the_site_and_blocks_its_fix(project, comment, si
     assert (project.files() == files) == silences
 
 
+def test_a_build_file_has_suppressions_too(project):
+    line = "add_definitions(-D__HIP_PLATFORM_HCC__)"
+    project.write({"a.cmake": f"{line}  # hipcompat: ignore[platform-macro]\n", "b.cmake": line})
+    assert project.flagged() == ["b.cmake"]
+
+
 def test_paths_and_flags_mix_and_a_path_may_start_with_a_dash(project):
     project.write(dict.fromkeys(["a.hip", "b.hip", "-Ic.hip", "--fix", "other.hip"], OLD_MACRO))
     assert project.flagged("a.hip", "--strict", "-Ic.hip", "b.hip") == ["-Ic.hip", "a.hip", "b.hip"]

@@ -64,7 +64,13 @@ def test_an_excluded_copy_is_neither_used_nor_refreshed(project):
 
 def test_no_include_is_added_where_one_is_sure_to_arrive(project):
     user = '#include "a.h"\n'
-    project.write({"a.h": SITE, "sure.hip": user + USE, "maybe.hip": f"#ifdef X\n{user}#endif\n{USE}"})
+    project.write(
+        {
+            "a.h": f"{RUNTIME}#ifdef X\n{USE}#endif\n",
+            "sure.hip": user + USE,
+            "maybe.hip": f"#ifdef X\n{user}#endif\n{USE}",
+        }
+    )
     assert fixed(project)[1].keys() == {"a.h", "maybe.hip"}
 
 
@@ -109,6 +115,18 @@ def test_flags_override_the_placement(project, words, copy, spelling):
     project.write({"src/a.hip": SITE, "include/lib/other.h": "", "doc/lib/page.md": ""})
     assert fixed(project, *words) == ([copy], {"src/a.hip": spelling} if spelling else {})
     assert "__AMDGCN" not in project.text("src/a.hip")
+
+
+def test_an_include_under_a_condition_does_not_serve_the_includer(project):
+    project.write({"a.h": f"#ifdef X\n{SITE}#endif\n", "b.hip": f'#include "a.h"\n{USE}'})
+    assert fixed(project)[1].keys() == {"a.h", "b.hip"}
+
+
+def test_no_include_holds_for_standard_headers_too(project):
+    files = {"a.hip": RUNTIME.encode() + b"std::unique_ptr<int> value;\n"}
+    project.write(files)
+    assert "the fix was withheld: --no-include is set" in project.check("--fix", "--no-include").out
+    assert project.files() == files
 
 
 def test_the_projects_own_macro_needs_no_header(project):

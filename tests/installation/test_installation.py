@@ -16,12 +16,14 @@ URL = ROOT.as_uri()
 
 
 @pytest.fixture
-def revision(monkeypatch):
+def revision(monkeypatch, tmp_path):
     if not (ROOT / ".git").exists():
         toolchain.absent("this is not a git checkout")
     isolate_git(monkeypatch)
     monkeypatch.delenv("PYTHONPATH", raising=False)
-    monkeypatch.setenv("PIP_NO_COMPILE", "0")  # to pip, this means that compiling is off; it is most of an install
+    monkeypatch.setenv("PIP_COMPILE", "false")  # bytecode is most of an install's time
+    write_files(tmp_path, {"gitconfig": "[safe]\ndirectory = *\n"})  # in a container the checkout has another owner
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "gitconfig"))
     return git(ROOT, "rev-parse", "HEAD").strip()
 
 
