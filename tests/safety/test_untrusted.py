@@ -31,9 +31,10 @@ def test_a_link_does_not_lead_a_fix_out(project, outside, paths):
 def test_a_hard_link_does_not_either(project, outside):
     os.link(outside / "theirs.hip", "a.hip")
     os.symlink(outside, "folder")
-    done = project.check("--fix", ".", "folder")
-    assert (done.status, os.path.samefile("a.hip", outside / "theirs.hip")) == (2, True)
-    assert "it has a hard link elsewhere" in done.err
+    for words in (["."], [".", "folder", "--no-include"]):
+        done = project.check("--fix", *words)
+        assert (done.status, os.path.samefile("a.hip", outside / "theirs.hip")) == (2, True)
+        assert "it has a hard link elsewhere" in done.err
 
 
 @pytest.mark.parametrize("folder", ["../outside", "{outside}", "link", "link/new"])
