@@ -3,10 +3,14 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from dataclasses import dataclass
+from operator import eq, ge, gt, le, lt
 from typing import NamedTuple
 
 from hipcompat.project.project import Project, remembered
+from hipcompat.settings import Version
 from hipcompat.text.code import Code, Span
+from hipcompat.text.conditions import evaluate, parse_condition
 from hipcompat.text.source import Source
 
 _CMAKE_TEXT = re.compile(rb'"(?:[^"\\]|\\.)*"|\\.|(#\[(=*)\[.*?\]\2\]|#[^\n]*)', re.DOTALL)
@@ -14,7 +18,7 @@ _MAKE_TEXT = re.compile(rb"\\.|(#(?:\\\r?\n|[^\n])*)", re.DOTALL)
 _CMAKE_COMMAND = re.compile(rb"(\w+)[ \t]*\(")
 _MAKE_LINE = re.compile(rb"(?:\\\r?\n|[^\n])+")
 _RECEIVER = re.compile(
-    rb"(?i:list\s*\(\s*\w+|set_property\s*\(\s*\w+|\w+\s*\()\s*(?![-\"_])[^\s)]*"
+    rb"(?i:list\s*\(\s*\w+|set_property\s*\(\s*\w+|\w+\s*\()\s*(?:[^-\"_\s)][^\s)]*)?"
     rb"| *(?:export\s+|override\s+)*[\w.]+(?=\s*[+:?]?=)"
 )
 _ONLY_MENTIONS = re.compile(
@@ -24,6 +28,32 @@ _ONLY_MENTIONS = re.compile(
     re.DOTALL,
 )
 _CONDITIONAL = re.compile(rb"\s*(?:(?P<opens>if(?:n?eq|n?def)?)|(?P<closes>endif)|else(?:if)?)\b", re.IGNORECASE)
+_VERSION_VARIABLE = rb"(?i:hip|rocm)\w*?(?i:version|major)\w*"
+_COMPARISON = re.compile(
+    rb'["${]*%s["}]*\s+(?:VERSION_)?(?P<test>LESS|GREATER|LESS_EQUAL|GREATER_EQUAL|EQUAL)' % _VERSION_VARIABLE
+    + rb'\s+"?(?P<major>\d{1,2})(?:\.(?P<minor>\d+))?[\d.]*\b"?'
+)
+_COMPARE = {b"LESS": lt, b"LESS_EQUAL": le, b"GREATER": gt, b"GREATER_EQUAL": ge, b"EQUAL": eq}
+
+
+@dataclass(frozen=True, eq=False)
+class Chain:
+    lines: list[bytes]
+    """An `if`, and each `elseif` and `else` of it."""
+
+    @property
+    def tests_version(self) -> bool:
+        return any(re.search(_VERSION_VARIABLE, line) for line in self.lines)
+
+
+class Arm(NamedTuple):
+    chain: Chain
+    number: int
+
+    def is_skipped_on(self, version: Version) -> bool:
+        """Only CMake's comparisons are understood."""
+        *earlier, own = (_value_of(line, version) for line in self.chain.lines[: self.number + 1])
+        return own == 0 or any(earlier)
 
 
 class Statement(NamedTuple):
@@ -31,8 +61,7 @@ class Statement(NamedTuple):
 
     start: int
     text: bytes
-    chains: tuple[tuple[list[bytes], int], ...]
-    """For each `if` around it: the `if`, `elseif` and `else` lines, and which of them it is under."""
+    under: tuple[Arm, ...]
 
     @property
     def receiver(self) -> bytes:
@@ -64,16 +93,17 @@ def _statements(_: Project, source: Source) -> list[Statement]:
         lambda found: b" " * len(found[0]) if found[1] else found[0], source.text
     )
     statements: list[Statement] = []
-    chains: list[list[bytes]] = []
+    chains: list[Chain] = []
     for start, end in _commands(text) if is_cmake else (line.span() for line in _MAKE_LINE.finditer(text)):
         if conditional := _CONDITIONAL.match(text, start, end):
             if conditional["opens"] and not text.startswith(b"\tif ", start):  # not the shell's, in a recipe
-                chains.append([text[start:end]])
+                chains.append(Chain([text[start:end]]))
             elif conditional["closes"]:
                 del chains[-1:]
             elif chains:
-                chains[-1].append(text[start:end])
-        statements.append(Statement(start, text[start:end], tuple((chain, len(chain) - 1) for chain in chains)))
+                chains[-1].lines.append(text[start:end])
+        under = tuple(Arm(chain, len(chain.lines) - 1) for chain in chains)
+        statements.append(Statement(start, text[start:end], under))
     return statements
 
 
@@ -83,3 +113,13 @@ def _commands(text: bytes) -> Iterator[Span]:
     while command := _CMAKE_COMMAND.search(code.text, offset):
         offset = (code.closer(command.end() - 1) or len(text)) + 1
         yield Span(command.start(), offset)
+
+
+def _value_of(line: bytes, version: Version) -> int | None:
+    """With its comparisons worked out and its operators in lower case, a CMake condition reads as an `#if`."""
+
+    def compared(found: re.Match[bytes]) -> bytes:
+        return b"%d" % _COMPARE[found["test"]](version, (int(found["major"]), int(found["minor"] or 0)))
+
+    condition = _COMPARISON.sub(compared, b"(" + line.partition(b"(")[2]).lower()
+    return evaluate(parse_condition(condition), lambda _: None)

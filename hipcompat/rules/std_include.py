@@ -33,9 +33,21 @@ def _first_uses(project: Project, source: Source) -> dict[int, tuple[bytes, View
     found: dict[int, tuple[bytes, View]] = {}
     for word in sorted(lexing.words(source.raw) & _NAMES_BY_WORD.keys()):
         for name in _NAMES_BY_WORD[word]:
-            if first := next(_losses(project, source, name), None):
-                found.setdefault(first[0], (name, first[1]))
+            served_until = 0
+            for offset, view in _losses(project, source, name):
+                if offset >= served_until:
+                    found.setdefault(offset, (name, view))
+                    served_until = _reach_of_include(source, offset)
+                if served_until == len(source.raw):
+                    break
     return found
+
+
+def _reach_of_include(source: Source, offset: int) -> int:
+    """The fix for a use goes among the file's first lines, which may put it under an `#if` that ends early."""
+    first_code = source.code.after(0).start
+    opening = [branch for branch in source.branches.choices(offset) if branch.directive.start < first_code]
+    return opening[-1].end if opening else len(source.raw)
 
 
 def _losses(project: Project, source: Source, name: bytes) -> Iterator[tuple[int, View]]:

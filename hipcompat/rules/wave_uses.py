@@ -25,6 +25,7 @@ _DEFAULT_ARGUMENT = re.compile(rb"[^=(]*\w[\s`]*\([^(]*[\w\s]=(?!=)")
 _MEMBER_INITIALIZER = re.compile(rb"[^=(]*@[\w\s]*:(?!:)")
 _DEFAULT_MEMBER_VALUE = re.compile(rb"(?!.*\b(?:static|enum|using|typedef|template)\b)[^=(\[]*\w[\s@]*[={]", re.DOTALL)
 _DEDUCES_TYPE = re.compile(rb"(?:\bstd\s*::\s*(?:min|max|clamp)|\bprintf)\s*\((?:[^()]*,)?\s*\Z")
+_IN_LAUNCH = re.compile(rb"<<<(?!.*>>>)|\bhipLaunchKernelGGL\s*\((?!.*\{)", re.DOTALL)
 _DEDUCED_RETURN = re.compile(rb"\bauto\b(?!.*->)", re.DOTALL)
 _CHANGES = rb"\b%s\s*(?:[-+*/]=|[<>]{2}=|=[^=]|--|\+\+)|(?:--|\+\+)%s\b"
 _NEARBY = 1000
@@ -61,6 +62,8 @@ def use_at(project: Project, source: Source, span: Span, depth: int = 0) -> Use:
         use = _in_place(project, source, span) | _in_function(project, source, function, offset, depth)
     elif macro := source.macro_at(offset):
         use = _in_place(project, source, span) | _onward(project, source, macro.name, macro.name_offset, depth)
+    elif places := _in_generated_functions(project, source, offset):
+        use = reduce(or_, (use_at(project, home, place, depth + 1) for home, place in places))
     else:
         use = _in_declaration(project, source, offset, depth)
     return use & ~(Use.HOST | Use.ESCAPES) if device_code.is_device_pass_only(source, offset) else use
@@ -73,6 +76,8 @@ def _in_place(project: Project, source: Source, span: Span) -> Use:
     code = source.code_at(span.start)
     assert code
     lead, following = statement_up_to(source.scopes_at(span.start), span.start), code.after(span.end).text
+    if _IN_LAUNCH.search(lead) and not device_code.function_at(project, source, span.start):
+        return _ON_SIDE["host"]  # a macro that launches is host code, whoever uses it
     if following in (b",", b")") and _DEDUCES_TYPE.search(outline(lead)):
         return Use.PLAIN_INT
     copy = re.search(rb"\bauto\s+(\w+)\s*=\s*\Z", lead) if following == b";" else None
@@ -103,9 +108,10 @@ def _is_unroll_count(directive: Directive | None) -> bool:
 
 def _in_function(project: Project, source: Source, function: Scope, offset: int, depth: int) -> Use:
     side = device_code.side_of(project, source, offset) or "either"
-    is_constexpr = b"constexpr" in device_code.qualifiers(project, source, function.head)
+    found = device_code.qualifiers(project, source, function.head)
+    is_constexpr = b"constexpr" in found
     use = _ON_SIDE[side] | (Use.CONSTANT if is_constexpr else Use.NONE)
-    if side == "either" and not is_constexpr and function.name:
+    if side == "either" and found == {b"__host__", b"__device__"} and function.name:
         return use | (_onward(project, source, function.name, function.head_start, depth) & Use.HOST)
     # The host can evaluate a constexpr device function, and ask for the type that one returns.
     lead = statement_up_to(source.scopes_at(offset), offset)
@@ -135,6 +141,14 @@ def _mentions(_: Project, source: Source) -> dict[bytes, list[int]]:
     return offsets
 
 
+def _in_generated_functions(project: Project, source: Source, offset: int) -> list[tuple[Source, Span]]:
+    """Where an argument lands, if it is to a macro that defines functions and only their bodies use it."""
+    places = list(landings(project, source, source, offset))
+    if not all(device_code.function_at(project, *place) for place in places):
+        return []
+    return [(home, Code(home.masked, start, len(home.raw)).after(start).span) for home, start in places]
+
+
 def _in_declaration(project: Project, source: Source, offset: int, depth: int) -> Use:
     """Outside any function's body."""
     lead = statement_up_to(source.scopes, offset)
@@ -146,7 +160,8 @@ def _in_declaration(project: Project, source: Source, offset: int, depth: int) -
     in_class = any(scope.kind == "class" for scope in source.scopes.around(start))
 
     if not in_type and (_DEFAULT_ARGUMENT.match(flat) or _MEMBER_INITIALIZER.match(flat)):
-        return _ON_SIDE[device_code.side_by_head(project, source, head)]
+        # A kernel's default argument is evaluated where it is launched.
+        return _ON_SIDE["host" if b"__global__" in found else device_code.side_by_head(project, source, head)]
     if in_class and not in_type and _DEFAULT_MEMBER_VALUE.match(flat):
         return Use.ESCAPES
     if found == {b"__device__"} and _SIGNATURE.match(outline(re.sub(rb"\[[^][]*\]", b"", head))):

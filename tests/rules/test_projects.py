@@ -54,7 +54,8 @@ def test_a_header_takes_qualifier_macros_from_its_includer(project):
         "main.hip": HIP + '#define MY_DEVICE __device__\n#include "part.inl"',
         "part.inl": "MY_DEVICE void f() { int a[warpSize]; } // @fix\n"
         "THEIR_DEVICE void g() { int a[warpSize]; } // @manual\n"
-        "THEIR_DEVICE int h() { return warpSize; }",
+        "THEIR_KERNEL void h(int* out) { *out = warpSize; }\n"
+        "void launch() { h<<<1, 1>>>(nullptr); }",
     }
     project.expect_marks("wave-size", files)
 
@@ -64,6 +65,11 @@ def test_a_header_macro_matters_only_once_something_needs_a_constant(project):
     project.expect_marks("wave-size", {"wave.hpp": HIP + "#define WAVE warpSize", "a.hip": user % "*out = WAVE;"})
     files = {"wave.hpp": HIP + "#define WAVE warpSize // @manual", "a.hip": user % "int a[WAVE];"}
     project.expect_marks("wave-size", files)
+
+
+def test_the_end_of_a_long_table_is_as_constant_as_its_start(project):
+    table = "__device__ void f() { constexpr int table[] = {" + "1, " * 1000 + "\nwarpSize}; } // @fix"
+    project.expect_marks("wave-size", {"a.hip": HIP + table})
 
 
 def test_the_wave_size_takes_the_prefix(project):
