@@ -48,12 +48,13 @@ def discover(paths: Sequence[str | Path], settings_at: Callable[[str], Settings]
     found: dict[object, str] = {}
     errors: dict[str, str] = {}
     for place, is_folder in places.items():
+        is_wanted: Callable[[str], bool] = excludes.spare
         if excludes.cover(place + "/" * is_folder):
-            if top.force_exclude or excludes.are_forced(place):
+            if excludes.are_forced(place):
                 continue
-            is_wanted: Callable[[str], bool] = bool  # it was asked for by name
-        else:
-            is_wanted = excludes.spare
+            # It was asked for by name. Only a configuration of its own can still leave out a part of it.
+            has_own = is_folder and not exclusion(settings_at(place), tree.root)(place + "/")
+            is_wanted = _Excludes(place, settings_at).spare if has_own else lambda _: True
         for file in filter(is_wanted, _files_under(tree, place) if is_folder else [place]):
             real = tree.real(file)
             # A link that was not named is followed only to a file that would be checked anyway.

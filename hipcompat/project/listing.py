@@ -62,7 +62,8 @@ def matcher(patterns: Iterable[str], folder: str) -> Matcher:
     spec, start = GitIgnoreSpec([]), folder.rstrip("/") + "/"
     for pattern in patterns:
         with suppress(ValueError, re.error):
-            spec += GitIgnoreSpec.from_lines([pattern])
+            # In git `a/**` matches what is inside `a`. In pathspec it would match the folder too.
+            spec += GitIgnoreSpec.from_lines([pattern + "/*" * pattern.endswith("/**")])
     return lambda path: spec.check_file(path[len(start) :]).include if path.startswith(start) else None
 
 

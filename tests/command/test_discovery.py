@@ -31,9 +31,9 @@ def test_files_go_by_their_names(project, save):
 
 
 def test_gitignore_is_honoured_unless_the_path_is_named(project, save):
-    ignores = {".gitignore": "/out/\r\n*.gen.h\r\n!\r\n[\r\n", "src/.gitignore": "!keep.gen.h\n"}
-    save(["out/a.h", "src/out/a.h", "src/a.gen.h", "src/keep.gen.h"], ignores)
-    assert project.flagged() == ["src/keep.gen.h", "src/out/a.h"]
+    ignores = {".gitignore": "/out/\r\n*.gen.h\r\n!\r\n[\r\nsrc/x/**\r\n", "src/.gitignore": "!keep.gen.h\n"}
+    save(["out/a.h", "src/out/a.h", "src/a.gen.h", "src/keep.gen.h", "src/x/y/a.h", "src/x/keep.gen.h"], ignores)
+    assert project.flagged() == ["src/keep.gen.h", "src/out/a.h", "src/x/keep.gen.h"]
     assert project.flagged("out", "src/a.gen.h") == ["out/a.h", "src/a.gen.h"]
 
 
@@ -50,6 +50,18 @@ def test_excludes_spare_named_paths_unless_forced(project, save):
     assert project.flagged() == ["a.h"]
     assert project.flagged("vendor") == project.flagged("vendor/x/a.h") == ["vendor/x/a.h"]
     assert project.flagged("--force-exclude", "a.h", "vendor", "vendor/x/a.h") == ["a.h"]
+
+
+def test_an_excluded_folder_that_is_named_keeps_its_own_excludes(project, save):
+    settings = {"hipcompat.toml": 'exclude = ["lib"]', "lib/hipcompat.toml": 'exclude = ["old"]'}
+    save(["lib/a.h", "lib/old/a.h"], settings)
+    assert project.flagged("lib") == ["lib/a.h"]
+
+
+@pytest.mark.parametrize("pattern", ["src/*", "src/**", "**/src/**", "*.h"])
+def test_a_pattern_for_what_a_named_folder_holds_still_applies(project, pattern):
+    project.write(dict.fromkeys(["src/a.h", "src/keep.h"], OLD_MACRO))
+    assert project.flagged("src", "--exclude", pattern, "--exclude", "!src/keep.h") == ["src/keep.h"]
 
 
 def test_the_exclude_flag_starts_at_the_working_directory_or_the_root(project, save, monkeypatch):
