@@ -116,10 +116,10 @@ LOST = [
     _in_std("functional", "cref ref", f"{_STRINGS} deque memory queue stack thread vector", kept_in_hip=True),
 ]
 
-_GOOGLE_TEST = ("cerrno", "condition_variable", "iostream", "memory", "mutex", "stdio.h", "string.h", "vector")
+_GOOGLE_TEST = ("cassert", "condition_variable", "iostream", "memory", "string.h")
 LIBRARIES = {
     "gtest/gtest.h": _GOOGLE_TEST,
-    "gmock/gmock.h": (*_GOOGLE_TEST, "assert.h", "functional"),
+    "gmock/gmock.h": _GOOGLE_TEST,
     "hip/hip_fp16.h": ("assert.h",),
     "hip/hip_fp8.h": ("assert.h",),
     "hsa/hsa.h": (),

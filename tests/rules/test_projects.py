@@ -152,7 +152,7 @@ def test_a_public_header_must_stand_alone(project):
 @pytest.mark.parametrize(
     "text",
     [
-        '#include <gtest/gtest.h>\nint f() { return strlen(""); }',
+        '#include <gtest/gtest.h>\nint f() { assert(1); return strlen(""); }',
         '#include <iostream>\nint f() { return printf(""); }',
         '#ifdef _WIN32\n#include <windows.h>\n#else\n#include <string.h>\n#endif\nint f() { return strlen(""); }',
         "#define COPY(to, from) memcpy(to, from, 4)\n__global__ void k(int* a) { COPY(a, a + 1); }",
