@@ -71,7 +71,7 @@ def doubts_in_strings(project: Project, source: Source, rules: list[Rule]) -> It
     if b"__global__" not in text and b"__device__" not in text:
         return
     for rule in rules:
-        if rule.in_strings and (not rule.marks or vectors.VECTOR_NAME.search(text)):
+        if rule.in_strings and (not rule.marks or any(name in text for name in vectors.VECTOR_NAMES)):
             for offset in (found.start() for span in strings for found in rule.in_strings.finditer(source.text, *span)):
                 if is_wanted(project, rule, source, offset):
                     yield Verdict(Candidate(rule, source, Site(offset)), _IN_A_STRING, "it is in a string")

@@ -9,7 +9,7 @@ from hipcompat.analysis import units
 from hipcompat.analysis.attribution import construction_sites, is_ours
 from hipcompat.analysis.units import Unit
 from hipcompat.frontend.parsing import Diagnostic, Place, TranslationUnit, parse
-from hipcompat.project import vectors
+from hipcompat.project import aliases
 from hipcompat.project.graph import MODEL
 from hipcompat.project.project import Project
 from hipcompat.sites import Candidate, Probe
@@ -156,7 +156,7 @@ def _by_class(
     if found.name in _VECTOR_TEMPLATES:
         return "vector" if found.name == _VECTOR_TEMPLATES[0] else "derived"
     if not found.members and not found.bases:
-        return "vector" if vectors.is_always_vector(project, unit.main, os.fsencode(found.name)) else None
+        return "vector" if aliases.is_always_vector(project, unit.main, os.fsencode(found.name)) else None
     if source.code.after(candidate.site.offset).text.decode() in found.members:
         return "other"
     return "derived" if set(found.bases) & set(_VECTOR_TEMPLATES) else None

@@ -4,9 +4,9 @@ import os
 import re
 from bisect import bisect_left
 
-from hipcompat.analysis import planning
 from hipcompat.analysis.asking import Answer, Trouble
 from hipcompat.analysis.inquiry import Inquiry
+from hipcompat.analysis.users import LIKELY_USERS
 from hipcompat.frontend.parsing import Place
 from hipcompat.project import kinds, vectors
 from hipcompat.project.project import Project
@@ -52,7 +52,7 @@ def remaining(project: Project, inquiry: Inquiry) -> Doubt | None:
     if is_acquitted(project, inquiry):
         return None
     if inquiry.more_users:
-        return Doubt(f"more than {planning.LIKELY_USERS} files use its template or macro; {_NEXT_STEP}")
+        return Doubt(f"more than {LIKELY_USERS} files use its template or macro; {_NEXT_STEP}")
     if inquiry.words:
         hidden = _error_at_a_user(project, inquiry)
         return hidden and Doubt(f"an error may hide a use of its template or macro with a vector: {_cause(*hidden)}")

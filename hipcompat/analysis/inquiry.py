@@ -36,6 +36,8 @@ class Inquiry:
         classes = [scope.name for scope in around if scope.kind == "class"]
         function = source.scopes.function(offset)
         head = function.head if function else source.scopes.lead(offset)
+        if function and not function.is_generic:
+            return frozenset()  # a generic lambda, which is used where it stands
         # A method is used through its class, and `get` or `operator` would match every file.
         return frozenset(filter(None, classes or [declared_name(head)]))
 

@@ -58,7 +58,9 @@ def run_isolated(
 
 
 def _serve(work: Callable[[Job], Result], job: Job, sender: Connection) -> None:
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # libclang prints its crashes
+    # libclang prints its crashes, and a worker that outlives a killed parent must not hold its caller's pipes open.
+    for stream in (1, 2):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
     for number in (signal.SIGINT, signal.SIGALRM):
         signal.signal(number, signal.SIG_DFL)
     signal.alarm(SECONDS)

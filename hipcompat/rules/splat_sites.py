@@ -7,12 +7,13 @@ probe the plainly written ones so that none is lost to an error in silence.
 import re
 from collections.abc import Iterator
 
-from hipcompat.project import kinds, vectors
+from hipcompat.project import aliases, kinds, vectors
 from hipcompat.project.project import Project, remembered
 from hipcompat.rules import macro_hazards
 from hipcompat.sites import Probe, Site
 from hipcompat.text.code import Code, Span, Token
 from hipcompat.text.construction_search import construction_of, member_initializers
+from hipcompat.text.constructions import Construction
 from hipcompat.text.expressions import name_end, operands, postfix_start
 from hipcompat.text.source import Source
 
@@ -20,37 +21,46 @@ MARKS = frozenset(["splat", "scalar"])
 
 _FORWARDERS = b"emplace emplace_back emplace_front make_unique make_shared make_optional".split()
 _BEFORE_BRACKETS = re.compile(rb"\b[A-Za-z_]\w*+(?=\s*+(?:[(){<]|::|##|>\s*+\(|\w++\s*+[({]))")
+_LATER_VARIABLE = re.compile(rb"(?:[^;(){}]|\([^;()]*+\)|\{[^;{}]*+\})*?,\s*+\w++\s*+[({]")
+_HANDED_ON = re.compile(rb"(?:\b(?:std|thrust)::\w+\s*<|\b[A-Z][A-Z0-9_]+\s*\()[^(){}]*$")
 _MEMBER_NAMES = re.compile(rb"(?:<[^;{}]*>)?\s++([\w\s,]++)[;={]")
 
 
 def scan(project: Project, source: Source) -> Iterator[Site]:
     sees_vectors = vectors.reaches_vector_name(project, source)
-    mentions = list(vectors.mentions(project, source)) if sees_vectors else []
-    places = [token.start for token in mentions] + (_through_members(project, source) if sees_vectors else [])
-    places += source.find(b"decltype") if places else ()
+    mentions = list(aliases.mentions(project, source)) if sees_vectors else []
+    written = [(name, found) for name in mentions if (found := construction_of(source, name))]
+    places = [name.start for name, _ in written] + [name.start for name in mentions if _may_lead_to_one(source, name)]
+    places += _through_members(project, source) if sees_vectors else ()
     generic = _generic_places(source)
-    if not places:
-        places += filter(None, [next(generic, None)])
-        if not places or source.path not in _seen_by_vector_users(project):
-            return
-    if vectors.can_hold_hip_types(project, source):
-        yield from filter(None, (_written_site(project, source, token) for token in mentions))
-        yield from _forwarding_sites(source) if mentions else ()
+    if (first := next(generic, None)) is not None:
+        places += [first, *generic] if mentions or source.path in _seen_by_vector_users(project) else ()
+    forwarding = list(_forwarding_sites(source)) if mentions else []
+    if (places or forwarding) and vectors.can_hold_hip_types(project, source):
+        yield from forwarding
+        yield from filter(None, (_probed(project, source, name, *found) for name, found in written))
         one_for_each_branch = {
-            (source.is_generic(offset), *source.branches.choices(offset)[-1:]): offset
-            for offset in reversed([*generic, *places])
-            if source.code_at(offset)
+            (source.is_generic(offset), *source.branches.choices(offset)[-1:]): offset for offset in reversed(places)
         }
         yield from (Site(offset, MARKS, sweep=True) for offset in one_for_each_branch.values())
 
 
-def _written_site(project: Project, source: Source, name: Token) -> Site | None:
-    meaning = vectors.vector_names(project, source).get(name.text) or vectors.VectorName(name.text, False)
-    if meaning.is_derived or meaning.origin.endswith((b"1", b"base")) or name.text in vectors.COMMON_NAMES:
+def _may_lead_to_one(source: Source, name: Token) -> bool:
+    """A later variable of the same declaration, or a template or macro that is handed the type, may build one."""
+    code = source.code_at(name.start)
+    if not code:
+        return False
+    following = code.after(name_end(code, name))
+    if following.is_name:
+        return bool(_LATER_VARIABLE.match(code.text, following.end, following.end + 1000))
+    lead = code.text[max(code.start, name.start - 200) : name.start].rpartition(b";")[2]
+    return following.text in (b",", b">", b")") and bool(_HANDED_ON.search(lead))
+
+
+def _probed(project: Project, source: Source, name: Token, anchor: int, found: Construction) -> Site | None:
+    meaning = aliases.meaning(project, source, name.text)
+    if not meaning or meaning.is_derived or meaning.is_member or meaning.origin.endswith((b"1", b"base")):
         return None
-    if not (written := construction_of(source, name)):
-        return None
-    anchor, found = written
     if (
         found.code[found.operand].endswith(b"...")
         or source.splits(found.operand)
@@ -59,7 +69,8 @@ def _written_site(project: Project, source: Source, name: Token) -> Site | None:
         return Site(anchor, MARKS)
     # `HIP_vector_type<T, 4>(1)` is one whatever T is, so it needs no instantiation.
     spelled = found.code[Span(name.start, name_end(found.code, name))]
-    is_certain = source.is_generic(anchor) and re.fullmatch(rb"HIP_vector_type\s*<.*,\s*+(?!1\s*>).*>", spelled)
+    is_open = source.is_generic(anchor) and re.fullmatch(rb"\w+\s*<.*,\s*+(?!1u?\s*>).*>", spelled)
+    is_certain = is_open and aliases.is_always_vector(project, source, name.text, source.scopes.around(anchor))
     return Site(anchor, MARKS | {"narrow", "64-bit"} if is_certain else MARKS, Probe("value", found.operand))
 
 
@@ -75,12 +86,13 @@ def _forwarding_sites(source: Source) -> Iterator[Site]:
 
 
 def _through_members(project: Project, source: Source) -> list[int]:
-    """Where a file that names no vector can still build one: from a member that another file declares."""
+    """Where the type is not named, since it is that of a member or of some expression."""
     places = [
         found.start for found in member_initializers(source) if found.code[found.name] in _members(project, source)
     ]
-    if b"decltype" in source.raw and any(map(source.mentions, _members(project, source))):
-        places += source.find(b"decltype")
+    deduced = [at for at in source.find(b"decltype") if construction_of(source, Token(b"decltype", at, at + 8))]
+    if deduced and (aliases.names_any_vector(project, source) or any(map(source.mentions, _members(project, source)))):
+        places += deduced
     return places
 
 
@@ -91,7 +103,7 @@ def _members(project: Project, source: Source) -> set[bytes]:
 
 @remembered
 def _declared_members(project: Project, source: Source) -> set[bytes]:
-    declarations = (_MEMBER_NAMES.match(source.masked, token.end) for token in vectors.mentions(project, source))
+    declarations = (_MEMBER_NAMES.match(source.masked, token.end) for token in aliases.mentions(project, source))
     outside_functions = (found for found in declarations if found and not source.scopes.function(found.start()))
     return {name for found in outside_functions for name in re.findall(rb"\w+", found[1])}
 
@@ -126,7 +138,7 @@ def _seen_by_vector_users(project: Project) -> frozenset[str]:
     """Every file that is compiled along with one that names a vector."""
     paths = map(project.tree.real, filter(kinds.is_code, project.tree.listing.files))
     naming = [source for source in map(project.read, paths) if vectors.names_vector(project, source)]
-    aliasing = [source.path for source in naming if vectors.vector_names(project, source)]
+    aliasing = [source.path for source in naming if aliases.vector_names(project, source)]
     naming += map(project.read, project.graph.includers(*aliasing))
-    users = (source for source in naming if vectors.names_any_vector(project, source))
+    users = (source for source in naming if aliases.names_any_vector(project, source))
     return frozenset().union(*(project.graph.closure(source.path) for source in users))

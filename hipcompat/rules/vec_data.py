@@ -1,7 +1,7 @@
 import re
 from collections.abc import Iterator
 
-from hipcompat.project import vectors
+from hipcompat.project import aliases, vectors
 from hipcompat.project.project import Project
 from hipcompat.rules import macro_hazards, members
 from hipcompat.settings import Version
@@ -39,7 +39,7 @@ def scan(project: Project, source: Source) -> Iterator[Site]:
 
 def _sites_with_no_object(project: Project, source: Source) -> Iterator[Site]:
     """`data` in a class that inherits it, and after `::`."""
-    heirs = {name for name, meaning in vectors.vector_names(project, source).items() if meaning.is_derived}
+    heirs = {name for name, meaning in aliases.vector_names(project, source).items() if meaning.is_derived}
     heirs = set(filter(source.mentions, heirs | {b"HIP_vector_type"}))
     if not heirs and b"::data" not in source.raw:
         return

@@ -1,6 +1,6 @@
 import re
 
-from hipcompat.project import vectors
+from hipcompat.project import aliases, vectors
 from hipcompat.project.project import Project, definitions
 from hipcompat.project.reach import body_of
 from hipcompat.rules import macro_hazards
@@ -98,12 +98,8 @@ def _type_of(project: Project, source: Source, found: Construction) -> bytes | N
     return source.raw[span.start : span.end] if span else None
 
 
-def _is_known_vector(project: Project, source: Source, spelled: bytes) -> bool:
-    return bool(vectors.VECTOR_NAME.fullmatch(spelled)) or spelled in vectors.vector_names(project, source)
-
-
 def _is_base(project: Project, source: Source, found: Construction, name: bytes) -> bool:
-    if not name.replace(b"_", b"").isalnum() or _is_known_vector(project, source, name):
+    if not name.replace(b"_", b"").isalnum() or aliases.meaning(project, source, name):
         return True
     scopes = source.scopes_at(found.start)
     heads = b" ".join([scopes.lead(found.start), *(scope.head for scope in scopes.around(found.start))])
@@ -112,7 +108,7 @@ def _is_base(project: Project, source: Source, found: Construction, name: bytes)
     )
 
 
-def _meanings(project: Project, source: Source, found: Construction, spelled: bytes) -> list[vectors.VectorName]:
+def _meanings(project: Project, source: Source, found: Construction, spelled: bytes) -> list[aliases.Meaning]:
     """What the text says that the type is."""
     names = [spelled.rpartition(b"::")[2].removeprefix(b"const ")]
     if found.form == "initializer":
@@ -120,24 +116,16 @@ def _meanings(project: Project, source: Source, found: Construction, spelled: by
         declaration = re.compile(rb"(\w+)\s+(?:\w+\s*,\s*)*%s\s*[;,={]" % re.escape(member))
         visible = (other for other in [source, *project.graph.sources(source.path)] if member in other.raw)
         names += next(filter(None, (declaration.findall(other.masked) for other in visible)), [])
-    known = vectors.vector_names(project, source)
-    return [
-        known.get(name) or vectors.VectorName(name, False)
-        for name in names
-        if (name in known and name not in vectors.COMMON_NAMES) or vectors.VECTOR_NAME.fullmatch(name)
-    ]
+    return [meaning for name in names if (meaning := aliases.meaning(project, source, name))]
 
 
-def _is_complex(project: Project, source: Source, meanings: list[vectors.VectorName], evidence: Evidence) -> bool:
+def _is_complex(project: Project, source: Source, meanings: list[aliases.Meaning], evidence: Evidence) -> bool:
     if meanings:
-        return any(vectors.COMPLEX_NAME.fullmatch(meaning.origin) for meaning in meanings)
+        return any(meaning.origin in vectors.COMPLEX_NAMES for meaning in meanings)
     # To clang hipFloatComplex is float2, so for a template go by what its users call it.
     users = [source, *map(project.read, evidence.via)]
-    return "pair" in evidence.words and any(
-        vectors.COMPLEX_NAME.fullmatch(vectors.vector_names(project, user).get(token.text, (token.text,))[0])
-        for user in users
-        for token in vectors.mentions(project, user)
-    )
+    named = (aliases.meaning(project, user, token.text) for user in users for token in aliases.mentions(project, user))
+    return "pair" in evidence.words and any(meaning and meaning.origin in vectors.COMPLEX_NAMES for meaning in named)
 
 
 RULE = Rule(
