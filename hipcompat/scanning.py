@@ -9,10 +9,11 @@ from hipcompat.project.reach import versions_reaching
 from hipcompat.sites import Candidate, Doubt, Rule, Site, Verdict
 from hipcompat.text import lexing
 from hipcompat.text.code import Span
+from hipcompat.text.patterns import regex
 from hipcompat.text.source import Source
 
-_SUPPRESSION = re.compile(rb"hipcompat:\s*ignore(?:\s*\[([^\]]*)\]|(?![\w-]|\s*\[))")
-_QUOTED_KERNEL = re.compile(rb'R"|\\n\\\r?\n|"[^"\n]*__(?:global|device)__')
+_SUPPRESSION = regex(rb"hipcompat:\s*ignore(?:\s*\[([^\]]*)\]|(?![\w-]|\s*\[))")
+_QUOTED_KERNEL = regex(rb'R"|\\n\\\r?\n|"[^"\n]*__(?:global|device)__')
 _IN_A_STRING = Doubt(
     "it is in kernel source inside a string, which cannot be parsed; port it by hand, then suppress it"
 )

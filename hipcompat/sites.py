@@ -7,7 +7,7 @@ its advice on each site that was proven.
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from hipcompat.project.project import Project
 from hipcompat.settings import Version
@@ -16,16 +16,14 @@ from hipcompat.text.edits import Edit
 from hipcompat.text.source import Source
 
 
-@dataclass(frozen=True)
-class Probe:
+class Probe(NamedTuple):
     """An expression to wrap in a function of frontend/probes.h, so that clang says what it is."""
 
     function: Literal["object", "pointee", "value", "forwarded", "type", "path"]
     span: Span
 
 
-@dataclass(frozen=True)
-class Site:
+class Site(NamedTuple):
     offset: int
     proofs: frozenset[str] = frozenset()
     """The words from clang, any of which proves it. With none, the text is proof enough."""
@@ -37,8 +35,7 @@ class Site:
     """Not a place of its own: it has the code around it parsed, for whatever marks turn up there."""
 
 
-@dataclass(frozen=True)
-class Evidence:
+class Evidence(NamedTuple):
     words: frozenset[str] = frozenset()
     generic: bool = False
     """Whether the words came from instantiations or macro expansions, of which there may be others."""
@@ -46,22 +43,19 @@ class Evidence:
     """The files that asked for those instantiations."""
 
 
-@dataclass(frozen=True)
-class Fix:
+class Fix(NamedTuple):
     edits: tuple[Edit, ...] = ()
     safe: bool = True
     needs_support: bool = False
     standard_header: bytes | None = None
 
 
-@dataclass(frozen=True)
-class Advice:
+class Advice(NamedTuple):
     message: str
     fix: Fix | None = None
 
 
-@dataclass(frozen=True)
-class Doubt:
+class Doubt(NamedTuple):
     reason: str
     """Names the cause and the next step. Sites with the same cause have the same reason, so that they group."""
 
@@ -101,8 +95,7 @@ class Candidate:
     site: Site
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(NamedTuple):
     candidate: Candidate
     outcome: Evidence | Doubt | None
     """None for a look-alike."""

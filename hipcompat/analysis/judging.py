@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 
 from hipcompat.analysis import doubts, planning
@@ -132,7 +132,7 @@ def _verdicts(court: _Court) -> Iterable[Verdict]:
             # A repeat that clang marked has an inquiry of its own as well, which proves it whatever the first says.
             known = verdicts[key].outcome if key in verdicts else None
             if isinstance(known, Evidence) and isinstance(outcome, Evidence):
-                outcome = replace(known, words=known.words | outcome.words)
+                outcome = known._replace(words=known.words | outcome.words)
             verdicts[key] = Verdict(candidate, outcome, explanation, unit.main if unit else None)
     return verdicts.values()
 

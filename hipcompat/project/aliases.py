@@ -11,17 +11,18 @@ from hipcompat.project.project import Project, remembered
 from hipcompat.project.vectors import VECTOR_NAMES, names_vector, reaches_vector_name
 from hipcompat.text import lexing
 from hipcompat.text.code import Token
+from hipcompat.text.patterns import regex
 from hipcompat.text.scopes import Scope, outline
 from hipcompat.text.source import Source
 
-_ALIAS = re.compile(
+_ALIAS = regex(
     rb"""using\s+(?P<using>\w+)\s*=(?P<target>[^;]*);
     | typedef\b(?P<source>[^;{]*\W)(?P<typedef>[A-Za-z_]\w*+)\s*+;
     | define[ \t]+(?P<define>\w+)[ \t]++(?P<body>[\w \t:<>,]++)\r?$
     | (?:struct|class)\s+(?P<derived>\w+)\s*(?:final\s*)?:(?P<bases>[^:;{][^;{]*)\{""",
     re.MULTILINE | re.VERBOSE,
 )
-_HEAD = re.compile(rb"(?:[\w\s:`]*(::)|[\w\s]*?)\s*(?:template\s+)?(\w+)[\s`]*")
+_HEAD = regex(rb"(?:[\w\s:`]*(::)|[\w\s]*?)\s*(?:template\s+)?(\w+)[\s`]*")
 _DEEPEST = 6
 
 

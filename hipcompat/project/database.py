@@ -10,14 +10,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hipcompat.errors import HipcompatError
+from hipcompat.text.patterns import regex
 
 NAME = "compile_commands.json"
 
-_WITH_VALUE = re.compile(r"(-I|-isystem|-iquote|-idirafter|-include(?!-)|-D|-U)=?(.*)", re.DOTALL)
+_WITH_VALUE = regex(r"(-I|-isystem|-iquote|-idirafter|-include(?!-)|-D|-U)=?(.*)", re.DOTALL)
 _LONG_FORMS = {"--include-directory": "-I", "--include": "-include", "--define-macro": "-D", "--undefine-macro": "-U"}
 _SEARCH_ORDER = ("-iquote", "-I", "-isystem", "-idirafter")
 _PASSES_ON = ("-Xclang", "-Xpreprocessor", "-Xcompiler")
-_STANDARD = re.compile(r"--?std=(?:c|gnu)\+\+(\w\w)")
+_STANDARD = regex(r"--?std=(?:c|gnu)\+\+(\w\w)")
 
 
 @dataclass(frozen=True)

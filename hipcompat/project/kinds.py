@@ -2,13 +2,15 @@
 
 import re
 
+from hipcompat.text.patterns import regex
+
 SOURCES = frozenset([".c", ".cc", ".cpp", ".cxx", ".c++", ".cppm", ".ixx", ".cu", ".hip"])
 FRAGMENTS = frozenset([".inl", ".inc", ".ipp", ".tcc", ".tpp", ".txx"])
 HEADERS = frozenset([".h", ".hh", ".hpp", ".hxx", ".h++", ".cuh", ".hiph"]) | FRAGMENTS
 GPU_ONLY = frozenset([".cu", ".hip", ".cuh", ".hiph"])
 
-_BUILD_FILE = re.compile(r"CMakeLists\.txt|(GNUm|M|m)akefile(\.\w+)?|.*\.(cmake|cmake\.in|mk|mak|make)", re.DOTALL)
-_SYSTEM_HEADER = re.compile(
+_BUILD_FILE = regex(r"CMakeLists\.txt|(GNUm|M|m)akefile(\.\w+)?|.*\.(cmake|cmake\.in|mk|mak|make)", re.DOTALL)
+_SYSTEM_HEADER = regex(
     r"""[a-z_]+ | (sys|bits|linux|asm|arpa|netinet|ext|experimental)/.* | \w*intrin\.h
     | (assert|complex|ctype|dirent|dlfcn|elf|endian|errno|fcntl|features|fenv|float|getopt|inttypes|libgen|limits
       |locale|malloc|math|memory|netdb|omp|poll|pthread|sched|semaphore|setjmp|signal|stdalign|stdarg|stdatomic|stdbool

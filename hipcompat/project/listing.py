@@ -84,12 +84,13 @@ def _ask_git(folder: str, listing: Listing) -> None:
 
     # An entry is "? path", or "H mode hash stage<tab>path". A file in conflict has one for each stage.
     entries = "\0" + os.fsdecode(done.stdout)
-    names = dict.fromkeys(re.findall(r"\0(?:\? |. 1[02][^\t]*\t)([^\0]*+)(?<!/)", entries))
-    listing.files += [f"{folder}/{name}" for name in names]
-    for tracked, untracked in dict.fromkeys(re.findall(r"\0(?:. 160000[^\t]*\t([^\0]*)|\? ([^\0]*)/(?=\0))", entries)):
-        if is_repository(path := f"{folder}/{tracked or untracked}") and not os.path.islink(path):
+    names = dict.fromkeys(re.findall(r"\0(?:\? |[^\t]++\t)([^\0]++)", entries))
+    for name in dict.fromkeys(re.findall(r"\0(?:. 160000 [^\t]++\t|\? (?=[^\0]*/\0))([^\0]++)", entries)):
+        del names[name]
+        if is_repository(path := f"{folder}/{name.rstrip('/')}") and not os.path.islink(path):
             listing.submodules.append(path)
             _ask_nested(path, listing)
+    listing.files += [f"{folder}/{name}" for name in names]
 
 
 def _ask_nested(folder: str, listing: Listing) -> None:

@@ -1,19 +1,18 @@
 """Whether some build on a given HIP version can reach a branch."""
 
-import re
-
 from hipcompat.project.project import Project, definitions, remembered
 from hipcompat.settings import Version
 from hipcompat.text import lexing
 from hipcompat.text.conditions import Node, evaluate, parse_condition
 from hipcompat.text.directives import Branch, Macro
+from hipcompat.text.patterns import regex
 from hipcompat.text.source import Source
 
 # One on each side of every version that code is likely to test for.
 VERSIONS = [Version(major, minor) for major in (5, 6, 7) for minor in range(8)] + [Version(7, 99), Version(99, 99)]
 
 # What projects call the macro that their HIP build defines.
-HIP_SWITCH = re.compile(rb"(?:[A-Z0-9]+_)*(?:USE|WITH|ENABLE)_(?:HIP|ROCM)")
+HIP_SWITCH = regex(rb"(?:[A-Z0-9]+_)*(?:USE|WITH|ENABLE)_(?:HIP|ROCM)")
 _ALWAYS = frozenset([b"__cplusplus", b"__HIP_PLATFORM_AMD__"])
 _NEVER = frozenset(
     b"__HIP_PLATFORM_NVIDIA__ __HIP_PLATFORM_NVCC__ __NVCC__ __CUDACC__ __CUDACC_RTC__ __CUDA_ARCH__ __NVPTX__"

@@ -1,12 +1,12 @@
 """Which files can hold a HIP vector at all. The rest need no parse."""
 
-import re
 from collections.abc import Iterable
 
 from hipcompat.project import kinds
 from hipcompat.project.project import Project, flags_for, graph_for, remembered
 from hipcompat.text import lexing
 from hipcompat.text.code import Token
+from hipcompat.text.patterns import regex
 from hipcompat.text.source import Source
 
 _LANES = b"char uchar short ushort int uint long ulong longlong ulonglong float double".split()
@@ -18,10 +18,10 @@ VECTOR_NAMES = COMPLEX_NAMES.union(
 )
 
 # One search for each, since `re` is only quick when a pattern starts with a literal. `make_float4` counts too.
-_MENTIONS = [re.compile(word + rb"[1-4]\b") for word in (b"float", b"int", b"char", b"double", b"short", b"long")]
-_MENTIONS += [re.compile(rb"HIP_vector_"), re.compile(rb"Complex\b(?:(?<=hipComplex)|(?<=tComplex)|(?<=eComplex))")]
+_MENTIONS = [regex(word + rb"[1-4]\b") for word in (b"float", b"int", b"char", b"double", b"short", b"long")]
+_MENTIONS += [regex(rb"HIP_vector_"), regex(rb"Complex\b(?:(?<=hipComplex)|(?<=tComplex)|(?<=eComplex))")]
 _CUDA_HEADERS = ("cuda.h", "cuda_runtime.h", "cuda_runtime_api.h", "cuda_fp16.h", "cuda_bf16.h")
-_DEFINES_TYPE = re.compile(
+_DEFINES_TYPE = regex(
     rb"(?:\b(?:struct|class|union)\s+(?:\w+\s*\([\w\s()]*\)\s*)?|\busing\s+|\}\s*|\btypedef\b[^;{]*\W)$"
 )
 

@@ -11,25 +11,26 @@ from hipcompat.project.project import Project, remembered
 from hipcompat.settings import Version
 from hipcompat.text.code import Code, Span
 from hipcompat.text.conditions import evaluate, parse_condition
+from hipcompat.text.patterns import regex
 from hipcompat.text.source import Source
 
-_CMAKE_TEXT = re.compile(rb'"(?:[^"\\]|\\.)*"|\\.|(#\[(=*)\[.*?\]\2\]|#[^\n]*)', re.DOTALL)
-_MAKE_TEXT = re.compile(rb"\\.|(#(?:\\\r?\n|[^\n])*)", re.DOTALL)
-_CMAKE_COMMAND = re.compile(rb"(\w+)[ \t]*\(")
-_MAKE_LINE = re.compile(rb"(?:\\\r?\n|[^\n])+")
-_RECEIVER = re.compile(
+_CMAKE_TEXT = regex(rb'"(?:[^"\\]|\\.)*"|\\.|(#\[(=*)\[.*?\]\2\]|#[^\n]*)', re.DOTALL)
+_MAKE_TEXT = regex(rb"\\.|(#(?:\\\r?\n|[^\n])*)", re.DOTALL)
+_CMAKE_COMMAND = regex(rb"(\w+)[ \t]*\(")
+_MAKE_LINE = regex(rb"(?:\\\r?\n|[^\n])+")
+_RECEIVER = regex(
     rb"(?i:list\s*\(\s*\w+|set_property\s*\(\s*\w+|\w+\s*\()\s*(?:[^-\"_\s)][^\s)]*)?"
     rb"| *(?:export\s+|override\s+)*[\w.]+(?=\s*[+:?]?=)"
 )
-_ONLY_MENTIONS = re.compile(
+_ONLY_MENTIONS = regex(
     rb"(?i:(?:message|option|if|elseif|remove_definitions)\s*\(|list\s*\(\s*(?:REMOVE|FILTER|FIND)"
     rb"|string\s*\(\s*(?:REGEX\s+\w+|REPLACE|FIND)\s+\S*\Z)|\s*(?:@?echo\b|ifn?eq\b|ifn?def\b)"
     rb"|.*\$\((?:info|warning|error|findstring|filter|filter-out|subst)\s[^,)]*\Z",
     re.DOTALL,
 )
-_CONDITIONAL = re.compile(rb"\s*(?:(?P<opens>if(?:n?eq|n?def)?)|(?P<closes>endif)|else(?:if)?)\b", re.IGNORECASE)
+_CONDITIONAL = regex(rb"\s*(?:(?P<opens>if(?:n?eq|n?def)?)|(?P<closes>endif)|else(?:if)?)\b", re.IGNORECASE)
 _VERSION_VARIABLE = rb"(?i:hip|rocm)\w*?(?i:version|major)\w*"
-_COMPARISON = re.compile(
+_COMPARISON = regex(
     rb'["${]*%s["}]*\s+(?:VERSION_)?(?P<test>LESS|GREATER|LESS_EQUAL|GREATER_EQUAL|EQUAL)' % _VERSION_VARIABLE
     + rb'\s+"?(?P<major>\d{1,2})(?:\.(?P<minor>\d+))?[\d.]*\b"?'
 )

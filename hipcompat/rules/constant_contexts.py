@@ -7,29 +7,30 @@ backquote. So any bracket left in it is still open.
 import re
 
 from hipcompat.text.code import Code, Span
+from hipcompat.text.patterns import regex
 from hipcompat.text.scopes import Scopes, outline
 from hipcompat.text.source import Source
 
 _LONGEST_LEAD = 1000
-_PRELUDE = re.compile(
+_PRELUDE = regex(
     rb"(?:\s*+(?:(?:else|do)\b|(?:if(?:\s+\w+)?|for|while|switch)\s*@|case\b(?:[^:]|::)*+:|\w+\s*:(?!:)|@(?=\s+\w+\s+\w)))*+"
 )
-_CONSTANT_OPERAND = re.compile(
+_CONSTANT_OPERAND = regex(
     rb"\b(?:static_assert|_Static_assert|alignas|_Alignas|__align__|__launch_bounds__|__attribute__|noexcept"
     rb"|if\s+\w*(?:constexpr|CONSTEXPR)\w*)\s*\(|\[\[|^\s*case\b"
 )
-_CONSTANT_DECLARATION = re.compile(rb"[^=(]*?\b(?:constexpr|constinit|static|enum|\w*CONSTEXPR\w*)\b")
-_ARRAY_BOUND = re.compile(
+_CONSTANT_DECLARATION = regex(rb"[^=(]*?\b(?:constexpr|constinit|static|enum|\w*CONSTEXPR\w*)\b")
+_ARRAY_BOUND = regex(
     rb"(?:\A|\bfor\s*\()\s*+(?!(?:return|delete|throw|co_return)\b)(?:\w|::)(?:[\w\s`]|::|(?<=[A-Z])@)*"  # a type
     rb"(?:(?<=[\w`@])[\s*&]++\w++|\s@)[\s@]*+(?:(?:=[^,(\[{]*+)?,[\s*&]*+\w++[\s@]*+)*+\["  # its declarators
     rb"|\A\s*using\s+\w+\s*=(?:[\w\s`*@]|::)++\["
     rb"|\b(?:char|short|int|long|unsigned|float|double|bool|u?int\d+_t)\b[\s*]*+@[\s@]*+\["  # new int[n][ and int (*)[
     rb"|[(<,]\s*(?:const\s+|unsigned\s+)*(?:char|short|int|long|unsigned|float|double|bool|u?int\d+_t)[\s*]*+\["
 )
-_BIT_FIELD = re.compile(rb"\s*\w[\w\s]*\s\w+\s*:(?!:)")
-_OPENS_LIST = re.compile(rb"(?:[=,>\]({]|\w(?<!\belse)(?<!\bdo)(?<!\btry)(?<!\bmutable)(?<!__))\s*\Z|\A\s*\Z")
-_ANGLE = re.compile(rb"(?<=\w)\s*<(?![<=])")
-_STARTS_DECLARATION = re.compile(rb"(?:\A|[;{}]|\bfor\s*\()\s*+(?!(?:return|else|do|case)\b)(?:[\w\s]|::)*+\Z")
+_BIT_FIELD = regex(rb"\s*\w[\w\s]*\s\w+\s*:(?!:)")
+_OPENS_LIST = regex(rb"(?:[=,>\]({]|\w(?<!\belse)(?<!\bdo)(?<!\btry)(?<!\bmutable)(?<!__))\s*\Z|\A\s*\Z")
+_ANGLE = regex(rb"(?<=\w)\s*<(?![<=])")
+_STARTS_DECLARATION = regex(rb"(?:\A|[;{}]|\bfor\s*\()\s*+(?!(?:return|else|do|case)\b)(?:[\w\s]|::)*+\Z")
 _AFTER_A_TEMPLATE_ONLY = frozenset([b"::", b"{", b";", b",", b")", b"...", b""])
 
 

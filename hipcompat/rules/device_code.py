@@ -8,18 +8,19 @@ from hipcompat.project.reach import body_of
 from hipcompat.rules.guards import assuming, is_skipped
 from hipcompat.text.code import Span
 from hipcompat.text.conditions import Node
+from hipcompat.text.patterns import regex
 from hipcompat.text.scopes import Scope, outline
 from hipcompat.text.source import Source
 
 Side = Literal["device", "host", "either"]
 
 _QUALIFIERS = frozenset(b"__device__ __global__ __host__ constexpr".split())
-_AS_ATTRIBUTE = re.compile(rb"__attribute__\s*\(\([\w\s,]*?\b(device|global|host)\b(?:\s*,\s*(device|host)\b)?")
-_MAY_QUALIFY = re.compile(
+_AS_ATTRIBUTE = regex(rb"__attribute__\s*\(\([\w\s,]*?\b(device|global|host)\b(?:\s*,\s*(device|host)\b)?")
+_MAY_QUALIFY = regex(
     rb"(?=[A-Z0-9_]+$)\w*(?:DEV|KERNEL|GLOBAL|INLINE|FUNC|LAMBDA|GPU|CUDA|HD)\w*|__\w*(?:device|global)\w*"
 )
-_ONLY_ON_THE_DEVICE = re.compile(rb"__shared__|__syncthreads|threadIdx\.|hipThreadIdx_")
-_LAMBDA = re.compile(rb"(?:\]|(?=\b\w*LAMBDA))(?P<signature>[^][]*)\Z")
+_ONLY_ON_THE_DEVICE = regex(rb"__shared__|__syncthreads|threadIdx\.|hipThreadIdx_")
+_LAMBDA = regex(rb"(?:\]|(?=\b\w*LAMBDA))(?P<signature>[^][]*)\Z")
 _DEVICE_PASS = b"__HIP_DEVICE_COMPILE__"
 _DEEPEST = 6
 

@@ -8,11 +8,12 @@ from hipcompat.project.project import Project, definitions, macro_index, remembe
 from hipcompat.text import lexing
 from hipcompat.text.code import Code, Span, Token
 from hipcompat.text.directives import Macro
+from hipcompat.text.patterns import regex
 from hipcompat.text.source import Source
 
 IsWhole = Callable[[Code, Span], bool]
 
-_ASSERTION = re.compile(rb"assert|check|expect|require|verify|ensure", re.IGNORECASE)
+_ASSERTION = regex(rb"assert|check|expect|require|verify|ensure", re.IGNORECASE)
 _DEEPEST = 6
 
 

@@ -9,11 +9,12 @@ from hipcompat.rules import macro_hazards
 from hipcompat.sites import Probe, Site
 from hipcompat.text.code import Code, Span
 from hipcompat.text.expressions import postfix_start
+from hipcompat.text.patterns import regex
 from hipcompat.text.source import Source
 
-_OFFSETOF = re.compile(rb"offsetof\s*\(\s*([^();]*?)\s*,\s*$")
-_BRACELESS_BODY = re.compile(rb"(?:\b(?:for|if|while|else)\b|\)\s*\w)[^;{}]*$")
-_HEIR = re.compile(rb"hip(?:DeviceProp|PointerAttribute)_t\s*[{,]")
+_OFFSETOF = regex(rb"offsetof\s*\(\s*([^();]*?)\s*,\s*$")
+_BRACELESS_BODY = regex(rb"(?:\b(?:for|if|while|else)\b|\)\s*\w)[^;{}]*$")
+_HEIR = regex(rb"hip(?:DeviceProp|PointerAttribute)_t\s*[{,]")
 _FURTHEST_REPEAT = 2000
 
 

@@ -1,15 +1,14 @@
-import re
-
 from hipcompat.project.project import Project
 from hipcompat.project.reach import versions_reaching
 from hipcompat.rules import macro_hazards, members
 from hipcompat.settings import Version
 from hipcompat.sites import Advice, Evidence, Fix, Rule
 from hipcompat.text.edits import Edit
+from hipcompat.text.patterns import regex
 from hipcompat.text.source import Source
 
 _RENAMED = "HIP 6 removed `hipPointerAttribute_t::memoryType`, which is `type` from 5.5"
-_FIELDS = re.compile(rb"(?:memoryType|type|device|devicePointer|hostPointer|isManaged|allocationFlags)\b")
+_FIELDS = regex(rb"(?:memoryType|type|device|devicePointer|hostPointer|isManaged|allocationFlags)\b")
 
 
 def advise(project: Project, source: Source, offset: int, evidence: Evidence) -> Advice:

@@ -10,16 +10,15 @@ from hipcompat.rules.guards import is_compiled_from
 from hipcompat.settings import Version
 from hipcompat.text import lexing
 from hipcompat.text.code import Code, Span
+from hipcompat.text.patterns import regex
 from hipcompat.text.scopes import Scope, outline
 from hipcompat.text.source import Source
 
 _BEFORE_AN_EXPRESSION = frozenset(
     b"return else do case throw sizeof new delete and or not xor bitand bitor compl co_return co_yield co_await".split()
 )
-_TYPE = re.compile(rb"(?:\A|[(,;{}:])\s*+(?P<first>[A-Za-z_]\w*+)(?:[\w\s`]|::)*+(?P<marks>[*&][\s*&]*+)?\Z")
-_FURTHER_DECLARATOR = re.compile(
-    rb"\s*+(?:for\s*\(\s*)?(?P<first>\w++)(?:[\w:`]|[\s*&]++(?=\w))*[\s*&]\w[^({]*,[\s*&]*"
-)
+_TYPE = regex(rb"(?:\A|[(,;{}:])\s*+(?P<first>[A-Za-z_]\w*+)(?:[\w\s`]|::)*+(?P<marks>[*&][\s*&]*+)?\Z")
+_FURTHER_DECLARATOR = regex(rb"\s*+(?:for\s*\(\s*)?(?P<first>\w++)(?:[\w:`]|[\s*&]++(?=\w))*[\s*&]\w[^({]*,[\s*&]*")
 _LONGEST_HEAD = 1000
 _NEWEST = Version(7)
 

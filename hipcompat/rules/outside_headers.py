@@ -14,12 +14,13 @@ from hipcompat.rules.guards import assuming, is_compiled_from, is_skipped
 from hipcompat.rules.lost_names import LIBRARIES
 from hipcompat.settings import Version
 from hipcompat.text.conditions import Node
+from hipcompat.text.patterns import regex
 from hipcompat.text.source import Source
 
-_KERNEL = re.compile(rb"__global__|<<<|hipLaunchKernelGGL|threadIdx|hipThreadIdx_")
+_KERNEL = regex(rb"__global__|<<<|hipLaunchKernelGGL|threadIdx|hipThreadIdx_")
 # Builds generate export and version headers, which hold macros alone.
-_KNOWN = re.compile(r"hip/.*|(?:.*[-_/])?(?:export|version)\.h(?:pp)?")
-_GENERATED_LINES = re.compile(rb"^[ \t]*(?:@\w+@|\$\{\w+\})", re.MULTILINE)
+_KNOWN = regex(r"hip/.*|(?:.*[-_/])?(?:export|version)\.h(?:pp)?")
+_GENERATED_LINES = regex(rb"^[ \t]*(?:@\w+@|\$\{\w+\})", re.MULTILINE)
 _WITHOUT_HIP_COMPILER = assuming(dict.fromkeys(b"__HIPCC__ __HIP__ __HIP_DEVICE_COMPILE__ __CUDACC__".split(), 0))
 _OTHER_SYSTEMS = frozenset(b"_WIN32 _WIN64 WIN32 _MSC_VER __APPLE__".split())
 

@@ -1,4 +1,3 @@
-import re
 from collections.abc import Iterator
 
 from hipcompat.project import kinds
@@ -11,10 +10,11 @@ from hipcompat.sites import Advice, Evidence, Fix, Rule, Site
 from hipcompat.text.conditions import evaluate, parse_condition
 from hipcompat.text.directives import Branch
 from hipcompat.text.edits import Edit
+from hipcompat.text.patterns import regex
 from hipcompat.text.source import Source
 
 _RENAMED = {b"__HIP_PLATFORM_HCC__": b"__HIP_PLATFORM_AMD__", b"__HIP_PLATFORM_NVCC__": b"__HIP_PLATFORM_NVIDIA__"}
-_OLD = re.compile(b"|".join(_RENAMED))
+_OLD = regex(b"|".join(_RENAMED))
 _FROM_HIP_6 = [Version(6), Version(6, 4), Version(7), Version(99)]
 
 

@@ -15,15 +15,16 @@ from hipcompat.text.code import Code, Span, Token
 from hipcompat.text.construction_search import construction_of, member_initializers
 from hipcompat.text.constructions import Construction
 from hipcompat.text.expressions import name_end, operands, postfix_start
+from hipcompat.text.patterns import regex
 from hipcompat.text.source import Source
 
 MARKS = frozenset(["splat", "scalar"])
 
 _FORWARDERS = b"emplace emplace_back emplace_front make_unique make_shared make_optional".split()
-_BEFORE_BRACKETS = re.compile(rb"\b[A-Za-z_]\w*+(?=\s*+(?:[(){<]|::|##|>\s*+\(|\w++\s*+[({]))")
-_LATER_VARIABLE = re.compile(rb"(?:[^;(){}]|\([^;()]*+\)|\{[^;{}]*+\})*?,\s*+\w++\s*+[({]")
-_HANDED_ON = re.compile(rb"(?:\b(?:std|thrust)::\w+\s*<|\b[A-Z][A-Z0-9_]+\s*\()[^(){}]*$")
-_MEMBER_NAMES = re.compile(rb"(?:<[^;{}]*>)?\s++([\w\s,]++)[;={]")
+_BEFORE_BRACKETS = regex(rb"\b[A-Za-z_]\w*+(?=\s*+(?:[(){<]|::|##|>\s*+\(|\w++\s*+[({]))")
+_LATER_VARIABLE = regex(rb"(?:[^;(){}]|\([^;()]*+\)|\{[^;{}]*+\})*?,\s*+\w++\s*+[({]")
+_HANDED_ON = regex(rb"(?:\b(?:std|thrust)::\w+\s*<|\b[A-Z][A-Z0-9_]+\s*\()[^(){}]*$")
+_MEMBER_NAMES = regex(rb"(?:<[^;{}]*>)?\s++([\w\s,]++)[;={]")
 
 
 def scan(project: Project, source: Source) -> Iterator[Site]:

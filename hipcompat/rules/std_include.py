@@ -11,6 +11,7 @@ from hipcompat.rules.outside_headers import View, views_of
 from hipcompat.settings import Version
 from hipcompat.sites import Advice, Doubt, Evidence, Fix, Rule, Site
 from hipcompat.text import lexing
+from hipcompat.text.patterns import regex
 from hipcompat.text.source import Source
 
 _GROUP_OF = {name: group for group in LOST for name in group.names}
@@ -20,7 +21,7 @@ _NAMES_BY_WORD = {
 }
 _EVERYDAY_WORDS = frozenset(b"time clock ctime remove rename rewind getline assert".split())
 _ON_THE_DEVICE_TOO = frozenset(b"memcpy memset printf clock".split())
-_CXX = re.compile(rb"::|\b(?:template|namespace|class|constexpr|__global__|__device__)\b")
+_CXX = regex(rb"::|\b(?:template|namespace|class|constexpr|__global__|__device__)\b")
 
 
 def scan(project: Project, source: Source) -> Iterator[Site]:

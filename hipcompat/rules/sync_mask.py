@@ -10,14 +10,15 @@ from hipcompat.settings import Version
 from hipcompat.sites import Advice, Doubt, Evidence, Probe, Rule, Site
 from hipcompat.text.code import Span
 from hipcompat.text.expressions import operands
+from hipcompat.text.patterns import regex
 from hipcompat.text.source import Source
 
-_FAMILY = re.compile(
+_FAMILY = regex(
     rb"__(?<!\w__)(?:syncwarp|(?:shfl(?:_up|_down|_xor)?|ballot|all|any|match_(?:any|all)"
     rb"|reduce_(?:add|min|max|and|or|xor))_sync)\b"
 )
 _SWITCH = b"HIP_DISABLE_WARP_SYNC_BUILTINS"
-_LITERAL = re.compile(rb"[\s(~-]*(0[xX][\da-fA-F']+|[1-9][\d']*|0)([uUlL]*)[\s)]*")
+_LITERAL = regex(rb"[\s(~-]*(0[xX][\da-fA-F']+|[1-9][\d']*|0)([uUlL]*)[\s)]*")
 
 
 def scan(project: Project, source: Source) -> Iterator[Site]:

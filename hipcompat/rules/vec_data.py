@@ -9,13 +9,14 @@ from hipcompat.sites import Advice, Evidence, Fix, Probe, Rule, Site
 from hipcompat.text.code import Code, Span
 from hipcompat.text.edits import Edit, wrap
 from hipcompat.text.expressions import is_postfix, postfix_start
+from hipcompat.text.patterns import regex
 from hipcompat.text.source import Source
 
 _PROOFS = frozenset(["data", "vector", "derived", "private", "address-space"])
-_VECTOR_USE = re.compile(
+_VECTOR_USE = regex(
     rb"[xyzw]\b.*|data(?:\s*\[\s*[0-3]\s*\]|\.(?:[xyzw]+|[rgba]+|[sS][0-3]+|lo|hi|even|odd|d))?", re.DOTALL
 )
-_NOT_CALLED = re.compile(rb"data\b(?<!\wdata)(?!\()")
+_NOT_CALLED = regex(rb"data\b(?<!\wdata)(?!\()")
 _REMOVED = "HIP 7 removed `data` from vectors"
 _BEYOND_THE_MACRO = {
     "private": "the vector is a private base, so use x, y, z and w or make it public",
@@ -171,5 +172,5 @@ RULE = Rule(
     advise=advise,
     marks=frozenset(["data"]),
     acquits=_is_used_as_no_vector,
-    in_strings=re.compile(rb"data\b(?:(?<=\.data)|(?<=->data))(?!\s*\()"),
+    in_strings=regex(rb"data\b(?:(?<=\.data)|(?<=->data))(?!\s*\()"),
 )

@@ -12,10 +12,11 @@ from hipcompat.text.code import Code, Span
 from hipcompat.text.constructions import ZERO, Construction, construction_at, declared_type
 from hipcompat.text.edits import Edit, wrap
 from hipcompat.text.expressions import unary_end
+from hipcompat.text.patterns import regex
 from hipcompat.text.source import Source
 
 _CHANGED = "one scalar filled every lane before HIP 7, and now fills x alone"
-_CONVERSIONS = re.compile(rb"^\s*(?:\(\s*[A-Za-z_][\w\s]*\)(?=\s*[\w(.])|static_cast\s*<[\w\s]*>)|[\s()]")
+_CONVERSIONS = regex(rb"^\s*(?:\(\s*[A-Za-z_][\w\s]*\)(?=\s*[\w(.])|static_cast\s*<[\w\s]*>)|[\s()]")
 _CHOOSE = "write out every lane, or pass a vector"
 
 
@@ -144,7 +145,7 @@ RULE = Rule(
     scan=scan,
     advise=advise,
     marks=MARKS,
-    in_strings=re.compile(
+    in_strings=regex(
         rb"\((?:u?(?:char|short|int|long)|float|double)[234]\)\s*(?![0.]+f?\b(?![.\d]))[\w(.-]|\b(?:u?(?:char|short|int|long)|float|double)[234]\([^,()]+\)"
     ),
     needs_older_hip=True,

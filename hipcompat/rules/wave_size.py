@@ -13,14 +13,15 @@ from hipcompat.text.code import Span
 from hipcompat.text.conditions import parse_condition
 from hipcompat.text.directives import Branch, read_macro
 from hipcompat.text.edits import Edit
+from hipcompat.text.patterns import regex
 from hipcompat.text.source import Source
 
 _BUILT_IN = b"warpSize"
 _MACROS = (b"__AMDGCN_WAVEFRONT_SIZE", b"__AMDGCN_WAVEFRONT_SIZE__")
-_MACRO = re.compile(rb"__AMDGCN_WAVEFRONT_SIZE(?:__)?\b")
+_MACRO = regex(rb"__AMDGCN_WAVEFRONT_SIZE(?:__)?\b")
 _MACROS_GONE = Version(7, 2)
-_ASKS_IF_DEFINED = re.compile(rb"defined[\s(]*" + _MACRO.pattern)
-_ASKS_THE_TARGET = re.compile(rb"if.*__(?:GFX|gfx)|__builtin_amdgcn_wavefrontsize|_WAVE_SIZE\b|\bwarpSize\b")
+_ASKS_IF_DEFINED = regex(rb"defined[\s(]*" + _MACRO.pattern)
+_ASKS_THE_TARGET = regex(rb"if.*__(?:GFX|gfx)|__builtin_amdgcn_wavefrontsize|_WAVE_SIZE\b|\bwarpSize\b")
 _BREAKS = {Use.CONSTANT: "not a constant", Use.HOST: "for device code only", Use.PLAIN_INT: "not an `int`"}
 
 

@@ -16,20 +16,21 @@ from hipcompat.rules.guards import is_compiled_from, opened_by
 from hipcompat.settings import Version
 from hipcompat.text.code import Code, Span
 from hipcompat.text.directives import Branch, Directive
+from hipcompat.text.patterns import regex
 from hipcompat.text.scopes import Scope, outline
 from hipcompat.text.source import Source
 
-_NAMED_CONSTANT = re.compile(rb"(?:[\w\s`]|::)*?\b(?:const|constexpr)\b(?:[^({\[]*,)?[^=({,]*?(\w+)[\s@]*[={(]")
-_SIGNATURE = re.compile(rb"[^=]*\w[\s`]*@")
-_DEFAULT_ARGUMENT = re.compile(rb"[^=(]*\w[\s`]*\([^(]*[\w\s]=(?!=)")
-_MEMBER_INITIALIZER = re.compile(rb"[^=(]*@[\w\s]*:(?!:)")
-_DEFAULT_MEMBER_VALUE = re.compile(rb"(?!.*\b(?:static|enum|using|typedef|template)\b)[^=(\[]*\w[\s@]*[={]", re.DOTALL)
-_DEDUCES_TYPE = re.compile(rb"(?:\bstd\s*::\s*(?:min|max|clamp)|\bprintf)\s*\((?:[^()]*,)?\s*\Z")
-_IN_LAUNCH = re.compile(rb"<<<(?!.*>>>)|\bhipLaunchKernelGGL\s*\((?!.*\{)", re.DOTALL)
-_DEDUCED_RETURN = re.compile(rb"\bauto\b(?!.*->)", re.DOTALL)
+_NAMED_CONSTANT = regex(rb"(?:[\w\s`]|::)*?\b(?:const|constexpr)\b(?:[^({\[]*,)?[^=({,]*?(\w+)[\s@]*[={(]")
+_SIGNATURE = regex(rb"[^=]*\w[\s`]*@")
+_DEFAULT_ARGUMENT = regex(rb"[^=(]*\w[\s`]*\([^(]*[\w\s]=(?!=)")
+_MEMBER_INITIALIZER = regex(rb"[^=(]*@[\w\s]*:(?!:)")
+_DEFAULT_MEMBER_VALUE = regex(rb"(?!.*\b(?:static|enum|using|typedef|template)\b)[^=(\[]*\w[\s@]*[={]", re.DOTALL)
+_DEDUCES_TYPE = regex(rb"(?:\bstd\s*::\s*(?:min|max|clamp)|\bprintf)\s*\((?:[^()]*,)?\s*\Z")
+_IN_LAUNCH = regex(rb"<<<(?!.*>>>)|\bhipLaunchKernelGGL\s*\((?!.*\{)", re.DOTALL)
+_DEDUCED_RETURN = regex(rb"\bauto\b(?!.*->)", re.DOTALL)
 _CHANGES = rb"\b%s\s*(?:[-+*/]=|[<>]{2}=|=[^=]|--|\+\+)|(?:--|\+\+)%s\b"
 _NEARBY = 1000
-_END_OF_HEAD = re.compile(rb"[{;]")
+_END_OF_HEAD = regex(rb"[{;]")
 _DEEPEST = 12
 
 

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from hipcompat.text.patterns import regex
+
 _OPERATORS = frozenset(b":: -> ++ -- ## && || == != <= >= += -= *= /= %= ^= |= &=".split())
-_TOKEN = re.compile(rb"\s*+([\w$\x80-\xff]+|\.\.\.|%s|\S)" % b"|".join(map(re.escape, sorted(_OPERATORS))))
+_TOKEN = regex(rb"\s*+([\w$\x80-\xff]+|\.\.\.|%s|\S)" % b"|".join(map(re.escape, sorted(_OPERATORS))))
 _WORD_BYTES = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$") | set(range(128, 256))
-_BRACKET = re.compile(rb"[][(){}]")
-_BRACKET_OR_COMMA = re.compile(rb"[][(){},]")
+_BRACKET = regex(rb"[][(){}]")
+_BRACKET_OR_COMMA = regex(rb"[][(){},]")
 _NOT_IN_TEMPLATE_ARGUMENTS = frozenset(b"; { } ( ) [ ] = || += -= *= /=".split()) | {b""}
 
 OPENERS = (b"(", b"[", b"{")

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
+from hipcompat.text.patterns import regex
+
 
 class Node(NamedTuple):
     """`kind` is an operator, `number`, `name`, `defined`, or `opaque` for a call or what cannot be parsed."""
@@ -19,7 +21,7 @@ class Node(NamedTuple):
 # Gives a `name`, `defined` or `opaque` node's value, or None where builds differ.
 Lookup = Callable[[Node], int | None]
 
-_TOKEN = re.compile(rb"\d[\w']*|\w+|&&|\|\||[<>=!]=|<<|>>|\S")
+_TOKEN = regex(rb"\d[\w']*|\w+|&&|\|\||[<>=!]=|<<|>>|\S")
 _LEVELS = ["||", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %"]
 _PRECEDENCE = {name: level for level, names in enumerate(_LEVELS, 1) for name in names.split()}
 _SPELLED = {b"and": b"&&", b"or": b"||", b"not": b"!", b"true": b"1", b"false": b"0"}

@@ -6,15 +6,16 @@ from collections.abc import Iterator
 from hipcompat.text.code import Code, Span, Token
 from hipcompat.text.constructions import Construction, construction_at
 from hipcompat.text.expressions import is_call, name_end, postfix_start
+from hipcompat.text.patterns import regex
 from hipcompat.text.scopes import in_member_initializers
 from hipcompat.text.source import Source
 
-_PARAMETER = re.compile(
+_PARAMETER = regex(
     rb"[\w:]++(?:<.*>)?(?:[\s*&]++[A-Za-z_]\w*+(?:\s*+=.*)?|\s*+[*&]++)|(?:const|unsigned|struct)\b.*", re.DOTALL
 )
-_BUILT_IN_TYPE = re.compile(rb"(?:void|bool|char|short|int|long|float|double|size_t|u?int\d+_t)\b")
+_BUILT_IN_TYPE = regex(rb"(?:void|bool|char|short|int|long|float|double|size_t|u?int\d+_t)\b")
 _NOT_BEFORE_A_CONSTRUCTION = frozenset(b"struct class union operator -> ~ < typedef public".split())
-_FIRST_INITIALIZER = re.compile(rb":(?<!::)(?!:)\s*+(?=\w++\s*+[({<])")
+_FIRST_INITIALIZER = regex(rb":(?<!::)(?!:)\s*+(?=\w++\s*+[({<])")
 
 
 def construction_of(source: Source, name: Token) -> tuple[int, Construction] | None:

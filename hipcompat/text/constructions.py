@@ -6,12 +6,13 @@ from typing import Literal
 
 from hipcompat.text.code import Code, Span, Token
 from hipcompat.text.expressions import is_type_name, name_end, operands, postfix_start, unary_end
+from hipcompat.text.patterns import regex
 from hipcompat.text.scopes import in_member_initializers
 from hipcompat.text.source import Source
 
 Form = Literal["c-cast", "static_cast", "functional", "new", "variable", "initializer"]
 
-ZERO = re.compile(rb"(?:0+\.?0*|\.0+)[fFuUlL]*")
+ZERO = regex(rb"(?:0+\.?0*|\.0+)[fFuUlL]*")
 _SPECIFIERS = frozenset(b"const volatile static constexpr constinit inline extern mutable thread_local for if".split())
 _BEFORE_EXPRESSION = frozenset(b"return else do case throw sizeof co_return co_yield and or not".split())
 

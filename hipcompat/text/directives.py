@@ -3,21 +3,22 @@
 import re
 from bisect import bisect_right
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from hipcompat.text.code import Span
+from hipcompat.text.patterns import regex
 
-_DIRECTIVE = re.compile(rb"^[ \t\f]*(#)[ \t]*(\w*)(.*)", re.MULTILINE)
-_INCLUDE = re.compile(rb'#[ \t]*include[ \t]*(?:/\*.*?\*/[ \t]*)?(<[^>\n]+>|"[^"\n]+")')
-_LINE_START = re.compile(rb"(?:\A(?:\xef\xbb\xbf)?|[\r\n]|\*/)[ \t\f]*\Z")
-_DEFINITION = re.compile(rb"\s*(\w+)(?:\(([^)]*)\))?")
-_NOT_DEFINED = re.compile(rb"\s*!\s*defined\s*\(?\s*(\w+)\s*\)?\s*")
+_DIRECTIVE = regex(rb"^[ \t\f]*(#)[ \t]*(\w*)(.*)", re.MULTILINE)
+_INCLUDE = regex(rb'#[ \t]*include[ \t]*(?:/\*.*?\*/[ \t]*)?(<[^>\n]+>|"[^"\n]+")')
+_LINE_START = regex(rb"(?:\A(?:\xef\xbb\xbf)?|[\r\n]|\*/)[ \t\f]*\Z")
+_DEFINITION = regex(rb"\s*(\w+)(?:\(([^)]*)\))?")
+_NOT_DEFINED = regex(rb"\s*!\s*defined\s*\(?\s*(\w+)\s*\)?\s*")
 
 OPENS_CHAIN = (b"if", b"ifdef", b"ifndef")
 CONTINUES_CHAIN = (b"elif", b"elifdef", b"elifndef", b"else")
 
 
-@dataclass(frozen=True)
-class Directive:
+class Directive(NamedTuple):
     name: bytes
     operand: bytes
     start: int
@@ -31,8 +32,7 @@ class Directive:
         return b"1" if self.name == b"else" else self.operand
 
 
-@dataclass(frozen=True)
-class Include:
+class Include(NamedTuple):
     name: str
     quoted: bool
     start: int
@@ -40,8 +40,7 @@ class Include:
     """The name with its quotes or angle brackets."""
 
 
-@dataclass(frozen=True)
-class Macro:
+class Macro(NamedTuple):
     name: bytes
     parameters: tuple[bytes, ...] | None
     """None for an object-like macro. A variadic parameter goes by the name that the body uses."""

@@ -7,18 +7,17 @@ expression a syntax error, and the site unresolved.
 import re
 
 from hipcompat.text.code import CLOSERS, OPENERS, Code, Span, Token
+from hipcompat.text.patterns import regex
 
 _STATEMENT_HEADS = frozenset(b"if while for switch constexpr catch _Pragma __pragma __attribute__".split())
 _NEVER_CALLED = _STATEMENT_HEADS | set(
     b"return else do case throw co_return co_yield co_await sizeof delete new and or not xor bitand bitor compl"
     b" try using typename __extension__".split()
 )
-_TYPE_NAME = re.compile(
-    rb"\s*(?:decltype\s*\(.*\)|[A-Za-z_:][\w\s:#]*+(?:<.*>[\w\s:]*+)?)(?:[\s*&]|const\b)*", re.DOTALL
-)
+_TYPE_NAME = regex(rb"\s*(?:decltype\s*\(.*\)|[A-Za-z_:][\w\s:#]*+(?:<.*>[\w\s:]*+)?)(?:[\s*&]|const\b)*", re.DOTALL)
 _PREFIX_OPERATORS = frozenset(b"+ - * & ! ~ ++ -- sizeof alignof not compl typename".split())
-_NUMBER = re.compile(rb"\.?\d(?:[eEpP][+-]|[\w.'])*")
-_LITERAL = re.compile(rb"""\w*(?:"[^"]*"|'[^']*')""")
+_NUMBER = regex(rb"\.?\d(?:[eEpP][+-]|[\w.'])*")
+_LITERAL = regex(rb"""\w*(?:"[^"]*"|'[^']*')""")
 _LONGEST_CHAIN = 64
 CASTS = (b"static_cast", b"const_cast", b"reinterpret_cast", b"dynamic_cast")
 

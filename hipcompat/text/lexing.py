@@ -3,7 +3,9 @@
 import codecs
 import re
 
-_NOT_CODE = re.compile(
+from hipcompat.text.patterns import regex
+
+_NOT_CODE = regex(
     rb"""
       //(?:[^\n\\]++|\\[ \t\r]*\n|\\)*+
     | /\*.*?(?:\*/|\Z)
@@ -14,7 +16,7 @@ _NOT_CODE = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
-_SHIFT_JIS_PAIR = re.compile(rb"[\x81-\x9f\xe0-\xfc][\x40-\xfc]")
+_SHIFT_JIS_PAIR = regex(rb"[\x81-\x9f\xe0-\xfc][\x40-\xfc]")
 _WORD_BYTES = bytes(byte if re.match(rb"\w", bytes([byte])) else 32 for byte in range(256))
 
 

@@ -8,20 +8,19 @@ from typing import Literal
 
 from hipcompat.text.code import Code, Span
 from hipcompat.text.directives import CONTINUES_CHAIN, OPENS_CHAIN, Directive
+from hipcompat.text.patterns import regex
 
 Kind = Literal["namespace", "linkage", "class", "function", "block", "initializer"]
 
-_BRACE = re.compile(rb"[{}]")
-_NAMESPACE_MACRO = re.compile(rb"^[ \t]*(?=\w*NAMESPACE)\w*?(BEGIN|START|END)\w*", re.MULTILINE)
-_OPERATOR = re.compile(rb"\boperator\s*(?:\(\s*\)|[^\w\s(]+)")
-_NESTED = re.compile(rb"\([^()]*\)|\{[^{}]*\}|\[[^][]*\]")
-_TEMPLATE_ARGUMENTS = re.compile(rb"<[^<>]*>")
-_ATTRIBUTE = re.compile(rb"\b(?:alignas|__attribute__|__declspec|__align__|__launch_bounds__|decltype|noexcept)\s*@")
-_CLASS = re.compile(
-    rb"\b(?:struct|class|union|enum)\b(?:\s*[A-Z_]+\s*@)?(?P<name>(?:[\w\s`]|::)*+)(?::.*)?$", re.DOTALL
-)
-_MEMBER_INITIALIZERS = re.compile(rb"@[\w\s]*:(?!:)(?:[\w\s:`]+@[\s.]*,)*[\w\s:`]+$")
-_GENERIC = re.compile(rb"\btemplate\s*<\s*[^>\s]|\]\s*<\s*(?:class|typename)\b|[(,][\w\s]*\bauto\b[\w\s&*.]*[,)]")
+_BRACE = regex(rb"[{}]")
+_NAMESPACE_MACRO = regex(rb"^[ \t]*(?=\w*NAMESPACE)\w*?(BEGIN|START|END)\w*", re.MULTILINE)
+_OPERATOR = regex(rb"\boperator\s*(?:\(\s*\)|[^\w\s(]+)")
+_NESTED = regex(rb"\([^()]*\)|\{[^{}]*\}|\[[^][]*\]")
+_TEMPLATE_ARGUMENTS = regex(rb"<[^<>]*>")
+_ATTRIBUTE = regex(rb"\b(?:alignas|__attribute__|__declspec|__align__|__launch_bounds__|decltype|noexcept)\s*@")
+_CLASS = regex(rb"\b(?:struct|class|union|enum)\b(?:\s*[A-Z_]+\s*@)?(?P<name>(?:[\w\s`]|::)*+)(?::.*)?$", re.DOTALL)
+_MEMBER_INITIALIZERS = regex(rb"@[\w\s]*:(?!:)(?:[\w\s:`]+@[\s.]*,)*[\w\s:`]+$")
+_GENERIC = regex(rb"\btemplate\s*<\s*[^>\s]|\]\s*<\s*(?:class|typename)\b|[(,][\w\s]*\bauto\b[\w\s&*.]*[,)]")
 
 
 @dataclass(eq=False)
