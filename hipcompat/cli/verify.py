@@ -9,10 +9,11 @@ from itertools import groupby
 from pathlib import Path
 
 from rich.console import Console
-from rich.progress import Progress
 from rich.table import Column, Table
 from rich.text import Text
 
+from hipcompat.cli.terminal import progress_bar
+from hipcompat.output.printable import printable
 from hipcompat.verification.checks import ARGUMENTS
 from hipcompat.verification.report import Failure, Result, Verification
 from hipcompat.verification.verify import verify
@@ -40,19 +41,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    # It is redrawn by hand, since workers must not be forked beside a drawing thread.
-    bar = Progress(console=Console(stderr=True), transient=True, auto_refresh=False, disable=not sys.stderr.isatty())
-    with bar:
-        task = bar.add_task("verifying", total=None)
-        report = verify(
-            arguments.folder,
-            only=[name.strip() for name in arguments.only],
-            exhaustive=arguments.exhaustive,
-            compiler=arguments.compiler,
-            chips=arguments.chips,
-            jobs=arguments.jobs,
-            progress=lambda done, total: bar.update(task, completed=done, total=total, refresh=True),
-        )
+    report = verify(
+        arguments.folder,
+        only=[name.strip() for name in arguments.only],
+        exhaustive=arguments.exhaustive,
+        compiler=arguments.compiler,
+        chips=arguments.chips,
+        jobs=arguments.jobs,
+        progress=progress_bar,
+    )
     if arguments.format == "json":
         print(json.dumps({"passed": report.passed, **asdict(report)}, indent=2))
     else:
@@ -64,17 +61,17 @@ def run(arguments: argparse.Namespace) -> int:
 def _print_text(report: Verification) -> None:
     console = Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 160)
     for path in dict.fromkeys(result.path for result in report.results):
-        console.print(Text(path, "bold"), soft_wrap=True)
+        console.print(Text(printable(path), "bold"), soft_wrap=True)
         console.print(_table([result for result in report.results if result.path == path]))
         for gap in report.not_run:
             if gap.path == path:
                 extent = f" ({len(gap.lines)} of its lines, from line {gap.lines[0]})" if gap.lines else ""
-                console.print(f"not run: {gap.reason}{extent}", soft_wrap=True)
+                console.print(printable(f"not run: {gap.reason}{extent}"), soft_wrap=True)
         console.print()
     for (case, failure), results in groupby(report.failures, lambda result: (result.case, result.failure)):
         if failure:
             configurations = ", ".join(result.configuration for result in results)
-            console.print("\n".join(_explain(failure, f"{case} [{configurations}]")), soft_wrap=True)
+            console.print("\n".join(map(printable, _explain(failure, f"{case} [{configurations}]"))), soft_wrap=True)
 
 
 def _table(results: Sequence[Result]) -> Table:

@@ -1,5 +1,6 @@
 """Finds the generated headers in a folder, and the checks that each must pass."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,9 @@ from hipcompat.headers.chips import load_chips
 from hipcompat.prefix import Prefix
 from hipcompat.verification.checks import Suite
 from hipcompat.verification.suites import bitcast, chipid, endian, fp16, support
+
+_OWN_MACRO = re.compile(rb"define +(\w+)_(?:(?:FP16|BITCAST|ENDIAN|CHIPID)_API|SUPPORT_INLINE) +__attribute__\(\(host")
+"""How the generated headers qualify their functions. It starts with the prefix."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,7 @@ def find_headers(folder: Path, chips: Path | None) -> list[Header]:
         raise HipcompatError(f"cannot read {error.filename}: {error.strerror}") from None
     banners = {path: banner for path, content in files.items() if (banner := read_banner(content))}
     prefixes = {Prefix(), *(banner.prefix for banner in banners.values())}
+    prefixes |= {Prefix(found[1].decode()) for content in files.values() if (found := _OWN_MACRO.search(content))}
     by_name = {prefix.file_name(name): (name, prefix) for prefix in prefixes for name in HEADERS}
     headers = []
     for path, content in files.items():

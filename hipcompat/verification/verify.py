@@ -1,26 +1,23 @@
 """Plans the work, spreads it over processes and gathers the report."""
 
-import difflib
 import shlex
 import signal
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from hipcompat.errors import HipcompatError
+from hipcompat.errors import HipcompatError, unknown
+from hipcompat.results import Progress, no_progress
 from hipcompat.verification.checks import Check
 from hipcompat.verification.compare import Job, Outcome, compare
 from hipcompat.verification.coverage import unchecked_functions, unreached_helpers, unselected_code
 from hipcompat.verification.discover import Header, find_headers, suite_of
 from hipcompat.verification.prepare import Build, Parsed, Runner, build_program, interpret
 from hipcompat.verification.report import NotRun, Result, Verification
-
-Progress = Callable[[int, int], None]
-"""Is told how many batches of inputs are done, and how many there are."""
 
 _EXHAUSTIVE_BITS = 32
 _EXHAUSTIVE_BATCH = 1 << 20
@@ -36,14 +33,14 @@ class _Task:
 
 
 def verify(
-    folder: Path,
+    folder: str | Path,
     *,
     only: Iterable[str] = (),
     exhaustive: bool = False,
     compiler: str | None = None,
     chips: Path | None = None,
     jobs: int | None = None,
-    progress: Progress = lambda done, total: None,
+    progress: Progress = no_progress,
 ) -> Verification:
     """Checks the meaning of the generated headers in `folder`, as they are on disk.
 
@@ -51,7 +48,7 @@ def verify(
     with flags, that builds the headers to run beside the evaluator. `chips` is the user's chip table, if it is no
     longer where the header's banner says. Raises HipcompatError if any of these is bad, or a header does not parse.
     """
-    names = {name.rpartition("::")[2] for name in only}
+    folder, names = Path(folder), {name.rpartition("::")[2] for name in only}
     if exhaustive and not names:
         raise HipcompatError("--exhaustive takes minutes for each function: name some with --only")
     if jobs is not None and jobs < 1:
@@ -108,8 +105,7 @@ def _plan(headers: Sequence[Header], names: set[str], exhaustive: bool, has_comp
                 checks = tuple((number, check) for number, check in chosen if configuration in check.configurations)
                 builds.append(Build(header, configuration, suite.prelude, checks))
     for name in sorted(names - known):
-        advice = "".join(f"; did you mean {nearest}?" for nearest in difflib.get_close_matches(name, known, n=1))
-        raise HipcompatError(f"these headers have no function {name!r} to check{advice}")
+        raise unknown("function", name, sorted(known))
     return builds
 
 
@@ -179,11 +175,10 @@ def _run(pool: Executor, tasks: Sequence[_Task], exhaustive: bool, progress: Pro
         for task in tasks
     ]
     siblings = {future: futures for futures in batches for future in futures}
-    for done, future in enumerate(as_completed(siblings), 1):
+    for future in progress(as_completed(siblings), "Verifying", len(siblings)):
         if not future.cancelled() and any(outcome.failure for outcome in future.result()):
             for other in siblings[future]:
                 other.cancel()
-        progress(done, len(siblings))
     results = []
     for task, futures in zip(tasks, batches, strict=True):
         finished = [future.result() for future in futures if not future.cancelled()]

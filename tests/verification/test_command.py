@@ -56,7 +56,9 @@ def test_the_text_report(edit, capsys, monkeypatch):
 def test_progress_shows_on_a_terminal_only(generated, no_colour):
     ours, theirs = pty.openpty()
     environment = {"TERM": "xterm", "NO_COLOR": no_colour}
-    done = subprocess.run([*COMMAND, generated, "--only=habs"], stdout=subprocess.PIPE, stderr=theirs, env=environment)
+    impatient = "from hipcompat.cli import main, terminal; terminal._PATIENCE = 0; main()"
+    command = [sys.executable, "-c", impatient, "verify", generated, "--only=habs,hneg"]
+    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=theirs, env=environment)
     os.close(theirs)
     shown = os.read(ours, 1 << 16)
     os.close(ours)
@@ -78,6 +80,16 @@ def test_two_prefixes_windows_copies_and_an_odd_folder(tmp_path):
         *(f"acme_gpu_{name}.h" for name in ("support", "fp16", "fp16_legacy", "bitcast")),
         "hipcompat_bitcast.h",
     }
+
+
+@pytest.mark.parametrize(
+    ("header", "function"),
+    [("support", "ACME_MEMORY_TYPE"), ("bitcast", "double2loint"), ("chipid", "IsMI100"), ("fp16_legacy", "__hneq")],
+)
+def test_a_header_is_found_though_its_prefix_is_in_no_banner(tmp_path, header, function):
+    for each in generate(tmp_path, [header], prefix=Prefix("acme")).headers:
+        each.path.write_bytes(each.new.partition(b"// clang-format off")[2])
+    assert {result.path for result in verify(tmp_path, only=[function]).results} == {f"{tmp_path}/acme_{header}.h"}
 
 
 def test_a_users_chip_table(tmp_path):
@@ -105,7 +117,13 @@ def test_exhaustive_finds_what_sampling_cannot(edit):
 def test_exhaustive_batches_add_up_to_every_input(generated, monkeypatch):
     monkeypatch.setattr(verification, "_EXHAUSTIVE_BATCH", 10_000)
     seen = []
-    report = verify(generated, only=["hisinf"], exhaustive=True, progress=lambda *counts: seen.append(counts))
+
+    def progress(batches, stage, total):
+        for done, batch in enumerate(batches, 1):
+            seen.append((done, total))
+            yield batch
+
+    report = verify(str(generated), only=["hisinf"], exhaustive=True, progress=progress)
     assert [(result.inputs, result.exhaustive, result.failure) for result in report.results] == [
         (65536, True, None)
     ] * 2
@@ -115,8 +133,8 @@ def test_exhaustive_batches_add_up_to_every_input(generated, monkeypatch):
 @pytest.mark.parametrize(
     ("arguments", "complaint"),
     [
-        (["--only", "hadd,hfmaa"], "no function 'hfmaa' to check; did you mean hfma?"),
-        (["--only", ""], "no function ''"),
+        (["--only", "hadd,hfmaa"], "unknown function 'hfmaa': did you mean 'hfma'?"),
+        (["--only", ""], "unknown function ''"),
         (["--exhaustive"], "name some with --only"),
         (["--exhaustive", "--only", "hfma"], "hfma has 2^48 inputs"),
         (["--only", "habs", "--compiler", "no-such-compiler -O2"], "cannot run the compiler no-such-compiler"),

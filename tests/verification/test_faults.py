@@ -46,6 +46,26 @@ def test_a_wrong_result_is_a_mismatch_on_its_line(edit, header, function, body):
         assert failure.inputs and failure.expected.bits != failure.actual.bits
 
 
+@pytest.mark.parametrize(
+    ("header", "function", "old", "new"),
+    [
+        ("bitcast", "float_as_int", "HIPCOMPAT_BITCAST_CONSTEXPR int float_as_int", "int float_as_int"),
+        ("endian", "byteswap", "HIPCOMPAT_ENDIAN_CONSTEXPR T byteswap", "T byteswap"),
+        (
+            "endian",
+            "store_be",
+            "store_be(void* dst, T value) {",
+            "store_be(void* dst, T value) { ((char*)dst)[-1] = 0;",
+        ),
+        ("support", "HIPCOMPAT_HIPVEC_ACCESS", "((__VA_ARGS__))).data", "(((void)(__VA_ARGS__), __VA_ARGS__))).data"),
+    ],
+)
+def test_a_promise_beyond_the_result_is_kept(edit, header, function, old, new):
+    path = edit(header)
+    path.write_text(path.read_text().replace(old, new))
+    assert {result.function for result in verify(path.parent, only=[function]).failures} == {function}
+
+
 def test_a_fault_of_one_byte_order_fails_there_alone(edit):
     path = edit("bitcast", "double2loint", "struct Two { int w[2]; }; return bit_cast<Two>(x).w[0];")
     assert [result.configuration for result in verify(path.parent).failures] == ["big-endian"]

@@ -1,5 +1,6 @@
 """The checks of the bit casts. Here even a NaN must keep its bits."""
 
+from dataclasses import replace
 from functools import partial
 
 from hipcompat.reference import bitcast
@@ -27,6 +28,21 @@ _SIGNATURES = {
     "double2loint": ((DOUBLE,), INT),
     "hiloint2double": ((INT, INT), DOUBLE),
 }
+CONSTEXPR_PRELUDE = """\
+#define VERIFY_CONSTEXPR(...)
+#if defined(__has_builtin) && !defined(__NVCC__)
+#if __has_builtin(__builtin_bit_cast)
+#undef VERIFY_CONSTEXPR
+#define VERIFY_CONSTEXPR(...) static_assert((static_cast<void>(__VA_ARGS__), true), "")
+#endif
+#endif
+"""
+
+
+def also_constexpr(check: Check) -> Check:
+    """The function must work in a constant expression wherever the compiler can cast bits in one."""
+    zeros = ", ".join(f"static_cast<{kind.cxx}>(0)" for kind in check.parameters)
+    return replace(check, setup=f"VERIFY_CONSTEXPR({check.expression.partition('(')[0]}({zeros}));")
 
 
 def named_casts(configurations: tuple[Configuration, ...]) -> list[Check]:
@@ -44,4 +60,4 @@ def suite() -> Suite:
     for source, target in (SHORT, USHORT), (FLOAT, UINT), (INT, FLOAT), (DOUBLE, LONGLONG), (LONGLONG, DOUBLE):
         case, reference = f"bit_cast<{target.cxx}>(a)", partial(bitcast.bit_cast, target.element)
         checks.append(Check("bit_cast", case, (source,), target, f"verified::{case}", reference, EVERYWHERE))
-    return Suite("", tuple(checks))
+    return Suite(CONSTEXPR_PRELUDE, tuple(map(also_constexpr, checks)))

@@ -50,6 +50,7 @@ inline bool is_plain_member(const char* text) {
   return *wanted == 0;
 }
 struct own { int before, data; };
+template <class T> T& counted(T& object, int& count) { ++count; return object; }
 #ifndef VERIFY_NO_VECTORS
 struct heir : int2 { heir(int lane) : int2(0, lane) {} };
 struct final_heir final : int2 { final_heir(int lane) : int2(0, lane) {} };
@@ -127,6 +128,8 @@ def _other_types(access: str) -> Iterator[Check]:
         for final in ("", "final_"):
             setup = f"verify_detail::{final}{name} v(a);"
             yield on_int(access, f"a {final.replace('_', ' ')}{case}", expression=f"int({access}(v)[1])", setup=setup)
+    setup = f"int count = 0; int2 v(0, 0); {access}(verify_detail::counted(v, count))[0] = 1;"
+    yield Check(access, "how often it evaluates", (), INT, "count", partial(np.array, 1), _EVERYWHERE, setup)
     yield on_int("splat", "splat<struct>(a)", expression="verified::splat<verify_detail::wrapped>(a).value")
     yield on_int("splat", "splat<int2>(int2)", expression="int(verified::splat<int2>(int2(0, a)).y)")
     yield on_int("splat", "splat<double>(a)", expression="verified::splat<double>(a)", result=DOUBLE)
