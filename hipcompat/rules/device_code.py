@@ -15,6 +15,7 @@ from hipcompat.text.source import Source
 Side = Literal["device", "host", "either"]
 
 _QUALIFIERS = frozenset(b"__device__ __global__ __host__ constexpr".split())
+_INLINE = frozenset(b"inline static __inline __inline__ __forceinline__".split())
 _AS_ATTRIBUTE = regex(rb"__attribute__\s*\(\([\w\s,]*?\b(device|global|host)\b(?:\s*,\s*(device|host)\b)?")
 _MAY_QUALIFY = regex(
     rb"(?=[A-Z0-9_]+$)\w*(?:DEV|KERNEL|GLOBAL|INLINE|FUNC|LAMBDA|GPU|CUDA|HD)\w*|__\w*(?:device|global)\w*"
@@ -81,9 +82,20 @@ def side_by_head(project: Project, source: Source, head: bytes) -> Side:
     return "either" if found & {b"__device__", b"constexpr", b"?"} else "host"
 
 
-@remembered
+def is_always_emitted(project: Project, source: Source, function: Scope) -> bool:
+    """Whether the compiler generates its code even if nothing calls it."""
+    around = source.scopes.around(function.head_start)
+    is_local = any(scope.kind == "class" or scope.head.split()[-1:] == [b"namespace"] for scope in around)
+    return not (is_local or function.is_generic or _specifiers(project, source, function.head) & _INLINE)
+
+
 def qualifiers(project: Project, source: Source, head: bytes) -> set[bytes]:
     """Those of a signature, macros expanded. `?` stands for a likely macro whose definition was not found."""
+    return _specifiers(project, source, head) - _INLINE
+
+
+@remembered
+def _specifiers(project: Project, source: Source, head: bytes) -> set[bytes]:
     return _spelled_as_attributes(head).union(
         *(_expanded(project, source, word, 0) for word in re.findall(rb"\w+", outline(head)))
     )
@@ -95,7 +107,7 @@ def _spelled_as_attributes(text: bytes) -> set[bytes]:
 
 @remembered
 def _expanded(project: Project, source: Source, word: bytes, depth: int) -> set[bytes]:
-    if word in _QUALIFIERS:
+    if word in _QUALIFIERS or word in _INLINE:
         return {word}
     found = definitions(project, source, word) if depth < _DEEPEST else []
     if not found:

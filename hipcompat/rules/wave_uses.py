@@ -113,6 +113,8 @@ def _in_function(project: Project, source: Source, function: Scope, offset: int,
     is_constexpr = b"constexpr" in found
     use = _ON_SIDE[side] | (Use.CONSTANT if is_constexpr else Use.NONE)
     if side == "either" and found == {b"__host__", b"__device__"} and function.name:
+        if device_code.is_always_emitted(project, source, function) or _is_method_of_host(project, source, function):
+            return use | Use.HOST
         return use | (_onward(project, source, function.name, function.head_start, depth) & Use.HOST)
     # The host can evaluate a constexpr device function, and ask for the type that one returns.
     lead = statement_up_to(source.scopes_at(offset), offset)
@@ -120,6 +122,22 @@ def _in_function(project: Project, source: Source, function: Scope, offset: int,
     if side == "device" and (is_constexpr or is_in_type):
         return use | _escape_through(project, source, function.name, function.head_start, depth)
     return use
+
+
+@remembered
+def _is_method_of_host(project: Project, source: Source, method: Scope) -> bool:
+    """Whether a host function names its class, and calls a member by its name."""
+    owner = method.parent.name if method.parent and method.parent.kind == "class" else None
+    if not owner or not method.name:
+        return False
+    return any(
+        (caller := user.scopes.function(offset))
+        and user.code.before(offset).text in (b".", b"->")
+        and re.search(rb"\b%s\b" % owner, user.code[Span(caller.head_start, offset)])
+        and device_code.side_of(project, user, offset) == "host"
+        and is_compiled_from(project, user, offset, Version(7))
+        for user, offset in uses(project, source, method.name)
+    )
 
 
 def _escape_through(project: Project, source: Source, name: bytes | None, declared_from: int, depth: int) -> Use:
