@@ -13,6 +13,7 @@ from hipcompat.project.project import Project, remembered, uses
 from hipcompat.rules import device_code
 from hipcompat.rules.constant_contexts import is_template_argument, needs_constant, open_statement, statement_up_to
 from hipcompat.rules.guards import is_compiled_from, opened_by
+from hipcompat.rules.int_contexts import needs_int
 from hipcompat.settings import Version
 from hipcompat.text.code import Code, Span
 from hipcompat.text.directives import Branch, Directive
@@ -25,11 +26,8 @@ _SIGNATURE = regex(rb"[^=]*\w[\s`]*@")
 _DEFAULT_ARGUMENT = regex(rb"[^=(]*\w[\s`]*\([^(]*[\w\s]=(?!=)")
 _MEMBER_INITIALIZER = regex(rb"[^=(]*@[\w\s]*:(?!:)")
 _DEFAULT_MEMBER_VALUE = regex(rb"(?!.*\b(?:static|enum|using|typedef|template)\b)[^=(\[]*\w[\s@]*[={]", re.DOTALL)
-_DEDUCES_TYPE = regex(rb"(?:\bstd\s*::\s*(?:min|max|clamp)|\bprintf)\s*\((?:[^()]*,)?\s*\Z")
 _IN_LAUNCH = regex(rb"<<<(?!.*>>>)|\bhipLaunchKernelGGL\s*\((?!.*\{)", re.DOTALL)
 _DEDUCED_RETURN = regex(rb"\bauto\b(?!.*->)", re.DOTALL)
-_CHANGES = rb"\b%s\s*(?:[-+*/]=|[<>]{2}=|=[^=]|--|\+\+)|(?:--|\+\+)%s\b"
-_NEARBY = 1000
 _END_OF_HEAD = regex(rb"[{;]")
 _DEEPEST = 12
 
@@ -39,7 +37,7 @@ class Use(Flag):
     CONSTANT = auto()
     """It must be a constant expression."""
     PLAIN_INT = auto()
-    """Its type is deduced, and must be `int`."""
+    """An object that converts to `int` will not do."""
     HOST = auto()
     """Host code evaluates it."""
     TESTED = auto()
@@ -74,16 +72,10 @@ def _in_place(project: Project, source: Source, span: Span) -> Use:
     """What the statement asks of the value."""
     if _must_be_constant(project, source, span.start, 0):
         return Use.CONSTANT
-    code = source.code_at(span.start)
-    assert code
-    lead, following = statement_up_to(source.scopes_at(span.start), span.start), code.after(span.end).text
+    lead = statement_up_to(source.scopes_at(span.start), span.start)
     if _IN_LAUNCH.search(lead) and not device_code.function_at(project, source, span.start):
         return _ON_SIDE["host"]  # a macro that launches is host code, whoever uses it
-    if following in (b",", b")") and _DEDUCES_TYPE.search(outline(lead)):
-        return Use.PLAIN_INT
-    copy = re.search(rb"\bauto\s+(\w+)\s*=\s*\Z", lead) if following == b";" else None
-    is_changed = copy and re.search(_CHANGES % (copy[1], copy[1]), code[Span(span.end, span.end + _NEARBY)])
-    return Use.PLAIN_INT if is_changed else Use.NONE
+    return Use.PLAIN_INT if needs_int(project, source, span) else Use.NONE
 
 
 @remembered
