@@ -59,6 +59,8 @@ class Settings:
     """The configuration file that these came from."""
 
     def __post_init__(self) -> None:
+        if self.select is not None and not self.select:
+            raise HipcompatError("select is empty, so nothing would be checked: name at least one rule")
         if self.jobs is not None and self.jobs < 1:
             raise HipcompatError(f"bad number of jobs {self.jobs}: use 1 or more")
         if self.vec_macro is not None and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", self.vec_macro):

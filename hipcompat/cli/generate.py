@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "headers", nargs="*", metavar="HEADER", help=f"any of {', '.join(HEADERS)} (default: as configured, else all)"
     )
-    parser.add_argument("-o", "--output", type=Path, metavar="DIR", help="where to write (default: header-dir)")
+    parser.add_argument("-o", "--output", metavar="DIR", help="where to write (default: header-dir)")
     parser.add_argument("--prefix", metavar="NAME", help="renames macros, namespace and files")
     parser.add_argument("--chips", type=Path, metavar="FILE", help="a CSV table of further chips for chipid")
     parser.add_argument("--check", action="store_true", help="write nothing; show what differs, and exit 1 if any does")

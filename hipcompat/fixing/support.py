@@ -45,6 +45,8 @@ def _given_folder(project: Project, users: list[Source]) -> str | None:
         folder = os.path.realpath(settings.header_dir)
         if not is_within(folder, tree.root):
             raise HipcompatError(f"header-dir {settings.header_dir} is outside the project, {tree.root}")
+        if os.path.isfile(folder):
+            raise HipcompatError(f"header-dir {settings.header_dir} is a file: name a folder")
         return folder
     if not settings.include_as:
         return None

@@ -61,6 +61,7 @@ def test_each_file_has_its_nearest_configuration_however_it_is_named(project, pa
     [
         ('header_dir = "x"', "unknown key 'header_dir': did you mean 'header-dir'?"),
         ('select = ["vec_data"]', "unknown rule 'vec_data': did you mean 'vec-data'?"),
+        ("select = []", "select is empty"),
         ('headers = ["fp61"]', "unknown header 'fp61': did you mean 'fp16'?"),
         ("min-hip = 6.2", 'min-hip must be a string, such as "6.2"'),
         ('exclude = "build"', "exclude must be a list of strings"),

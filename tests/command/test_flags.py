@@ -135,6 +135,7 @@ def test_paths_and_flags_mix_and_a_path_may_start_with_a_dash(project):
         (["-p", "."], "CMAKE_EXPORT_COMPILE_COMMANDS"),
         (["--prefix", "std"], "already uses that name"),
         (["--vec-macro", "GET(v)"], "the macro's name alone"),
+        (["--header-dir", "a.hip"], "is a file: name a folder"),
         (["--include-as", "<a.h"], "bad include-as"),
         (["--include-as", "a.h"], "the header is hipcompat_support.h"),
         (["--include-as", "<absent/hipcompat_support.h>"], "set header-dir"),
@@ -155,6 +156,7 @@ def test_the_other_commands(project):
     assert RULES["vec-data"].after.splitlines()[0] in project.run("rule", "vec-data").out
     assert project.run("chek") == (2, b"", "hipcompat: error: unknown command 'chek': did you mean 'check'?\n")
     assert project.run().status == project.run("--fix").status == 2
+    assert "name the folder with -o" in project.run("generate", "-o", "").err  # as from an unset shell variable
     assert "No file to check" in project.check().err
 
 
