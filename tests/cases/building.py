@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from tests import toolchain
-from tests.cases.case import write_files
+from tests.files import write_files
 
 
 class Behaviour(NamedTuple):
@@ -53,8 +53,8 @@ def _build(case, files, commands):
     with TemporaryDirectory() as name:
         folder = Path(name)
         project = folder / "project"
-        write_files(files, project)
-        write_files(case.generated, folder)
+        write_files(project, files)
+        write_files(folder, case.generated)
         for installed in case.settings["installed"]:
             shutil.copytree(project / installed, folder / "installed/include", dirs_exist_ok=True)
         printed = ""

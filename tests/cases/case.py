@@ -38,14 +38,3 @@ def read_case(path):
         name, _, text = section.partition(b" --\n")
         (case.generated if name.startswith(b"@build/") else case.files)[name.decode()] = text
     return case
-
-
-def write_files(files, folder):
-    for name, text in files.items():
-        path = folder / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(text)
-
-
-def read_files(folder):
-    return {str(path.relative_to(folder)): path.read_bytes() for path in sorted(folder.rglob("*")) if path.is_file()}

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from tests.cases.case import read_files, write_files
+from tests.files import read_files, write_files
 from tests.toolchain import attempt
 
 MARK_FOR_FIX = {"safe": "fix", "unsafe": "unsafe", None: "manual"}
@@ -34,7 +34,7 @@ def check(case, files, *flags):
     settings = case.settings
     command = [sys.executable, "-m", "hipcompat", "check", "--format", "json", "--select", *settings["rule"]]
     with TemporaryDirectory() as folder:
-        write_files(files, Path(folder))
+        write_files(Path(folder), files)
         done = attempt([*command, *settings["args"], *flags, *settings["paths"]], cwd=folder)
         after = read_files(Path(folder))
     assert done.stdout, done.stderr

@@ -12,6 +12,7 @@ import pytest
 
 from hipcompat.cli import main
 from tests import toolchain
+from tests.files import read_files, write_files
 
 RUNTIME = "#include <hip/hip_runtime.h>\n"
 SITE = RUNTIME + "float first(float4 v) { return v.data[0]; }\n"
@@ -35,22 +36,6 @@ class Run(NamedTuple):
     @property
     def json(self):
         return json.loads(self.stdout)
-
-
-def write_files(folder, files):
-    for name, content in files.items():
-        path = folder / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-
-
-def read_files(folder):
-    paths = (Path(top, name) for top, _, names in os.walk(folder) for name in names)
-    return {
-        str(path.relative_to(folder)): path.read_bytes()
-        for path in paths
-        if ".git" not in path.parts and not path.is_symlink() and path.is_file()
-    }
 
 
 def git(folder, *words, **options):

@@ -9,7 +9,8 @@ import zipfile
 import pytest
 
 from tests import toolchain
-from tests.command.workspace import FIXED, SITE, git, isolate_git, write_files
+from tests.command.workspace import FIXED, SITE, git, isolate_git
+from tests.files import write_files
 from tests.toolchain import ROOT, attempt, run
 
 URL = ROOT.as_uri()

@@ -1,8 +1,9 @@
 import pytest
 
 import hipcompat
-from tests.cases.case import MARK, read_files, write_files
+from tests.cases.case import MARK
 from tests.cases.checking import MARK_FOR_FIX
+from tests.files import read_files, write_files
 
 
 class Project:
@@ -12,7 +13,7 @@ class Project:
         self.folder = folder
 
     def write(self, files):
-        write_files({name: text.encode() for name, text in files.items()}, self.folder)
+        write_files(self.folder, files)
 
     def fixed(self, rule, files, **settings):
         self.write(files)

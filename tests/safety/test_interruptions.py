@@ -13,7 +13,8 @@ import pytest
 import hipcompat
 from hipcompat.cli import main
 from tests import toolchain
-from tests.command.workspace import COMMAND, RUNTIME, SITE, read_files, write_files
+from tests.command.workspace import COMMAND, RUNTIME, SITE
+from tests.files import read_files, write_files
 
 SUPPORT = "include/hipcompat_support.h"
 # Each file needs the next, and the last the support header. Their names sort the other way.

@@ -5,7 +5,8 @@ import os
 
 import pytest
 
-from tests.command.workspace import FIXED, RUNTIME, SITE, commit, git, read_files
+from tests.command.workspace import FIXED, RUNTIME, SITE, commit, git
+from tests.files import read_files
 from tests.toolchain import attempt
 
 
