@@ -71,7 +71,8 @@ def _print_text(report: Verification) -> None:
     for (case, failure), results in groupby(report.failures, lambda result: (result.case, result.failure)):
         if failure:
             configurations = ", ".join(result.configuration for result in results)
-            console.print("\n".join(map(printable, _explain(failure, f"{case} [{configurations}]"))), soft_wrap=True)
+            for line in "\n".join(_explain(failure, f"{case} [{configurations}]")).split("\n"):
+                console.print(printable(line), soft_wrap=True)
 
 
 def _table(results: Sequence[Result]) -> Table:
