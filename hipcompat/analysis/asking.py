@@ -17,7 +17,7 @@ from hipcompat.text.edits import Edit, Rewrite, wrap
 
 _WORD = re.compile(r"hipcompat:([\w-]+)$")
 _MISSING = re.compile(r"'(.*)' file not found")
-_CONSTRUCTED = ("scalar", "zero", "splat", "pair")
+_CONSTRUCTED = ("scalar", "zero", "splat", "pair", "base")
 _VECTOR_TEMPLATES = ("HIP_vector_type", "HIP_vector_base")
 
 

@@ -8,7 +8,7 @@ from hipcompat.analysis.asking import Answer, Trouble
 from hipcompat.analysis.inquiry import Inquiry
 from hipcompat.analysis.users import LIKELY_USERS
 from hipcompat.frontend.parsing import Place
-from hipcompat.project import kinds, vectors
+from hipcompat.project import aliases, kinds, vectors
 from hipcompat.project.project import Project
 from hipcompat.sites import Doubt
 from hipcompat.text import lexing
@@ -53,11 +53,9 @@ def remaining(project: Project, inquiry: Inquiry) -> Doubt | None:
         return None
     if inquiry.more_users:
         return Doubt(f"more than {LIKELY_USERS} files use its template or macro; {_NEXT_STEP}")
-    if inquiry.words:
-        hidden = _error_at_a_user(project, inquiry)
+    if inquiry.words or not lacks_declarations(project, inquiry):
+        hidden = _error_at_a_user(project, inquiry) if inquiry.is_generic else None
         return hidden and Doubt(f"an error may hide a use of its template or macro with a vector: {_cause(*hidden)}")
-    if not lacks_declarations(project, inquiry):
-        return None
 
     answers = [answer for _, answer in inquiry.tried if answer]
     if not answers:
@@ -121,6 +119,9 @@ def _error_at_a_user(project: Project, inquiry: Inquiry) -> tuple[Answer, Troubl
                 user.masked[line.start : line.end],
                 *(text for text in later if declared and declared[1] in lexing.words(text)),
             ]
-            if any(not inquiry.entry_names.isdisjoint(lexing.words(text)) for text in statements):
-                return answer, error
+            for words in map(lexing.words, statements):
+                # With no probe to show that the template is in use, only a use that names a vector counts.
+                is_suspect = inquiry.words or any(aliases.meaning(project, user, word) for word in words)
+                if is_suspect and not inquiry.entry_names.isdisjoint(words):
+                    return answer, error
     return None

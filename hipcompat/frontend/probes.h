@@ -53,11 +53,23 @@ template <class T> struct target<T, decltype(void(any<T&>().operator->()))>
     : target<__decay(decltype(any<T&>().operator->()))> {};
 template <class T> using target_of = typename target<__decay(T)>::type;
 
+// The fix writes `*p` for `p->`.
+template <class T, class = void> constexpr bool is_arrow_only = true;
+template <class T> constexpr bool is_arrow_only<T, decltype(void(*any<T>()))> =
+    !__is_same(bare<decltype(*any<T>())>, bare<target_of<T>>);
+
+// HIP 7's `operator[]` is not on the base class, and a derived class can hide it. HIP 6's vectors have none.
+template <class T, unsigned N> constexpr void as_vector(const HIP_vector_type<T, N>*);
+template <class T, class = void> constexpr bool is_full_vector = false;
+template <class T> constexpr bool is_full_vector<T, decltype(as_vector(any<T*>()))> = true;
+template <class T, class = void> constexpr bool gets_subscript = is_full_vector<T>;
+template <class T> constexpr bool gets_subscript<T, decltype(void(any<T&>()[0]))> = false;
+
 template <class T> constexpr kind kind_for = kind_of<bare<T>>::value;
 template <class T> constexpr bool is_volatile = __is_volatile(__remove_reference_t(T));
 
 // For a vector the probe is no more constexpr than the fix is, so constant evaluation stops at it and says so.
-#define HIPCOMPAT_PROBE_OBJECT(name, Object)                                                               \
+#define HIPCOMPAT_PROBE_OBJECT(name, Object, arrow_only)                                                   \
     template <class T, when<kind_for<Object> == other || kind_for<Object> >= attributes> = 0>              \
     constexpr T&& name(T&& it) noexcept                                                                    \
         __MODEL_MARK_IF(kind_for<Object> == other, "other")                                                \
@@ -69,9 +81,11 @@ template <class T> constexpr bool is_volatile = __is_volatile(__remove_reference
         __MODEL_MARK_IF(kind_for<Object> == derived, "derived")                                            \
         __MODEL_MARK_IF(kind_for<Object> == inaccessible, "private")                                       \
         __MODEL_MARK_IF(kind_for<Object> == spaced, "address-space")                                       \
+        __MODEL_MARK_IF(kind_for<Object> == derived && !gets_subscript<bare<Object>>, "no-subscript")      \
+        __MODEL_MARK_IF(arrow_only, "arrow-only")                                                          \
         __MODEL_MARK_IF(is_volatile<Object>, "volatile");
-HIPCOMPAT_PROBE_OBJECT(object, T)
-HIPCOMPAT_PROBE_OBJECT(pointee, target_of<T>)
+HIPCOMPAT_PROBE_OBJECT(object, T, false)
+HIPCOMPAT_PROBE_OBJECT(pointee, target_of<T>, is_arrow_only<T>)
 
 // The probe's name is an argument so that it is spelled, and so reported, at the site.
 #define HIPCOMPAT_PROBE_TYPE(probe, ...) \

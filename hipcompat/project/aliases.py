@@ -8,7 +8,7 @@ from itertools import product
 from typing import NamedTuple
 
 from hipcompat.project.project import Project, remembered
-from hipcompat.project.vectors import VECTOR_NAMES, names_vector, reaches_vector_name
+from hipcompat.project.vectors import VECTOR_NAMES, makes_vector, names_vector, reaches_vector_name
 from hipcompat.text import lexing
 from hipcompat.text.code import Token
 from hipcompat.text.patterns import regex
@@ -16,8 +16,9 @@ from hipcompat.text.scopes import Scope, outline
 from hipcompat.text.source import Source
 
 _ALIAS = regex(
-    rb"""using\s+(?P<using>\w+)\s*=(?P<target>[^;]*);
-    | typedef\b(?P<source>[^;{]*\W)(?P<typedef>[A-Za-z_]\w*+)\s*+;
+    rb"""using\s+(?P<using>\w+)\s*(?:(?:\[\[|__attribute__)[^;=]*)?=(?P<target>[^;]*);
+    | typedef\b(?P<source>[^;{]*?[^\w,])(?<!,\ )(?!__attribute__)(?P<typedef>[A-Za-z_]\w*+(?:\s*+,[\s*]*+\w++)*+)
+      \s*+(?:__attribute__\s*+\(\((?:[^;()]|\([^;()]*\))*+\)\)\s*+)?;
     | define[ \t]+(?P<define>\w+)[ \t]++(?P<body>[\w \t:<>,]++)\r?$
     | (?:struct|class)\s+(?P<derived>\w+)\s*(?:final\s*)?:(?P<bases>[^:;{][^;{]*)\{""",
     re.MULTILINE | re.VERBOSE,
@@ -67,13 +68,13 @@ def mentions(project: Project, source: Source) -> Iterator[Token]:
 
 @remembered
 def names_any_vector(project: Project, source: Source) -> bool:
-    return any(True for _ in mentions(project, source))
+    return makes_vector(project, source) or any(True for _ in mentions(project, source))
 
 
 @remembered
 def names_concrete_vector(project: Project, source: Source) -> bool:
     """Outside templates, or with nothing left open: only such a file can have a template instantiated with one."""
-    return any(
+    return makes_vector(project, source) or any(
         not source.is_generic(token.start) or source.masked[token.end : token.end + 1] != b"<"
         for token in mentions(project, source)
         if (found := meaning(project, source, token.text)) and not (found.is_member and source.is_generic(token.start))
@@ -150,14 +151,18 @@ def _by_mention(project: Project, source: Source) -> dict[bytes, list[Alias]]:
 
 @remembered
 def _aliases(_: Project, source: Source) -> list[Alias]:
-    found = []
+    found: list[Alias] = []
     for offset in (
         offset for word in (b"using", b"typedef", b"define", b"struct", b"class") for offset in source.find(word)
     ):
         if match := _ALIAS.match(source.masked, offset, offset + 2000):
-            name = match["using"] or match["typedef"] or match["define"] or match["derived"]
+            names = match["using"] or match["typedef"] or match["define"] or match["derived"]
             target = match["target"] or match["source"] or match["body"] or match["bases"] or b""
-            found.append(Alias(source, offset, name, target, _head_words(target), bool(match["derived"])))
+            found += (
+                Alias(source, offset, name.strip(), target, _head_words(target), bool(match["derived"]))
+                for name in names.split(b",")
+                if b"*" not in name
+            )
     return found
 
 

@@ -1,9 +1,11 @@
 """Follows a macro's argument to the places in its body where it lands."""
 
 from collections.abc import Iterator
+from itertools import islice
 
-from hipcompat.project.project import Project, definitions
+from hipcompat.project.project import Project, definitions, uses
 from hipcompat.text.code import Code, Span, Token
+from hipcompat.text.directives import Macro
 from hipcompat.text.source import Source
 
 _LONGEST_CALL = 4000
@@ -35,8 +37,28 @@ def parameter_uses(project: Project, user: Source, name: bytes, index: int) -> I
 
 def landings(project: Project, user: Source, home: Source, offset: int, depth: int = 0) -> Iterator[tuple[Source, int]]:
     """Where the argument at `offset` in `home` stands once the innermost macro call around it is expanded."""
-    for name, index in enclosing_calls(home, offset) if depth < 6 else ():
-        for body_home, _, token in parameter_uses(project, user, name, index):
-            yield body_home, token.start
-            yield from landings(project, user, body_home, token.start, depth + 1)
-        return
+    for called, index in islice(enclosing_calls(home, offset), 1) if depth < 6 else ():
+        for name in spellings(project, home, offset, called):
+            for body_home, _, token in parameter_uses(project, user, name, index):
+                yield body_home, token.start
+                yield from landings(project, user, body_home, token.start, depth + 1)
+
+
+def spellings(project: Project, source: Source, offset: int, name: bytes) -> list[bytes]:
+    """`name`, or all that is passed for it if it is a parameter of the macro at `offset`, like an X-macro's X."""
+    macro = source.macro_at(offset)
+    if not macro or name not in (macro.parameters or ()):
+        return [name]
+    return sorted({user.masked[start:end] for user, (start, end) in arguments_for(project, source, macro, name)})
+
+
+def arguments_for(project: Project, source: Source, macro: Macro, parameter: bytes) -> Iterator[tuple[Source, Span]]:
+    """What each use of `macro` passes for one parameter. For a variadic one, that is all the rest."""
+    parameters = macro.parameters or ()
+    index = parameters.index(parameter)
+    end = None if macro.variadic and parameter == parameters[-1] else index + 1
+    for user, offset in uses(project, source, macro.name):
+        code = user.code_at(offset)
+        opener = code.after(offset + len(macro.name)) if code else None
+        if code and opener and opener.text == b"(" and (passed := code.arguments(opener.start)[index:end]):
+            yield user, Span(passed[0].start, passed[-1].end)

@@ -20,6 +20,7 @@ VECTOR_NAMES = COMPLEX_NAMES.union(
 # One search for each, since `re` is only quick when a pattern starts with a literal. `make_float4` counts too.
 _MENTIONS = [regex(word + rb"[1-4]\b") for word in (b"float", b"int", b"char", b"double", b"short", b"long")]
 _MENTIONS += [regex(rb"HIP_vector_"), regex(rb"Complex\b(?:(?<=hipComplex)|(?<=tComplex)|(?<=eComplex))")]
+_MAKER = regex(rb"make_(\w+)")
 _CUDA_HEADERS = ("cuda.h", "cuda_runtime.h", "cuda_runtime_api.h", "cuda_fp16.h", "cuda_bf16.h")
 _DEFINES_TYPE = regex(
     rb"(?:\b(?:struct|class|union)\s+(?:\w+\s*\([\w\s()]*\)\s*)?|\busing\s+|\}\s*|\btypedef\b[^;{]*\W)$"
@@ -32,11 +33,21 @@ def names_vector(_: Project, source: Source) -> bool:
 
 
 @remembered
+def makes_vector(_: Project, source: Source) -> bool:
+    """With `auto` and `make_float4`, a file has vectors and never spells their type."""
+    return not VECTOR_NAMES.isdisjoint(_MAKER.findall(source.raw))
+
+
+@remembered
 def is_hip(project: Project, source: Source) -> bool:
     """Whether the file itself shows that it is HIP code."""
-    if kinds.extension(source.path) in kinds.GPU_ONLY or b"__device__" in source.raw or b"__global__" in source.raw:
-        return True
-    return any(
+    return b"__device__" in source.raw or b"__global__" in source.raw or _brings_hip(project, source)
+
+
+@remembered
+def _brings_hip(project: Project, source: Source) -> bool:
+    """A shared header's `__device__` brings no HIP type to the CPU code that includes it. A header of HIP's does."""
+    return kinds.extension(source.path) in kinds.GPU_ONLY or any(
         edge.hip_header or (not edge.target and edge.include.name.startswith(("hip", "roc")))
         for edge in project.graph.edges(source.path)
     )
@@ -57,13 +68,15 @@ def can_hold_hip_types(project: Project, source: Source) -> bool:
     """A header can also get them from what includes it."""
     if is_opencl(project, source) or is_cuda_only(project, source):
         return False
-    if reaches_vector_name(project, source) or reaches_hip(project, source):
+    if is_hip(project, source) or reaches_vector_name(project, source):
+        return True
+    if any(_brings_hip(project, other) for other in project.graph.sources(source.path)):
         return True
     if flags_for(project, source.path).forced_includes:
         return True
     compiled_with = {source.path} | project.graph.includers(source.path)
     visible = frozenset().union(*(graph_for(project, path).closure(path) for path in compiled_with))
-    return any(names_vector(project, other) or is_hip(project, other) for other in map(project.read, visible))
+    return any(names_vector(project, other) or _brings_hip(project, other) for other in map(project.read, visible))
 
 
 @remembered

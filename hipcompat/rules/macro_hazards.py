@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable, Iterator
 
-from hipcompat.project.expansion import enclosing_calls, parameter_uses
-from hipcompat.project.project import Project, definitions, macro_index, remembered, uses
+from hipcompat.project.expansion import arguments_for, enclosing_calls, parameter_uses
+from hipcompat.project.project import Project, definitions, macro_index, remembered
 from hipcompat.text import lexing
 from hipcompat.text.code import Code, Span, Token
-from hipcompat.text.directives import Macro
 from hipcompat.text.patterns import regex
+from hipcompat.text.scopes import outline
 from hipcompat.text.source import Source
 
 IsWhole = Callable[[Code, Span], bool]
@@ -35,8 +35,11 @@ def spills(project: Project, source: Source, span: Span, is_whole: IsWhole, dept
         for home, written in expansions:
             text = Code(home.masked, *written)
             expansion = text.trimmed(written)
-            if text[expansion] and (
-                not is_whole(text, expansion) or spills(project, home, expansion, is_whole, depth + 1)
+            is_glued = code.before(token.start).text == b"##" and text[expansion].isalnum()
+            if (
+                text[expansion]
+                and not is_glued
+                and (not is_whole(text, expansion) or spills(project, home, expansion, is_whole, depth + 1))
             ):
                 return True
     return False
@@ -52,13 +55,9 @@ def _outer_names(code: Code, span: Span) -> Iterator[Token]:
         previous = token.text
 
 
-def arguments_for(project: Project, source: Source, macro: Macro, parameter: bytes) -> Iterator[tuple[Source, Span]]:
-    """What each use of `macro` passes for one parameter."""
-    index = (macro.parameters or ()).index(parameter)
-    for user, offset in uses(project, source, macro.name):
-        code = user.code_at(offset)
-        if code and (opener := code.after(offset + len(macro.name))).text == b"(":
-            yield from ((user, span) for span in code.arguments(opener.start)[index : index + 1])
+def may_be_several(project: Project, source: Source, span: Span) -> bool:
+    """Whether `span` is a macro, or `__VA_ARGS__`, that can expand to a list."""
+    return spills(project, source, span, lambda code, written: b"," not in outline(code[written]))
 
 
 def quoting(project: Project, source: Source, span: Span) -> str | None:

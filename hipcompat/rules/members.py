@@ -14,6 +14,7 @@ from hipcompat.text.source import Source
 
 _OFFSETOF = regex(rb"offsetof\s*\(\s*([^();]*?)\s*,\s*$")
 _BRACELESS_BODY = regex(rb"(?:\b(?:for|if|while|else)\b|\)\s*\w)[^;{}]*$")
+_NO_FIELD = regex(rb"\s*(?:\(|##)|<[\w\s:<>,*]+>\(\)")
 _HEIR = regex(rb"hip(?:DeviceProp|PointerAttribute)_t\s*[{,]")
 _FURTHEST_REPEAT = 2000
 
@@ -24,7 +25,7 @@ def member_sites(project: Project, source: Source, member: bytes, proofs: frozen
     has_offsetof = b"offsetof" in source.raw
     for offset in source.find(member):
         code = source.code_at(offset)
-        if not code or code.after(offset + len(member)).text in (b"(", b"##"):
+        if not code or _NO_FIELD.match(code.text, offset + len(member), code.end):
             continue
         operator, macro = code.before(offset), source.macro_at(offset)
         span = object_of(code, offset)

@@ -18,32 +18,56 @@ from hipcompat.text.expressions import name_end, operands, postfix_start
 from hipcompat.text.patterns import regex
 from hipcompat.text.source import Source
 
-MARKS = frozenset(["splat", "scalar"])
+MARKS = frozenset(["splat", "scalar", "base"])
 
 _FORWARDERS = b"emplace emplace_back emplace_front make_unique make_shared make_optional".split()
 _BEFORE_BRACKETS = regex(rb"\b[A-Za-z_]\w*+(?=\s*+(?:[(){<]|::|##|>\s*+\(|\w++\s*+[({]))")
 _LATER_VARIABLE = regex(rb"(?:[^;(){}]|\([^;()]*+\)|\{[^;{}]*+\})*?,\s*+\w++\s*+[({]")
 _HANDED_ON = regex(rb"(?:\b(?:std|thrust)::\w+\s*<|\b[A-Z][A-Z0-9_]+\s*\()[^(){}]*$")
+_TEMPLATE = regex(rb"\b(\w++)\s*+<[\w\s:,]*+$")
 _MEMBER_NAMES = regex(rb"(?:<[^;{}]*>)?\s++([\w\s,]++)[;={]")
 
 
 def scan(project: Project, source: Source) -> Iterator[Site]:
     sees_vectors = vectors.reaches_vector_name(project, source)
     mentions = list(aliases.mentions(project, source)) if sees_vectors else []
+    has_vectors = sees_vectors and aliases.names_any_vector(project, source)
     written = [(name, found) for name in mentions if (found := construction_of(source, name))]
     places = [name.start for name, _ in written] + [name.start for name in mentions if _may_lead_to_one(source, name)]
     places += _through_members(project, source) if sees_vectors else ()
-    generic = _generic_places(source)
-    if (first := next(generic, None)) is not None:
-        places += [first, *generic] if mentions or source.path in _seen_by_vector_users(project) else ()
-    forwarding = list(_forwarding_sites(source)) if mentions else []
+    candidates, generic = _generic_places(source), []
+    if (first := next(candidates, None)) is not None and (has_vectors or source.path in _seen_by_vector_users(project)):
+        generic = [first, *candidates]
+    places += generic
+    forwarding = list(_forwarding_sites(source)) if has_vectors else []
     if (places or forwarding) and vectors.can_hold_hip_types(project, source):
         yield from forwarding
         yield from filter(None, (_probed(project, source, name, *found) for name, found in written))
+        probed = {anchor for _, (anchor, _) in written}
+        yield from (Site(at, MARKS) for at in sorted(set(generic) - probed) if _is_given_vector(project, source, at))
         one_for_each_branch = {
             (source.is_generic(offset), *source.branches.choices(offset)[-1:]): offset for offset in reversed(places)
         }
         yield from (Site(offset, MARKS, sweep=True) for offset in one_for_each_branch.values())
+
+
+def _is_given_vector(project: Project, source: Source, offset: int) -> bool:
+    """Whether its template is used as `fill<float4>` somewhere, so that clang's silence needs explaining."""
+    names = {scope.name for scope in source.scopes.around(offset) if scope.is_generic}
+    return not names.isdisjoint(_templates_given_vectors(project, source))
+
+
+@remembered
+def _templates_given_vectors(project: Project, source: Source) -> set[bytes]:
+    includers = () if kinds.is_source(source.path) else project.graph.includers(source.path)
+    users = (user for user in [source, *map(project.read, includers)] if vectors.names_vector(project, user))
+    return set().union(*(_given_vectors_in(project, user) for user in users))
+
+
+@remembered
+def _given_vectors_in(project: Project, user: Source) -> set[bytes]:
+    leads = (user.masked[max(0, name.start - 100) : name.start] for name in aliases.mentions(project, user))
+    return {found[1] for lead in leads if lead.rstrip().endswith((b"<", b",")) and (found := _TEMPLATE.search(lead))}
 
 
 def _may_lead_to_one(source: Source, name: Token) -> bool:
@@ -63,7 +87,7 @@ def _probed(project: Project, source: Source, name: Token, anchor: int, found: C
     if not meaning or meaning.is_derived or meaning.is_member or meaning.origin.endswith((b"1", b"base")):
         return None
     if (
-        found.code[found.operand].endswith(b"...")
+        is_list(project, source, found)
         or source.splits(found.operand)
         or macro_hazards.is_pasted(project, source, found.operand)
     ):
@@ -73,6 +97,11 @@ def _probed(project: Project, source: Source, name: Token, anchor: int, found: C
     is_open = source.is_generic(anchor) and re.fullmatch(rb"\w+\s*<.*,\s*+(?!1u?\s*>).*>", spelled)
     is_certain = is_open and aliases.is_always_vector(project, source, name.text, source.scopes.around(anchor))
     return Site(anchor, MARKS | {"narrow", "64-bit"} if is_certain else MARKS, Probe("value", found.operand))
+
+
+def is_list(project: Project, source: Source, found: Construction) -> bool:
+    """Whether what looks like one value can be several."""
+    return found.code[found.operand].endswith(b"...") or macro_hazards.may_be_several(project, source, found.operand)
 
 
 def _forwarding_sites(source: Source) -> Iterator[Site]:
@@ -130,8 +159,8 @@ def _type_names(source: Source) -> set[bytes]:
 
 def _constructions(source: Source, code: Code, names: set[bytes] | None) -> Iterator[int]:
     for found in _BEFORE_BRACKETS.finditer(code.text, code.start, code.end):
-        if (names is None or found[0] in names) and construction_of(source, Token(found[0], *found.span())):
-            yield found.start()
+        if (names is None or found[0] in names) and (built := construction_of(source, Token(found[0], *found.span()))):
+            yield built[0]
 
 
 @remembered

@@ -2,14 +2,17 @@ import re
 from collections.abc import Iterator
 
 from hipcompat.project import aliases, vectors
+from hipcompat.project.expansion import landings
 from hipcompat.project.project import Project
 from hipcompat.rules import macro_hazards, members
 from hipcompat.settings import Version
 from hipcompat.sites import Advice, Evidence, Fix, Probe, Rule, Site
+from hipcompat.text import lexing
 from hipcompat.text.code import Code, Span
 from hipcompat.text.edits import Edit, wrap
 from hipcompat.text.expressions import is_postfix, postfix_start
 from hipcompat.text.patterns import regex
+from hipcompat.text.scopes import outline
 from hipcompat.text.source import Source
 
 _PROOFS = frozenset(["data", "vector", "derived", "private", "address-space"])
@@ -17,10 +20,14 @@ _VECTOR_USE = regex(
     rb"[xyzw]\b.*|data(?:\s*\[\s*[0-3]\s*\]|\.(?:[xyzw]+|[rgba]+|[sS][0-3]+|lo|hi|even|odd|d))?", re.DOTALL
 )
 _NOT_CALLED = regex(rb"data\b(?<!\wdata)(?!\()")
+_IN_MACRO_CALL = regex(rb"\b[A-Z][A-Z\d_]+\((?:[^;\n]*,)?\s*$")
+_OTHER_SUBSCRIPT = regex(rb"operator\s*\[|HIP_vector_base")
+_POINTER_CAST = regex(rb"\*\s*(?:\)\s*\(?|>\s*\()\s*$")
 _REMOVED = "HIP 7 removed `data` from vectors"
 _BEYOND_THE_MACRO = {
     "private": "the vector is a private base, so use x, y, z and w or make it public",
     "address-space": "no macro can keep this pointer's address space, so use x, y, z and w",
+    "arrow-only": "this pointer class has no `*` to match its `->`, so use x, y, z and w",
     "constant": "this is a constant expression, so use x, y, z and w",
 }
 
@@ -28,6 +35,8 @@ _BEYOND_THE_MACRO = {
 def scan(project: Project, source: Source) -> Iterator[Site]:
     # Most files with the word only call `data()` or have it in prose, and are passed over without masking.
     lines = [source.raw[max(0, found.start() - 80) : found.start()] for found in _NOT_CALLED.finditer(source.raw)]
+    if lines and source.path.endswith(".c") and not vectors.reaches_vector_name(project, source):
+        return  # vectors have `data` in C++ alone, and a .c file that is built as C++ to use them names them
     if any(line.rstrip(b" \t")[-1:] in b".>/\r\n" or b"offsetof" in line for line in lines):
         for site in members.member_sites(project, source, b"data", _PROOFS):
             code = source.code_at(site.offset)
@@ -36,6 +45,18 @@ def scan(project: Project, source: Source) -> Iterator[Site]:
                 yield site
     if lines and vectors.reaches_vector_name(project, source):
         yield from _sites_with_no_object(project, source)
+        if any(map(_IN_MACRO_CALL.search, lines)):
+            passed = (offset for offset in source.find(b"data") if _names_member_for_macro(project, source, offset))
+            yield from (Site(offset, _PROOFS) for offset in passed)
+
+
+def _names_member_for_macro(project: Project, source: Source, offset: int) -> bool:
+    """As in `GET(v, data)`."""
+    code = source.code_at(offset)
+    if not code or code.before(offset).text not in (b"(", b","):
+        return False
+    places = landings(project, source, source, offset)
+    return any(Code(home.masked, 0, at).before(at).text in (b".", b"->") for home, at in places)
 
 
 def _sites_with_no_object(project: Project, source: Source) -> Iterator[Site]:
@@ -70,7 +91,18 @@ def _is_used_as_no_vector(project: Project, source: Source, site: Site) -> bool:
     """`image.rows` or `block.data[7]` clears the object even where its type comes from a missing header."""
     if any(b"HIP_vector_" in other.raw for other in project.graph.sources(source.path)):
         return False  # a project's own vectors can have any rank, and any members
-    return not all(map(_VECTOR_USE.fullmatch, members.uses_of_object(source, site)))
+    return _is_cast_to_pointer(source, site) or not all(
+        map(_VECTOR_USE.fullmatch, members.uses_of_object(source, site))
+    )
+
+
+def _is_cast_to_pointer(source: Source, site: Site) -> bool:
+    """`(char*)tensor->data`. Clang's native vectors cannot be."""
+    code = source.code_at(site.offset)
+    if not code or not site.probe or site.probe.function != "pointee":
+        return False
+    lead = code.text[max(code.start, site.probe.span.start - 80) : site.probe.span.start]
+    return bool(_POINTER_CAST.search(lead)) and code.after(site.offset + 4).text not in (b"[", b".")
 
 
 def advise(project: Project, source: Source, offset: int, evidence: Evidence) -> Advice:
@@ -81,7 +113,7 @@ def advise(project: Project, source: Source, offset: int, evidence: Evidence) ->
 def _fix(project: Project, source: Source, offset: int, evidence: Evidence) -> Fix | str:
     """The fix, or why there is none."""
     code = source.code_at(offset)
-    if not code or code.after(offset).text != b"data":
+    if not code or code.after(offset).text != b"data" or _names_member_for_macro(project, source, offset):
         return "here a macro builds the name, so rewrite that macro"
     member, operator = Span(offset, offset + 4), code.before(offset)
     is_inherited = operator.text not in (b".", b"->")
@@ -96,7 +128,7 @@ def _fix(project: Project, source: Source, offset: int, evidence: Evidence) -> F
         return "no macro can take this object as its argument, so name it first"
     if quoting := macro_hazards.quoting(project, source, span):
         return f"{quoting}, so rewrite it by hand"
-    if is_inherited and (not source.scopes_at(offset).function(offset) or _inherits_privately(source, offset)):
+    if is_inherited and (not source.scopes_at(offset).function(offset) or _inherits_privately(project, source, offset)):
         return "this class cannot be viewed as a vector here, so use x, y, z and w"
     if not is_inherited and macro_hazards.spills(project, source, span, is_postfix):
         return "a macro here can expand to more than the object, so put it in parentheses if that is meant"
@@ -104,7 +136,12 @@ def _fix(project: Project, source: Source, offset: int, evidence: Evidence) -> F
     settings = project.settings
     is_subscript = code.after(member.end).text == b"["
     # HIP 7's own `operator[]` is on HIP_vector_type alone, and is not volatile.
-    takes_operator = is_subscript and evidence.words.isdisjoint({"other", "volatile"}) and not source.splits(member)
+    takes_operator = (
+        is_subscript
+        and evidence.words.isdisjoint({"other", "volatile", "no-subscript"})
+        and not source.splits(member)
+        and not (is_inherited and _may_lack_subscript(source, offset))
+    )
     if settings.vec_macro:
         if not takes_operator:
             return f"{settings.vec_macro} only serves subscripts of plain vectors, so rewrite this use by hand"
@@ -115,12 +152,20 @@ def _fix(project: Project, source: Source, offset: int, evidence: Evidence) -> F
     return Fix(_through_macro(source, code, span, offset, macro, is_variadic=True), needs_support=True)
 
 
-def _inherits_privately(source: Source, offset: int) -> bool:
-    heads = [scope.head for scope in source.scopes.around(offset) if scope.kind == "class"]
-    return bool(
-        heads
-        and re.search(rb"\bclass\s+\w+\s*:(?!\s*(?:virtual\s+)?public\b)|:\s*(?:private|protected)\s+\w", heads[-1])
-    )
+def _may_lack_subscript(source: Source, offset: int) -> bool:
+    """For a bare `data`, which has no object to ask clang about. A method outside its class has only the file."""
+    classes = [scope for scope in source.scopes.around(offset) if scope.kind == "class"]
+    extent = (classes[-1].head_start, classes[-1].end) if classes else (0, len(source.raw))
+    return bool(_OTHER_SUBSCRIPT.search(source.masked, *extent))
+
+
+def _inherits_privately(project: Project, source: Source, offset: int) -> bool:
+    heads = [outline(scope.head) for scope in source.scopes.around(offset) if scope.kind == "class"]
+    name, *bases = re.split(rb"(?<!:):(?!:)|,", heads[-1] if heads else b"")
+    named = [lexing.words(base) for base in bases]
+    vector_bases = [words for words in named if any(aliases.meaning(project, source, word) for word in words)] or named
+    is_class = b"class" in lexing.words(name)
+    return any(b"public" not in words and (is_class or words & {b"private", b"protected"}) for words in vector_bases)
 
 
 def _through_macro(

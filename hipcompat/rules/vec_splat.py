@@ -1,10 +1,11 @@
 import re
 
 from hipcompat.project import aliases, vectors
+from hipcompat.project.expansion import arguments_for, enclosing_calls
 from hipcompat.project.project import Project, definitions
 from hipcompat.project.reach import body_of
 from hipcompat.rules import macro_hazards
-from hipcompat.rules.splat_sites import MARKS, scan
+from hipcompat.rules.splat_sites import MARKS, is_list, scan
 from hipcompat.settings import Version
 from hipcompat.sites import Advice, Evidence, Fix, Rule
 from hipcompat.text import lexing
@@ -13,10 +14,12 @@ from hipcompat.text.constructions import ZERO, Construction, construction_at, de
 from hipcompat.text.edits import Edit, wrap
 from hipcompat.text.expressions import unary_end
 from hipcompat.text.patterns import regex
+from hipcompat.text.scopes import outline
 from hipcompat.text.source import Source
 
 _CHANGED = "one scalar filled every lane before HIP 7, and now fills x alone"
 _CONVERSIONS = regex(rb"^\s*(?:\(\s*[A-Za-z_][\w\s]*\)(?=\s*[\w(.])|static_cast\s*<[\w\s]*>)|[\s()]")
+_KNOWN_TYPE = regex(rb"bool|char|short|int|long|unsigned|float|double|\w+_t|\w*(?:half|loat16)2?|decltype.*|type")
 _CHOOSE = "write out every lane, or pass a vector"
 
 
@@ -26,18 +29,15 @@ def advise(project: Project, source: Source, offset: int, evidence: Evidence) ->
             return None
         return Advice(f"{_CHANGED}; a library's template builds this vector, so pass it a vector")
     code, found = source.code_at(offset), construction_at(source, offset)
-    if (
-        not code
-        or not found
-        or source.splits(Span(found.start, found.operand.end))
-        or code[found.operand].endswith(b"...")
-    ):
+    if not code or not found or source.splits(Span(found.start, found.operand.end)) or is_list(project, source, found):
         return Advice(f"{_CHANGED}; {_CHOOSE}")
     if "splat" not in evidence.words and _is_zero(project, source, code[found.operand]):
         return None
     spelled = _type_of(project, source, found)
-    if not spelled:
+    if not spelled or "base" in evidence.words:
         return Advice(f"{_CHANGED}; {_CHOOSE}")
+    if _also_takes_no_value_type(project, source, found, spelled):
+        return Advice(f"{_CHANGED}; this macro is also given a reference or a function, so {_CHOOSE}")
     meanings = _meanings(project, source, found, spelled)
     if _is_complex(project, source, meanings, evidence):
         return Advice(f"{_CHANGED}; for a complex number choose between (s, s) as before and (s, 0)")
@@ -48,12 +48,46 @@ def advise(project: Project, source: Source, offset: int, evidence: Evidence) ->
     if not found.brackets and macro_hazards.spills(project, source, found.operand, _is_unary):
         return Advice(f"{_CHANGED}; a macro here can expand to more than the cast's operand, so add parentheses")
 
-    edits = _edits(source, code, found, b"%s::splat<%s>" % (project.settings.prefix.namespace.encode(), spelled))
+    splat = b"%s::splat<%s>" % (project.settings.prefix.namespace.encode(), spelled)
+    # A cast's parentheses also kept a macro from splitting its arguments at the type's comma.
+    calls = enclosing_calls(source, found.start) if found.form == "c-cast" and b"," in spelled else ()
+    if any(name.isupper() or name == b"assert" or definitions(project, source, name) for name, _ in calls):
+        splat = b"(%s)" % splat
+    edits = _edits(source, code, found, splat)
     if found.braced:
         return Advice(
             f"{_CHANGED}, as CUDA's braces do; choose which is meant", Fix(edits, safe=False, needs_support=True)
         )
     return Advice(_CHANGED, Fix(edits, safe=project.settings.min_hip < Version(7), needs_support=True))
+
+
+def _also_takes_no_value_type(project: Project, source: Source, found: Construction, spelled: bytes) -> bool:
+    """For a macro whose parameter is the type: `CAST(float4&, x)` reinterprets, and `APPLY(sqrt, x)` calls."""
+    macro = source.macro_at(found.start)
+    if not macro or spelled not in (macro.parameters or ()):
+        return False
+    for user, span in arguments_for(project, source, macro, spelled):
+        written = user.masked[span.start : span.end]
+        name = outline(written).rstrip(b"`").rpartition(b":")[2]
+        if written.endswith(b"&") or (found.form == "functional" and not _is_type(project, user, span.start, name)):
+            return True
+    return False
+
+
+def _is_type(project: Project, user: Source, offset: int, name: bytes) -> bool:
+    macro = user.macro_at(offset)
+    if (
+        _KNOWN_TYPE.fullmatch(name)
+        or aliases.meaning(project, user, name)
+        or (macro and name in (macro.parameters or ()))
+    ):
+        return True
+    declaration = rb"\b(?:(?:struct|class|union|enum|typename|using)\s+%s\b|typedef\b[^;]*\b%s\s*;)" % (
+        (re.escape(name),) * 2
+    )
+    return any(
+        other.mentions(name) and re.search(declaration, other.masked) for other in project.graph.sources(user.path)
+    )
 
 
 def _is_zero(project: Project, source: Source, operand: bytes, depth: int = 0) -> bool:

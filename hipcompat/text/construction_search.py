@@ -23,7 +23,7 @@ def construction_of(source: Source, name: Token) -> tuple[int, Construction] | N
     code = source.code_at(name.start)
     anchor = _anchor(code, name) if code else None
     found = construction_at(source, anchor) if anchor is not None else None
-    return None if anchor is None or not found or found.is_zero or _is_declaration(source, found) else (anchor, found)
+    return None if anchor is None or not found or found.is_zero or is_declaration(source, found) else (anchor, found)
 
 
 def member_initializers(source: Source) -> Iterator[Construction]:
@@ -37,9 +37,10 @@ def member_initializers(source: Source) -> Iterator[Construction]:
             while (closer := code.closer(name_end(code, name))) is not None:
                 if (found := construction_at(source, name.start)) and not found.is_zero:
                     yield found
-                if (comma := code.after(closer + 1)).text != b",":
+                name = code.after(closer + 1)  # with no comma, that of another #if branch
+                name = code.after(name.end) if name.text == b"," else name
+                if not name.is_name:
                     break
-                name = code.after(comma.end)
 
 
 def _anchor(code: Code, name: Token) -> int | None:
@@ -61,7 +62,7 @@ def _anchor(code: Code, name: Token) -> int | None:
     return None if previous.text in _NOT_BEFORE_A_CONSTRUCTION else following.start if following.is_name else start
 
 
-def _is_declaration(source: Source, found: Construction) -> bool:
+def is_declaration(source: Source, found: Construction) -> bool:
     """Such as `float4 f(float x)`, `float4 (*f)(int)` or `struct S : float4 { ... }`."""
     code, operand = found.code, found.code[found.operand]
     if found.form in ("c-cast", "static_cast") or not found.brackets:
@@ -80,7 +81,8 @@ def _is_declaration(source: Source, found: Construction) -> bool:
         )
     if operand[:1].isdigit():
         return False
-    if (found.form == "variable" and not scopes.function(found.start)) or (operand[:1] in b"*&" and following == b"["):
+    may_be_local = scopes.function(found.start) or source.macro_at(found.start)
+    if (found.form == "variable" and not may_be_local) or (operand[:1] in b"*&" and following == b"["):
         return True
     is_product = b"*" in operand and not _BUILT_IN_TYPE.match(operand) and not operand.endswith(b"*")
     return bool((_PARAMETER.fullmatch(operand) and not is_product) or _BUILT_IN_TYPE.fullmatch(operand))

@@ -12,7 +12,7 @@ from hipcompat.text.source import Source
 
 Form = Literal["c-cast", "static_cast", "functional", "new", "variable", "initializer"]
 
-ZERO = regex(rb"(?:0+\.?0*|\.0+)[fFuUlL]*")
+ZERO = regex(rb"(?:(?:0+\.?0*|\.0+)(?:[eE][+-]?\d+)?[fF]?|0[xXbB]0+)[uUlL]*|false")
 _SPECIFIERS = frozenset(b"const volatile static constexpr constinit inline extern mutable thread_local for if".split())
 _BEFORE_EXPRESSION = frozenset(b"return else do case throw sizeof co_return co_yield and or not".split())
 
@@ -90,6 +90,10 @@ def _brackets_after_name(code: Code, token: Token) -> Token | None:
 
 def _form_of_named(source: Source, code: Code, name: Span) -> Form:
     previous = code.before(name.start)
+    # After another branch's last initialiser there is no comma.
+    starts_branch = previous.text == b")" and source.splits(Span(previous.start, name.start))
+    if starts_branch and in_member_initializers(source.scopes_at(name.start).lead(name.start) + b"," + code[name]):
+        return "initializer"
     if previous.text == b")":
         head = code.before(code.opener(previous.start) or code.start).text
         return "new" if head == b"new" else "variable" if head in (b"decltype", b"__attribute__") else "functional"
@@ -121,7 +125,7 @@ def declared_type(source: Source, found: Construction) -> Span | None:
     token = code.after(found.start - len(source.scopes_at(found.start).lead(found.start)))
     names: list[Span] = []
     while token.start <= found.start and token.text not in (b"", b"{", b"=", b","):
-        end = name_end(code, token)
+        end = token.end if token.text in _SPECIFIERS else name_end(code, token)
         following = code.after(end)
         if end == token.start:  # no name
             if token.text == b"[" and (closer := code.closer(token.start)) is not None:

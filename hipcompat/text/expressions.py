@@ -18,6 +18,7 @@ _TYPE_NAME = regex(rb"\s*(?:decltype\s*\(.*\)|[A-Za-z_:][\w\s:#]*+(?:<.*>[\w\s:]
 _PREFIX_OPERATORS = frozenset(b"+ - * & ! ~ ++ -- sizeof alignof not compl typename".split())
 _NUMBER = regex(rb"\.?\d(?:[eEpP][+-]|[\w.'])*")
 _LITERAL = regex(rb"""\w*(?:"[^"]*"|'[^']*')""")
+_OPERATOR_CALL = regex(rb"operator(?<!\woperator)\s*[-+*/%^&|~!=<>]+\s*$")
 _LONGEST_CHAIN = 64
 CASTS = (b"static_cast", b"const_cast", b"reinterpret_cast", b"dynamic_cast")
 
@@ -32,7 +33,7 @@ def postfix_start(code: Code, end: int) -> int | None:
             opener = code.opener(token.start)
             if opener is None:
                 return None
-            previous = code.before(opener)
+            previous = _operator_keyword(code, opener) or code.before(opener)
             if not _continues(code, previous, token.text):
                 return None if token.text == b"}" else opener
             token = previous
@@ -53,6 +54,12 @@ def postfix_start(code: Code, end: int) -> int | None:
         else:
             return None
     return None
+
+
+def _operator_keyword(code: Code, opener: int) -> Token | None:
+    """The `operator` of `a.operator+=(b)`, which stands for the whole name."""
+    found = _OPERATOR_CALL.search(code.text, max(code.start, opener - 16), opener)
+    return code.after(found.start()) if found else None
 
 
 def _continues(code: Code, previous: Token, closer: bytes) -> bool:

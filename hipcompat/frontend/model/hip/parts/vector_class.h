@@ -33,7 +33,7 @@ template <typename T> struct alignas(2 * sizeof(T)) HIP_vector_base<T, 2> {
     __MODEL_LANES(x, y)
 
     HIP_vector_base() = default;
-    constexpr explicit HIP_vector_base(T a) : x(a), y(HIP_VERSION_MAJOR < 7 ? a : T()) {}
+    __MODEL_MARK("base") constexpr explicit HIP_vector_base(T a) : x(a), y(HIP_VERSION_MAJOR < 7 ? a : T()) {}
     constexpr HIP_vector_base(T a, T b) : x(a), y(b) {}
 };
 
@@ -57,7 +57,8 @@ template <typename T> struct HIP_vector_base<T, 3> {
     __MODEL_LANES(x, y, z)
 
     HIP_vector_base() = default;
-    constexpr explicit HIP_vector_base(T a) : x(a), y(HIP_VERSION_MAJOR < 7 ? a : T()), z(y) {}
+    __MODEL_MARK("base") constexpr explicit HIP_vector_base(T a)
+        : x(a), y(HIP_VERSION_MAJOR < 7 ? a : T()), z(y) {}
     constexpr HIP_vector_base(T a, T b, T c) : x(a), y(b), z(c) {}
 };
 
@@ -67,7 +68,8 @@ template <typename T> struct alignas(4 * sizeof(T)) HIP_vector_base<T, 4> {
     __MODEL_LANES(x, y, z, w)
 
     HIP_vector_base() = default;
-    constexpr explicit HIP_vector_base(T a) : x(a), y(HIP_VERSION_MAJOR < 7 ? a : T()), z(y), w(y) {}
+    __MODEL_MARK("base") constexpr explicit HIP_vector_base(T a)
+        : x(a), y(HIP_VERSION_MAJOR < 7 ? a : T()), z(y), w(y) {}
     constexpr HIP_vector_base(T a, T b, T c, T d) : x(a), y(b), z(c), w(d) {}
 };
 
