@@ -25,7 +25,7 @@ _BEFORE_BRACKETS = regex(rb"\b[A-Za-z_]\w*+(?=\s*+(?:[(){<]|::|##|>\s*+\(|\w++\s
 _LATER_VARIABLE = regex(rb"(?:[^;(){}]|\([^;()]*+\)|\{[^;{}]*+\})*?,\s*+\w++\s*+[({]")
 _HANDED_ON = regex(rb"(?:\b(?:std|thrust)::\w+\s*<|\b[A-Z][A-Z0-9_]+\s*\()[^(){}]*$")
 _TEMPLATE = regex(rb"\b(\w++)\s*+<[\w\s:,]*+$")
-_MEMBER_NAMES = regex(rb"(?:<[^;{}]*>)?\s++([\w\s,]++)[;={]")
+_MEMBER_NAMES = regex(rb"(?:<[^;{}]*>)?[\s>]++([\w\s,]++)[;={]")
 
 
 def scan(project: Project, source: Source) -> Iterator[Site]:
@@ -39,7 +39,9 @@ def scan(project: Project, source: Source) -> Iterator[Site]:
     if (first := next(candidates, None)) is not None and (has_vectors or source.path in _seen_by_vector_users(project)):
         generic = [first, *candidates]
     places += generic
-    forwarding = list(_forwarding_sites(source)) if has_vectors else []
+    forwarding = list(_forwarding_sites(source)) if sees_vectors else []
+    if forwarding and not _handles_vectors(project, source):
+        forwarding = []
     if (places or forwarding) and vectors.can_hold_hip_types(project, source):
         yield from forwarding
         yield from filter(None, (_probed(project, source, name, *found) for name, found in written))
@@ -121,9 +123,12 @@ def _through_members(project: Project, source: Source) -> list[int]:
         found.start for found in member_initializers(source) if found.code[found.name] in _members(project, source)
     ]
     deduced = [at for at in source.find(b"decltype") if construction_of(source, Token(b"decltype", at, at + 8))]
-    if deduced and (aliases.names_any_vector(project, source) or any(map(source.mentions, _members(project, source)))):
-        places += deduced
-    return places
+    return places + deduced if deduced and _handles_vectors(project, source) else places
+
+
+def _handles_vectors(project: Project, source: Source) -> bool:
+    """By their type's name, or by that of a member which holds some."""
+    return aliases.names_any_vector(project, source) or any(map(source.mentions, _members(project, source)))
 
 
 @remembered

@@ -12,7 +12,7 @@ from hipcompat.text import lexing
 from hipcompat.text.code import Code, Span
 from hipcompat.text.constructions import ZERO, Construction, construction_at, declared_type
 from hipcompat.text.edits import Edit, wrap
-from hipcompat.text.expressions import unary_end
+from hipcompat.text.expressions import type_declaration, unary_end
 from hipcompat.text.patterns import regex
 from hipcompat.text.scopes import outline
 from hipcompat.text.source import Source
@@ -82,12 +82,8 @@ def _is_type(project: Project, user: Source, offset: int, name: bytes) -> bool:
         or (macro and name in (macro.parameters or ()))
     ):
         return True
-    declaration = rb"\b(?:(?:struct|class|union|enum|typename|using)\s+%s\b|typedef\b[^;]*\b%s\s*;)" % (
-        (re.escape(name),) * 2
-    )
-    return any(
-        other.mentions(name) and re.search(declaration, other.masked) for other in project.graph.sources(user.path)
-    )
+    visible = project.graph.sources(user.path)
+    return any(other.mentions(name) and type_declaration(name).search(other.masked) for other in visible)
 
 
 def _is_zero(project: Project, source: Source, operand: bytes, depth: int = 0) -> bool:

@@ -80,7 +80,8 @@ def _continues(code: Code, previous: Token, closer: bytes) -> bool:
         # A temporary or a lambda goes on; a block has ended.
         start = postfix_start(code, previous.end) if b";" not in code.text[opener : previous.start] else None
         return start is not None or _is_lambda_body(code, opener)
-    if head.text in _STATEMENT_HEADS:
+    is_set_apart = closer == b")" and code.text[previous.end : previous.end + 1].isspace()
+    if head.text in _STATEMENT_HEADS or (is_set_apart and head.text.isupper()):  # FOR_EACH(i) (*p).x = 0;
         return False
     return closer != b")" or _continues(code, head, b")") or not is_type_name(code[Span(opener + 1, previous.start)])
 
@@ -125,6 +126,13 @@ def is_type_name(text: bytes) -> bool:
     return bool(_TYPE_NAME.fullmatch(text))
 
 
+def type_declaration(name: bytes) -> re.Pattern[bytes]:
+    return re.compile(
+        rb"(?:struct|class|union|enum|typename|using)\s+%(name)s\b|typedef\b[^;{]*\b%(name)s\s*;"
+        % {b"name": re.escape(name)}
+    )
+
+
 def is_postfix(code: Code, span: Span) -> bool:
     return postfix_start(Code(code.text, *span), span.end) == code.after(span.start).start
 
@@ -148,10 +156,11 @@ def unary_end(code: Code, start: int) -> int | None:
     if closer is None:
         return None
     inside, following = code[Span(token.end, closer)], code.after(closer + 1)
-    if token.text == b"(" and is_type_name(inside):
+    if token.text == b"(" and is_type_name(inside) and code.before(token.start).text not in (b"sizeof", b"alignof"):
         if following.text in (b"+", b"-", b"*", b"&"):
-            # `(a) - b` subtracts and `(int) - b` casts. Only a built-in type settles it here.
+            # `(a) - b` subtracts and `(int) - b` casts. Only a built-in type, or this file's own, settles it here.
             is_cast = re.search(rb"\b(?:char|short|int|long|float|double|unsigned|u?int\d+_t|size_t)\b|\*", inside)
+            is_cast = is_cast or type_declaration(inside.strip()).search(code.text)
         else:
             is_cast = re.match(rb"[\w(!~']|::|\.\d", code.text[following.start : following.start + 2])
         if is_cast:
