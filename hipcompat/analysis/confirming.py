@@ -27,11 +27,6 @@ _OWN_MACRO = b"""#if HIP_VERSION_MAJOR >= 7
 #define %(name)s(v) v.data
 #endif
 """
-# `splat` returns a value, so it cannot stand for a cast that some instantiation makes to a reference.
-_NO_REFERENCES = b"""namespace %s {
-template <class Target, class Source, hipcompat_probe::when<__is_reference(Target)> = 0> void splat(Source&&) = delete;
-}
-"""
 
 
 def refuted(project: Project, cases: list[Case], progress: Progress) -> dict[Case, str]:
@@ -41,7 +36,7 @@ def refuted(project: Project, cases: list[Case], progress: Progress) -> dict[Cas
         edits.setdefault(case.candidate.source.path, []).extend(case.fix.edits)
     majors = (6, 7) if project.settings.min_hip < Version(7) else (7,)
     trials = {_as_hip(major, unit): held for unit, held in _units_for(project, cases).items() for major in majors}
-    support = render("support", project.settings.prefix) + _NO_REFERENCES % project.settings.prefix.namespace.encode()
+    support = render("support", project.settings.prefix)
     with closing(Precompiler(project)) as precompiler:
         precompiler.serve(list(trials))
         outcomes = run_isolated(
