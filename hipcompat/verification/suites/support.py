@@ -133,6 +133,8 @@ def _other_types(access: str) -> Iterator[Check]:
     yield on_int("splat", "splat<struct>(a)", expression="verified::splat<verify_detail::wrapped>(a).value")
     yield on_int("splat", "splat<int2>(int2)", expression="int(verified::splat<int2>(int2(0, a)).y)")
     yield on_int("splat", "splat<double>(a)", expression="verified::splat<double>(a)", result=DOUBLE)
+    setup = "int2 v(0, 0); verified::splat<int2&>(v).y = a;"
+    yield on_int("splat", "splat<int2&>(int2)", expression="int(v.y)", setup=setup)
     last_lane = "float(verified::splat<float4>(a).w)"
     yield Check("splat", "splat<float4>(a).w", (FLOAT,), FLOAT, last_lane, np.asarray, _EVERYWHERE)
 
