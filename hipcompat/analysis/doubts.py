@@ -90,6 +90,14 @@ def _cause(answer: Answer, error: Trouble | None) -> str:
     return f"the code around it is never compiled, as in a macro argument that is dropped; {_NEXT_STEP}"
 
 
+def is_cleared_by_text(project: Project, inquiry: Inquiry) -> bool:
+    """Where no vector is named, a parse could only call it a look-alike or fail to, and its use settles that."""
+    source = inquiry.candidate.source
+    sees_none = kinds.is_source(source.path) and not vectors.reaches_vector_name(project, source)
+    is_about_vectors = "vector" in inquiry.candidate.site.proofs
+    return sees_none and is_about_vectors and not project.commands and is_acquitted(project, inquiry)
+
+
 def is_acquitted(project: Project, inquiry: Inquiry) -> bool:
     candidate = inquiry.candidate
     return bool(candidate.rule.acquits and candidate.rule.acquits(project, candidate.source, candidate.site))

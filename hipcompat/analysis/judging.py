@@ -95,7 +95,8 @@ def judge(
         for candidate in candidates:
             court.admit(candidate)
 
-        plan = planning.own_files(project, court.open(), share=True)
+        worth_a_parse = [inquiry for inquiry in court.open() if not doubts.is_cleared_by_text(project, inquiry)]
+        plan = planning.own_files(project, worth_a_parse, share=True)
         planning.ride_along(plan, court.open())
         court.hold(plan)
         disturbed = [inquiry for inquiry in court.open() if doubts.was_disturbed(project, inquiry)]
@@ -139,7 +140,7 @@ def _verdicts(court: _Court) -> Iterable[Verdict]:
 
 def _explain(project: Project, inquiry: Inquiry, unit: Unit | None) -> str:
     if not unit:
-        return "no build comes to it"
+        return "its text clears it" if doubts.is_cleared_by_text(project, inquiry) else "no build comes to it"
     said = f"clang says {', '.join(sorted(inquiry.words))}" if inquiry.words else "clang says nothing of it"
     return f"{said} in {_shown(unit.main.path)}, with flags {flags_for(project, unit.main.path).origin}"
 

@@ -45,7 +45,13 @@ def next_users(project: Project, source: Source, alike: list[Inquiry]) -> list[S
         return []
     if first.words or site.sweep:
         others = [main for main in others if _may_pass_vector(project, main, first)]
-    return untried(others, 1 if site.sweep else OTHER_USERS)[:1]
+    # Once one has instantiated the site's neighbours and not the site, the next in rank is much like it.
+    passed_by = not first.words and any(
+        unit.main in others[:1] and any(unit.asked[index].source is source for index in answer.probes)
+        for unit, answer in first.tried
+        if answer
+    )
+    return untried(others, 1 if site.sweep or passed_by else OTHER_USERS)[:1]
 
 
 def _may_pass_vector(project: Project, user: Source, inquiry: Inquiry) -> bool:

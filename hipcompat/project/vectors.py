@@ -29,7 +29,7 @@ _DEFINES_TYPE = regex(
 
 @remembered
 def names_vector(_: Project, source: Source) -> bool:
-    return any(pattern.search(source.raw) for pattern in _MENTIONS)
+    return any(pattern.search(source.raw) and pattern.search(source.masked) for pattern in _MENTIONS)
 
 
 @remembered

@@ -53,7 +53,7 @@ def scan(project: Project, source: Source) -> Iterator[Site]:
 def _names_member_for_macro(project: Project, source: Source, offset: int) -> bool:
     """As in `GET(v, data)`."""
     code = source.code_at(offset)
-    if not code or code.before(offset).text not in (b"(", b","):
+    if not code or code.before(offset).text not in (b"(", b",") or code.after(offset + 4).text not in (b")", b","):
         return False
     places = landings(project, source, source, offset)
     return any(Code(home.masked, 0, at).before(at).text in (b".", b"->") for home, at in places)
