@@ -37,7 +37,7 @@ def next_users(project: Project, source: Source, alike: list[Inquiry]) -> list[S
     if remaining := untried(likely, budget):
         # One at first, since the likeliest mostly settles it. A sweep has to see them all.
         return remaining if site.sweep else remaining[: max(1, len(tried.intersection(likely)))]
-    if untried(likely, len(likely) if not site.sweep else 0):
+    if not site.sweep and untried(likely, len(likely)):
         for inquiry in alike:
             inquiry.more_users = True
     # A template that may construct a vector is in every library. Only one whose file names vectors is worth a search.
