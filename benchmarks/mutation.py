@@ -19,12 +19,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hipcompat.errors import HipcompatError
-from hipcompat.frontend.tree.nodes import Location
 from hipcompat.headers import HEADERS
 from hipcompat.headers.generate import generate
 from hipcompat.verification.checks import Configuration
 from hipcompat.verification.coverage import unreached_helpers, unselected_code
 from hipcompat.verification.discover import Header, find_headers, suite_of
+from hipcompat.verification.lowering.nodes import Location
 from hipcompat.verification.prepare import Build, interpret
 from hipcompat.verification.verify import verify
 

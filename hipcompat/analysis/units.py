@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from hipcompat.analysis.switches import Switches, forcing, macros_for, switches_to, turning_off
+from hipcompat.frontend import FOLDER as FRONTEND
 from hipcompat.frontend.parsing import Place
 from hipcompat.project import vectors
 from hipcompat.project.graph import MODEL, Graph
@@ -18,7 +19,6 @@ from hipcompat.text.directives import Include
 from hipcompat.text.edits import Edit, Rewrite
 from hipcompat.text.source import Source
 
-FRONTEND = os.path.dirname(MODEL)
 MAIN = f"{FRONTEND}/unit.hip"
 PROBES = b'#include "%s/probes.h"\n' % os.fsencode(FRONTEND)
 RUNTIME = b"#include <hip/hip_runtime.h>\n"

@@ -8,7 +8,7 @@ from pathlib import Path
 from hipcompat import Configuration, HipcompatError, Prefix, generate
 from hipcompat.headers import HEADERS
 from hipcompat.headers.generate import State
-from hipcompat.output.printable import printable
+from hipcompat.printable import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

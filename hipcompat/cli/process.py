@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from hipcompat.errors import HipcompatError
-from hipcompat.output.printable import printable
+from hipcompat.printable import printable
 
 
 class _Terminated(BaseException):

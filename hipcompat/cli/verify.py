@@ -13,7 +13,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from hipcompat.cli.terminal import progress_bar
-from hipcompat.output.printable import printable
+from hipcompat.printable import printable
 from hipcompat.verification.checks import ARGUMENTS
 from hipcompat.verification.report import Failure, Result, Verification
 from hipcompat.verification.verify import verify

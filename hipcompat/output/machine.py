@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Iterator
 
-from hipcompat.output.printable import printable
+from hipcompat.printable import printable
 from hipcompat.results import Located, Report
 
 

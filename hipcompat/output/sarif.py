@@ -8,7 +8,7 @@ from collections import Counter
 from inspect import cleandoc
 from urllib.parse import quote
 
-from hipcompat.output.printable import printable
+from hipcompat.printable import printable
 from hipcompat.results import Change, Finding, Located, Report, Unresolved
 from hipcompat.rules import RULES
 from hipcompat.text.edits import Edit

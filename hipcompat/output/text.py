@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from hipcompat.output.printable import printable
+from hipcompat.printable import printable
 from hipcompat.results import Finding, Located, Report, Unresolved
 
 _COLOURS = {"bold": "1", "red": "1;31", "green": "1;32", "yellow": "1;33", "dim": "2", "cyan": "36"}

@@ -7,15 +7,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from hipcompat.hip import MODEL
 from hipcompat.project import kinds
 from hipcompat.project.listing import ancestors, is_within
 from hipcompat.project.tree import Tree
 from hipcompat.text.directives import Include
 from hipcompat.text.patterns import regex
 from hipcompat.text.source import Source
-
-MODEL = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "frontend", "model")
-
 
 _INCLUDES_SOURCE = regex(
     rb'include[^\n]*\.(?i:%s)[">]' % b"|".join(re.escape(name[1:].encode()) for name in kinds.SOURCES)

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from hipcompat.evaluator.machine import Run, UndefinedBehaviour
-from hipcompat.frontend.tree.nodes import Location, Unsupported
-from hipcompat.frontend.tree.unit import DRIVER
 from hipcompat.reference import Array
 from hipcompat.verification import inputs
 from hipcompat.verification.checks import Check
+from hipcompat.verification.evaluator.machine import Run, UndefinedBehaviour
+from hipcompat.verification.lowering.nodes import Location, Unsupported
+from hipcompat.verification.lowering.unit import DRIVER
 from hipcompat.verification.prepare import Runner, unsupported
 from hipcompat.verification.report import Datum, Failure
 from hipcompat.verification.runners import CHUNK, Crash, Interpreted

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from hipcompat.frontend.tree.unit import Declaration, Unit
 from hipcompat.verification.discover import Header
+from hipcompat.verification.lowering.unit import Declaration, Unit
 from hipcompat.verification.report import Failure, NotRun, Result
 
 _CONDITIONAL = re.compile(r"\s*#\s*(ifdef|ifndef|if|elif|else|endif)\b\s*(.*?)\s*(?://.*)?$")

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hipcompat.errors import HipcompatError
-from hipcompat.frontend.tree.nodes import Location, Unsupported
-from hipcompat.frontend.tree.unit import DRIVER, Unit, parse
 from hipcompat.verification.checks import Check, Configuration, driver, entry
 from hipcompat.verification.discover import Header
+from hipcompat.verification.lowering.nodes import Location, Unsupported
+from hipcompat.verification.lowering.unit import DRIVER, Unit, parse
 from hipcompat.verification.report import Failure
 from hipcompat.verification.runners import Compiled, Interpreted, compile_program, main_function
 

@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from hipcompat.errors import HipcompatError
-from hipcompat.evaluator.machine import Run, UndefinedBehaviour, run
-from hipcompat.evaluator.memory import ByteOrder
-from hipcompat.frontend.tree.nodes import Function
 from hipcompat.reference import Array
 from hipcompat.verification.checks import Check, entry
+from hipcompat.verification.evaluator.machine import Run, UndefinedBehaviour, run
+from hipcompat.verification.evaluator.memory import ByteOrder
+from hipcompat.verification.lowering.nodes import Function
 
 CHUNK = 1 << 16
 """Lanes at a time: enough to outweigh the walk of the tree, and few enough to stay in the processor's cache."""

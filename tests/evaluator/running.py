@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from hipcompat.evaluator.machine import UndefinedBehaviour, run
-from hipcompat.frontend.tree.unit import parse
+from hipcompat.verification.evaluator.machine import UndefinedBehaviour, run
+from hipcompat.verification.lowering.unit import parse
 from tests import toolchain
 
 TARGETS = {"little": "--target=x86_64-linux-gnu", "big": "--target=aarch64_be-linux-gnu"}

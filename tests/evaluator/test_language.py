@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from hipcompat.errors import HipcompatError
-from hipcompat.evaluator.arithmetic import OPERATIONS
-from hipcompat.evaluator.machine import UndefinedBehaviour, run
-from hipcompat.frontend.tree.nodes import OPERATORS, Unsupported
+from hipcompat.verification.evaluator.arithmetic import OPERATIONS
+from hipcompat.verification.evaluator.machine import UndefinedBehaviour, run
+from hipcompat.verification.lowering.nodes import OPERATORS, Unsupported
 from tests.evaluator.running import compiled, interpret, lower, write
 
 PRELUDE = """

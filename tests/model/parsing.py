@@ -7,7 +7,7 @@ from clang import cindex
 from tests.toolchain import ROOT, absent
 
 FRONTEND = ROOT / "hipcompat/frontend"
-MODEL = FRONTEND / "model"
+MODEL = ROOT / "hipcompat/hip/model"
 HIP = ["-x", "hip", "-nogpuinc", "-nogpulib", "-std=c++17"]
 HOST = [*HIP, "--cuda-host-only"]
 DEVICE = [*HIP, "--cuda-device-only", "--offload-arch=gfx90a"]

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from clang import cindex
 from clang.cindex import Cursor, TypeKind
 
-from hipcompat.frontend.tree import cursors
-from hipcompat.frontend.tree.cursors import (
+from hipcompat.verification.lowering import cursors
+from hipcompat.verification.lowering.cursors import (
     REFERENCES,
     VECTORS,
     is_a,
@@ -19,7 +19,7 @@ from hipcompat.frontend.tree.cursors import (
     type_of,
     unsupported,
 )
-from hipcompat.frontend.tree.nodes import (
+from hipcompat.verification.lowering.nodes import (
     BOOL,
     INT,
     OPERATORS,

@@ -6,10 +6,10 @@ from itertools import pairwise
 
 from clang.cindex import Cursor, TypeKind
 
-from hipcompat.frontend.tree import cursors
-from hipcompat.frontend.tree.cursors import is_a, kind, library, locate, plain_type, unsupported
-from hipcompat.frontend.tree.expressions import THIS, Expressions, member_address, this_pointer
-from hipcompat.frontend.tree.nodes import (
+from hipcompat.verification.lowering import cursors
+from hipcompat.verification.lowering.cursors import is_a, kind, library, locate, plain_type, unsupported
+from hipcompat.verification.lowering.expressions import THIS, Expressions, member_address, this_pointer
+from hipcompat.verification.lowering.nodes import (
     POINTER,
     Aggregate,
     Block,

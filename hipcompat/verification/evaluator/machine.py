@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from hipcompat.evaluator.arithmetic import OPERATIONS, convert
-from hipcompat.evaluator.lanes import Mask, Value, dtype, join, split
-from hipcompat.evaluator.memory import ByteOrder, Cells, Memory, from_bytes, to_cells, untyped
-from hipcompat.frontend.tree import nodes
-from hipcompat.frontend.tree.nodes import POINTER, Expression, Function, Location, Statement, Type, Unsupported
+from hipcompat.verification.evaluator.arithmetic import OPERATIONS, convert
+from hipcompat.verification.evaluator.lanes import Mask, Value, dtype, join, split
+from hipcompat.verification.evaluator.memory import ByteOrder, Cells, Memory, from_bytes, to_cells, untyped
+from hipcompat.verification.lowering import nodes
+from hipcompat.verification.lowering.nodes import POINTER, Expression, Function, Location, Statement, Type, Unsupported
 
 LOOP_LIMIT = 20_000
 """Turns of all loops together, in one run."""

@@ -10,19 +10,20 @@ from clang import cindex
 from clang.cindex import Cursor
 
 from hipcompat.errors import HipcompatError
-from hipcompat.frontend.tree.cursors import RECORDS, kind, library, locate
-from hipcompat.frontend.tree.functions import Program
-from hipcompat.frontend.tree.nodes import Function, Location, Unsupported
+from hipcompat.frontend import BUILTIN
+from hipcompat.hip import MODEL
+from hipcompat.verification.lowering.cursors import RECORDS, kind, library, locate
+from hipcompat.verification.lowering.functions import Program
+from hipcompat.verification.lowering.nodes import Function, Location, Unsupported
 
 DRIVER = "<driver>"
 """The path in the locations of the driver's own code."""
 
-_MODEL = Path(__file__).parent.parent / "model"
 _FLAGS = (
     *("-x", "c++", "-std=c++14", "-nostdinc", "-ferror-limit=0", "-Werror=unsequenced"),
     # libclang's tree does not tell some later syntax, such as `if (init; test)`, from C++14's.
     *("-Werror=c++17-extensions", "-Wno-error=c++17-attribute-extensions"),
-    *("-isystem", str(_MODEL.with_name("builtin")), "-isystem", str(_MODEL)),
+    *("-isystem", BUILTIN, "-isystem", MODEL),
 )
 _FUNCTIONS = ("FUNCTION_DECL", "FUNCTION_TEMPLATE", "CXX_METHOD", "CONSTRUCTOR", "CONVERSION_FUNCTION")
 
@@ -72,7 +73,7 @@ def parse(header: Path, driver: str, flags: Sequence[str] = (), stand_ins: Seque
         unit = cindex.Index.create().parse(
             DRIVER,
             [*_FLAGS, *flags, "-include", f"./{header.name}"],
-            [(DRIVER, driver), *((_MODEL / name, text) for name, text in stand_ins)],
+            [(DRIVER, driver), *((Path(MODEL, name), text) for name, text in stand_ins)],
             cindex.TranslationUnit.PARSE_DETAILED_PROCESSING_RECORD,  # Without it, no skipped lines are kept.
         )
         errors = _errors(unit, header)

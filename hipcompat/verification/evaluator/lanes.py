@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hipcompat.frontend.tree.nodes import Type
+from hipcompat.verification.lowering.nodes import Type
 
 Value = Any
 Mask = NDArray[np.bool_]

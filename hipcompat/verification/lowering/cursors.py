@@ -8,7 +8,7 @@ from typing import Literal
 from clang import cindex
 from clang.cindex import Cursor, CursorKind, TypeKind
 
-from hipcompat.frontend.tree.nodes import BOOL, POINTER, VOID, Location, Type, Unsupported
+from hipcompat.verification.lowering.nodes import BOOL, POINTER, VOID, Location, Type, Unsupported
 
 library = cindex.conf.lib
 for prototype in (

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from hipcompat.evaluator.lanes import UNSIGNED, Forbid, Mask, Value, bits, blend, dtype
-from hipcompat.frontend.tree.nodes import Type
+from hipcompat.verification.evaluator.lanes import UNSIGNED, Forbid, Mask, Value, bits, blend, dtype
+from hipcompat.verification.lowering.nodes import Type
 
 ByteOrder = Literal["little", "big"]
 _SPAN = 1 << 32

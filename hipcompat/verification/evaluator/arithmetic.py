@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from hipcompat.evaluator.lanes import Forbid, Value, bits, dtype
-from hipcompat.frontend.tree.nodes import Type
+from hipcompat.verification.evaluator.lanes import Forbid, Value, bits, dtype
+from hipcompat.verification.lowering.nodes import Type
 
 _OVERFLOW = "signed overflow"
 
