@@ -17,9 +17,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from hipcompat import Settings
-from hipcompat.project import kinds
-from hipcompat.project.project import Project
-from hipcompat.project.tree import Tree
+from hipcompat.codemod.project import kinds
+from hipcompat.codemod.project.project import Project
+from hipcompat.codemod.project.tree import Tree
 
 SDK = Path(os.environ.get("HIP_SDKS", Path.home() / ".cache/hip-sdks")) / "6.2/include"
 VECTOR = 'cxxRecordDecl(hasAnyName("::HIP_vector_type", "::HIP_vector_base"))'

@@ -7,26 +7,26 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from hipcompat.codemod.pipeline import check as check
+    from hipcompat.codemod.pipeline import fix as fix
+    from hipcompat.codemod.results import Report as Report
     from hipcompat.config import Configuration as Configuration
     from hipcompat.errors import HipcompatError as HipcompatError
     from hipcompat.headers.generate import generate as generate
-    from hipcompat.pipeline import check as check
-    from hipcompat.pipeline import fix as fix
     from hipcompat.prefix import Prefix as Prefix
-    from hipcompat.results import Report as Report
     from hipcompat.settings import Settings as Settings
     from hipcompat.settings import Version as Version
     from hipcompat.verification.verify import verify as verify
 else:
     _HOMES = {
-        "check": "pipeline",
-        "fix": "pipeline",
+        "check": "codemod.pipeline",
+        "fix": "codemod.pipeline",
         "generate": "headers.generate",
         "verify": "verification.verify",
         "Configuration": "config",
         "HipcompatError": "errors",
         "Prefix": "prefix",
-        "Report": "results",
+        "Report": "codemod.results",
         "Settings": "settings",
         "Version": "settings",
     }

@@ -8,15 +8,15 @@ from typing import Any
 
 from hipcompat.errors import HipcompatError, unknown
 from hipcompat.headers import HEADERS
+from hipcompat.paths import is_repository, is_within, repository_of
 from hipcompat.prefix import Prefix
-from hipcompat.project.listing import is_repository, is_within, repository_of
 from hipcompat.settings import Settings, Version
 
 _EXPECTED = {str: "a string", list: "a list of strings", bool: "true or false"}
 
 
 def _rules(names: list[str], _: Path) -> tuple[str, ...]:
-    from hipcompat.rules import rule_named
+    from hipcompat.codemod.rules import rule_named
 
     return tuple(rule_named(name).name for name in names)
 

@@ -9,7 +9,7 @@ from typing import Any, TextIO
 
 from hipcompat import Configuration, HipcompatError, Prefix, Report, Settings, Version, check, fix
 from hipcompat.cli.terminal import has_colour, progress_bar
-from hipcompat.output import text
+from hipcompat.codemod.output import text
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -104,15 +104,15 @@ def _overrides(arguments: argparse.Namespace) -> dict[str, Any]:
 def _show(report: Report, arguments: argparse.Namespace) -> None:
     patch = None
     if arguments.diff:
-        from hipcompat.output import diff
+        from hipcompat.codemod.output import diff
 
         patch = diff.patch(report)
     if arguments.format == "sarif":
-        from hipcompat.output import sarif
+        from hipcompat.codemod.output import sarif
 
         _print([sarif.as_sarif(report)], sys.stdout)
     elif arguments.format != "text":
-        from hipcompat.output import machine
+        from hipcompat.codemod.output import machine
 
         is_json = arguments.format == "json"
         _print([machine.as_json(report, patch)] if is_json else machine.as_github(report), sys.stdout)

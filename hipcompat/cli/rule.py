@@ -3,7 +3,7 @@
 import argparse
 import textwrap
 
-from hipcompat.rules import RULES, rule_named
+from hipcompat.codemod.rules import RULES, rule_named
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import TextIO
 
-from hipcompat.results import Item
+from hipcompat.codemod.results import Item
 
 _PATIENCE = 0.5
 """Seconds before a progress bar appears. A quick run neither flickers nor pays for the import."""

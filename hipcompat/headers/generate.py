@@ -12,8 +12,8 @@ from hipcompat.files import write_atomically
 from hipcompat.headers import HEADERS
 from hipcompat.headers.banner import as_written, read_banner
 from hipcompat.headers.render import render
+from hipcompat.paths import is_within, repository_of
 from hipcompat.prefix import Prefix
-from hipcompat.project.listing import is_within, repository_of
 
 _INCLUDES = {"fp16_legacy": ("fp16", "bitcast")}
 _DEFAULT_PREFIX = Prefix()

@@ -10,8 +10,8 @@ from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from hipcompat.codemod.results import Progress, no_progress
 from hipcompat.errors import HipcompatError, unknown
-from hipcompat.results import Progress, no_progress
 from hipcompat.verification.checks import Check
 from hipcompat.verification.compare import Job, Outcome, compare
 from hipcompat.verification.coverage import unchecked_functions, unreached_helpers, unselected_code

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from hipcompat.project.database import Command
+from hipcompat.codemod.project.database import Command
 from tests import toolchain
 from tests.command.workspace import RUNTIME
 

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from hipcompat.project.listing import list_files
+from hipcompat.codemod.project.listing import list_files
 from tests.command.workspace import OLD_MACRO, RUNTIME, SITE, commit, git
 
 TEMPLATE = "#pragma once\ntemplate <class V> float first(V v) { return v.data[0]; }\n"
@@ -141,5 +141,5 @@ def test_a_run_with_nothing_to_parse_loads_no_heavy_library(project, monkeypatch
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
     done = project.spawn("check", "a.hip")
     loaded = {line.rpartition("|")[2].strip() for line in done.err.splitlines()}
-    assert "hipcompat.rules" in loaded
+    assert "hipcompat.codemod.rules" in loaded
     assert not loaded & {"clang", "jinja2", "numpy", "rich", "pathspec", "tomllib", "subprocess", "multiprocessing"}

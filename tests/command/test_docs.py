@@ -10,9 +10,9 @@ import yaml
 
 import hipcompat
 from hipcompat import cli, config
+from hipcompat.codemod.project import kinds, tree
+from hipcompat.codemod.rules import RULES
 from hipcompat.frontend import workers
-from hipcompat.project import kinds, tree
-from hipcompat.rules import RULES
 from hipcompat.version import VERSION
 from tests.command.workspace import RUNTIME, SITE, UNRESOLVED
 from tests.toolchain import ROOT

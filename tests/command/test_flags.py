@@ -3,7 +3,7 @@
 import pytest
 
 import hipcompat
-from hipcompat.rules import RULES
+from hipcompat.codemod.rules import RULES
 from hipcompat.version import VERSION
 from tests.command.workspace import FIXED, OLD_MACRO, RUNTIME, SITE, UNRESOLVED
 

@@ -10,9 +10,9 @@ from urllib.parse import unquote_to_bytes
 
 import jsonschema
 
-from hipcompat.output.diff import patch
-from hipcompat.results import Change, Report
-from hipcompat.text.edits import Edit, Rewrite
+from hipcompat.codemod.output.diff import patch
+from hipcompat.codemod.results import Change, Report
+from hipcompat.codemod.source.edits import Edit, Rewrite
 from tests.command.workspace import FIXED, OLD_MACRO, RUNTIME, SITE, UNRESOLVED, commit, git
 from tests.toolchain import ROOT
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import pytest
 
-from hipcompat import pipeline
+from hipcompat.codemod import pipeline
 from tests.command.workspace import COMMAND, OLD_MACRO
 
 EAGER_BAR = "import hipcompat.cli.terminal as t, hipcompat.cli as c; t._PATIENCE = -1; c.main()"

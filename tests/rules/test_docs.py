@@ -5,7 +5,7 @@ import re
 import pytest
 
 import hipcompat
-from hipcompat.rules import RULES
+from hipcompat.codemod.rules import RULES
 from tests.toolchain import ROOT
 
 PAGE = (ROOT / "docs/rules.md").read_text()

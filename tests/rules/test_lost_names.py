@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from hipcompat.rules.lost_names import LOST
+from hipcompat.hip.lost_names import LOST
 from tests import toolchain
 
 # A namespace stands for one of its members.

@@ -8,8 +8,8 @@ from contextlib import suppress
 
 import pytest
 
+from hipcompat.codemod.project import tree
 from hipcompat.frontend import workers
-from hipcompat.project import tree
 from tests.command.workspace import COMMAND, FIXED, SITE
 
 CRASH = "int deep = " + "!" * 200_000 + "1;\n"

@@ -1,0 +1,1 @@
+"""`check` and `fix`: finds what HIP versions treat differently, and rewrites it."""

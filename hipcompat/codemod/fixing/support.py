@@ -1,0 +1,150 @@
+"""Where the support header goes, so that it builds with no new flags and is installed with the headers that use it."""
+
+import os
+import re
+
+from hipcompat.codemod.project import kinds
+from hipcompat.codemod.project.discovery import exclusion
+from hipcompat.codemod.project.graph import shared_depth
+from hipcompat.codemod.project.project import Project, remembered
+from hipcompat.codemod.source.file import Source
+from hipcompat.errors import HipcompatError
+from hipcompat.headers.banner import as_written, read_banner
+from hipcompat.paths import ancestors, is_within, repository_of
+from hipcompat.version import VERSION
+
+_INSTALLED = ("include", "inc")
+
+
+def homes(project: Project, users: list[Source]) -> dict[Source, str]:
+    """The copy of the support header that each file is to include."""
+    name = project.settings.prefix.file_name("support")
+    if users and (folder := _given_folder(project, users)):
+        return dict.fromkeys(users, os.path.join(folder, name))
+
+    by_root: dict[tuple[bool, str], list[Source]] = {}
+    for user in users:
+        is_source = kinds.is_source(user.path)
+        root = _top(project, user.path) if is_source else _include_root(project, user)
+        by_root.setdefault((is_source, root), []).append(user)
+    copies, chosen = list(existing_copies(project)), {}
+    # Sources come last. They are not installed, so any copy will do for them.
+    for (is_source, root), group in sorted(by_root.items()):
+        if lacking := [user for user in group if not _usable(project, copies, user, is_source, root)]:
+            copies.append(os.path.join(_shared_folder(lacking), name))
+        for user in group:
+            usable = _usable(project, copies, user, is_source, root)
+            chosen[user] = max(usable, key=lambda copy: (shared_depth(copy, user.path), -len(copy), copy))
+    return chosen
+
+
+def _given_folder(project: Project, users: list[Source]) -> str | None:
+    """The one that header-dir names, or else the one that the spelling of include-as implies."""
+    settings, tree = project.settings, project.tree
+    if settings.header_dir:
+        folder = os.path.realpath(settings.header_dir)
+        if not is_within(folder, tree.root):
+            raise HipcompatError(f"header-dir {settings.header_dir} is outside the project, {tree.root}")
+        if os.path.isfile(folder):
+            raise HipcompatError(f"header-dir {settings.header_dir} is a file: name a folder")
+        return folder
+    if not settings.include_as:
+        return None
+    tail, name = os.path.split(settings.include_as.strip('<>"'))
+    if name != (own_name := settings.prefix.file_name("support")):
+        raise HipcompatError(f"include-as names {name}, but the header is {own_name}: set prefix, or header-dir")
+    copies = [os.path.dirname(copy) for copy in existing_copies(project)]
+    folders = {os.path.dirname(path) for path in tree.listing.files if not path.startswith(tree.foreign_folders)}
+    fitting = [folder for folder in (*copies, *sorted(folders)) if not tail or folder.endswith(f"/{tail}")]
+    if not fitting:
+        raise HipcompatError(f"include-as starts with {tail}/, which is no folder of the project: set header-dir")
+    if fitting[0] in copies:
+        return fitting[0]
+    if tail:
+        return min(fitting, key=lambda folder: (not _is_installed(folder.removesuffix(f"/{tail}")), len(folder)))
+    headers = [user for user in users if not kinds.is_source(user.path)]
+    return _include_root(project, headers[0]) if headers else _shared_folder(users)
+
+
+def _usable(project: Project, copies: list[str], user: Source, is_source: bool, root: str) -> list[str]:
+    """Outside `include`, only a copy beside or above a header is sure to be installed with it."""
+    return [
+        copy
+        for copy in copies
+        if is_within(copy, root)
+        and (is_source or _is_installed(root) or is_within(user.path, os.path.dirname(copy)))
+        and _top(project, copy) == _top(project, user.path)
+    ]
+
+
+@remembered
+def existing_copies(project: Project) -> tuple[str, ...]:
+    tree, is_excluded = project.tree, exclusion(project.settings, project.tree.root)
+    paths = {tree.real(path) for path in tree.by_name.get(project.settings.prefix.file_name("support"), ())}
+    own = (path for path in paths if tree.owns(path) and not path.startswith(tree.foreign_folders))
+    return tuple(sorted(path for path in own if not is_excluded(path) and project.read(path).is_generated))
+
+
+@remembered
+def _top(project: Project, path: str) -> str:
+    """The folder of a file's own project, where the root holds several repositories or configurations."""
+    file = project.settings.file
+    folders = [project.tree.root, repository_of(os.path.dirname(path)), os.path.realpath(file.parent) if file else None]
+    return max((folder for folder in folders if folder and is_within(path, folder)), key=len)
+
+
+def _include_root(project: Project, header: Source) -> str:
+    """The folder that would be installed: `include`, or the one that the header's `#include` lines start from."""
+    top = _top(project, header.path)
+    folders = [folder for folder in ancestors(os.path.dirname(header.path)) if is_within(folder, top)]
+    if named := next(filter(_is_installed, folders), None):
+        return named
+    graph = project.graph
+    roots = [
+        header.path.removesuffix("/" + edge.include.name)
+        for includer in graph.direct_includers(header.path)
+        for edge in graph.edges(includer)
+        if edge.target == header.path and header.path.endswith("/" + edge.include.name)
+        if not edge.include.quoted or not is_within(includer, os.path.dirname(header.path))
+    ]
+    # A root that is the whole project says nothing: then it is the top folder that gets installed.
+    inner = folders[:-1]
+    return min((root for root in roots if root in inner), key=len, default=inner[-1] if inner else top)
+
+
+def _is_installed(folder: str) -> bool:
+    return os.path.basename(folder).lower() in _INSTALLED
+
+
+def _shared_folder(users: list[Source]) -> str:
+    return os.path.commonpath([os.path.dirname(user.path) for user in users])
+
+
+def cannot_include(project: Project, user: str, copy: str) -> str | None:
+    """Why a relative include would not work."""
+    if project.settings.include_as:
+        return None
+    if user.endswith(".in"):
+        return "the build copies this template to another folder, so say how to include the header with --include-as"
+    if re.search(rb'["\\\r\n]', spelling(project, user, copy)[1:-1]):
+        return f"an #include cannot spell the way to {os.path.relpath(copy)}; use --header-dir"
+    return None
+
+
+def spelling(project: Project, user: str, copy: str) -> bytes:
+    given = project.settings.include_as
+    if given:
+        return os.fsencode(given if given[0] in '<"' else f'"{given}"')
+    return b'"%s"' % os.fsencode(os.path.relpath(copy, os.path.dirname(user)))
+
+
+def is_outdated(content: bytes, fresh: bytes) -> bool:
+    """An older copy is refreshed, unless someone edited it."""
+    banner = read_banner(content)
+    return bool(
+        banner and not banner.edited and _order(banner.version) <= _order(VERSION) and as_written(content) != fresh
+    )
+
+
+def _order(version: str) -> list[int]:
+    return [int(part) for part in version.split(".") if part.isdigit()]

@@ -1,0 +1,132 @@
+"""For people: findings as a compiler would print them, and a summary that says what to run next."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from hipcompat.codemod.results import Finding, Located, Report, Unresolved
+from hipcompat.printable import printable
+
+_COLOURS = {"bold": "1", "red": "1;31", "green": "1;32", "yellow": "1;33", "dim": "2", "cyan": "36"}
+_CONTEXT = 120
+"""How many bytes of a long line are shown on either side of the site."""
+
+
+def paint(text: str, style: str, colour: bool) -> str:
+    return f"\x1b[{_COLOURS[style]}m{text}\x1b[0m" if colour else text
+
+
+def sites(findings: tuple[Finding, ...], unresolved: tuple[Unresolved, ...], colour: bool) -> Iterator[str]:
+    yield from _findings(findings, colour)
+    yield from _unresolved(unresolved, colour)
+
+
+def patch(content: bytes, colour: bool) -> Iterator[str]:
+    styles = {"d": "bold", "@": "cyan", "+": "green", "-": "red"}
+    for line in os.fsdecode(content).split("\n")[:-1]:
+        shown = printable(line.removesuffix("\r"))
+        yield paint(shown, styles[line[0]], colour) if line[0] in styles else shown
+
+
+def _findings(items: tuple[Finding, ...], colour: bool) -> Iterator[str]:
+    for finding in items:
+        offer = {"safe": " (fixable)", "unsafe": " (fixable with --unsafe-fixes)", None: ""}[finding.fix]
+        head = f"{paint(_place(finding) + ':', 'bold', colour)} {paint('error:', 'red', colour)}"
+        yield f"{head} {printable(finding.message)} [{finding.rule}]{paint(offer, 'dim', colour) if offer else ''}"
+        yield from _excerpt(finding, colour)
+
+
+def _unresolved(items: tuple[Unresolved, ...], colour: bool) -> Iterator[str]:
+    by_cause: dict[str, list[Unresolved]] = {}
+    for item in items:
+        by_cause.setdefault(item.reason, []).append(item)
+    for reason, group in by_cause.items():
+        yield f"{paint('unresolved:', 'yellow', colour)} {printable(reason)}"
+        for item in group:
+            before, after = _around(item)
+            yield f"  {_place(item)}: [{item.rule}] {(before + after).strip()}"
+
+
+def errors(report: Report, colour: bool) -> Iterator[str]:
+    for problem in report.errors:
+        yield f"{printable(problem.path)}: {paint('error:', 'red', colour)} {printable(problem.message)}"
+
+
+def explanations(report: Report) -> Iterator[str]:
+    files = ", ".join(map(printable, report.configurations))
+    yield f"Project root: {printable(os.path.abspath(report.root))}. Configuration: {files or 'none'}."
+    for item in report.explanations:
+        yield f"{_place(item)}: note: {item.verdict}: {printable(item.why)} [{item.rule}]"
+
+
+def left_over(report: Report, written: bool) -> tuple[Finding, ...]:
+    """The findings that the changes, written or only shown, do not fix."""
+    fixed = set() if written else {(item.path, item.line, item.column, item.rule) for item in report.fixed}
+    return tuple(item for item in report.findings if (item.path, item.line, item.column, item.rule) not in fixed)
+
+
+def summary(report: Report, *, written: bool) -> Iterator[str]:
+    counts: dict[str, Counter[str]] = {}
+    labels = {"safe": "fixable", "unsafe": "with an unsafe fix", None: "to fix by hand"}
+    tallies = [
+        *((item.rule, "fixed" if written else "in the diff") for item in report.fixed),
+        *((item.rule, labels[item.fix]) for item in left_over(report, written)),
+        *((item.rule, "unresolved") for item in report.unresolved),
+    ]
+    for rule, label in tallies:
+        counts.setdefault(rule, Counter())[label] += 1
+    for rule, tally in sorted(counts.items()):
+        yield f"{rule:<15} {', '.join(f'{count} {label}' for label, count in tally.items())}"
+
+    if not report.checked and not report.errors:
+        yield "No file to check: none is C, C++, HIP, CMake or Make, or all are ignored or excluded."
+        return
+    checked = f"Checked {_counted(report.checked, 'file')}"
+    changed = f", {'changed' if written else 'would change'} {len(report.changes)}" if report.changes else ""
+    failed = f"; {_counted(len(report.errors), 'error')}" if report.errors else ""
+    yield f"{checked}{changed}{failed}{'.' if counts or changed or failed else ': nothing to do.'}"
+    for change in report.changes:
+        if change.before is None:
+            advice = ": `git add` it, and if you install headers, install it with them" * written
+            yield f"New file {printable(change.path)}{advice}."
+    yield from map(printable, report.notes)
+    left = {label for _, label in tallies}
+    if "in the diff" in left:
+        yield "Next: use --fix in place of --diff to apply it."
+    elif "fixable" in left and not written:
+        yield "Next: add --diff to see the fixes, or --fix to apply them."
+    if "with an unsafe fix" in left:
+        yield "Next: read the unsafe fixes with --diff --unsafe-fixes."
+    if by_hand := next((rule for rule, label in tallies if label == "to fix by hand"), None):
+        yield f"Next: `hipcompat rule {by_hand}` explains the choices."
+    if by_hand or report.unresolved:
+        yield "To silence a line that is right as it is, end it with `// hipcompat: ignore[RULE]`."
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def _place(item: Located) -> str:
+    return f"{printable(item.path)}:{item.line}:{item.column}"
+
+
+def _around(item: Located) -> tuple[str, str]:
+    """The source line before the site, and from it on."""
+    at = item.column - 1
+    before = b"..." * (at > _CONTEXT) + item.source_line[max(0, at - _CONTEXT) : at]
+    after = item.source_line[at : at + _CONTEXT] + b"..." * (len(item.source_line) > at + _CONTEXT)
+    return printable(os.fsdecode(before)), printable(os.fsdecode(after))
+
+
+def _excerpt(item: Located, colour: bool) -> Iterator[str]:
+    from unicodedata import east_asian_width
+
+    before, after = _around(item)
+    indent = "".join(
+        "\t" if character == "\t" else "  " if east_asian_width(character) in "WF" else " " for character in before
+    )
+    token = re.match(r"\w*", after)
+    yield f"{item.line:>5} | {before}{after}"
+    yield f"      | {indent}{paint('^'.ljust(token.end() if token else 1, '~'), 'green', colour)}"

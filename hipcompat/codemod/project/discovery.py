@@ -1,0 +1,154 @@
+"""Turns the paths that a user names into a project, and the files to check under each configuration."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from hipcompat.codemod.project import kinds
+from hipcompat.codemod.project.listing import matcher
+from hipcompat.codemod.project.tree import Tree, identity
+from hipcompat.errors import HipcompatError
+from hipcompat.paths import ancestors, is_within, repository_of
+from hipcompat.settings import Settings
+
+
+@dataclass(frozen=True)
+class Group:
+    """The named files that one configuration governs, by their real paths."""
+
+    settings: Settings
+    files: list[str]
+
+
+@dataclass(frozen=True)
+class Discovery:
+    tree: Tree
+    groups: list[Group]
+    errors: dict[str, str]
+    """What should have been checked and cannot be, each with the reason."""
+
+
+def discover(paths: Sequence[str | Path], settings_at: Callable[[str], Settings]) -> Discovery:
+    if not paths:
+        raise HipcompatError("no path to check was given")
+    for path in paths:
+        try:
+            os.lstat(path)
+        except OSError as error:
+            raise HipcompatError(f"{path}: {error.strerror}") from None
+    tree = Tree(_project_root([os.path.abspath(path) for path in paths]))
+    top = settings_at(tree.root)
+    excludes = _Excludes(tree.root, settings_at)
+
+    places = {_place(path): os.path.isdir(path) for path in paths}
+    tree.named_folders += [place for place, is_folder in places.items() if is_folder]
+
+    found: dict[object, str] = {}
+    errors: dict[str, str] = {}
+    for place, is_folder in places.items():
+        is_wanted: Callable[[str], bool] = excludes.spare
+        if excludes.cover(place + "/" * is_folder):
+            if excludes.are_forced(place):
+                continue
+            # It was asked for by name. Only a configuration of its own can still leave out a part of it.
+            has_own = is_folder and not exclusion(settings_at(place), tree.root)(place + "/")
+            is_wanted = _Excludes(place, settings_at).spare if has_own else lambda _: True
+        for file in filter(is_wanted, _files_under(tree, place) if is_folder else [place]):
+            real = tree.real(file)
+            # A link that was not named is followed only to a file that would be checked anyway.
+            if is_folder and real != file and not (tree.owns(real) and is_wanted(real)):
+                continue
+            key = identity(real)
+            if key and not tree.is_hip_header(real):
+                names = (real, found.get(key, real))  # of a file with hard links
+                found[key] = min(names, key=lambda name: (not is_within(name, tree.root), name))
+            elif not key and not is_folder:
+                errors[file] = "cannot be read: it is a link that leads to no file"
+        for folder, reason in tree.listing.unlisted.items() if is_folder else ():
+            if _belongs(tree, place, folder + "/") and is_wanted(folder + "/"):
+                errors[folder] = reason
+
+    groups = {top.file: Group(top, [])}
+    for file in sorted(found.values()):
+        settings = settings_at(file.rpartition("/")[0] or "/") if is_within(file, tree.root) else top
+        groups.setdefault(settings.file, Group(settings, [])).files.append(file)
+    return Discovery(tree, list(groups.values()), errors)
+
+
+def exclusion(settings: Settings, root: str) -> Callable[[str], bool]:
+    """Whether the patterns of `settings` match a path, which for a folder ends in a slash."""
+    if not settings.exclude:
+        return lambda _: False
+    bases = [os.path.realpath(settings.exclude_base)] if settings.exclude_base else {root, os.getcwd()}
+    tests = [matcher((re.sub(r"^(!?)\./", r"\1/", pattern) for pattern in settings.exclude), base) for base in bases]
+    return lambda path: any(test(path) for test in tests)
+
+
+class _Excludes:
+    """Those of every configuration from the root down. One that lies in an excluded folder is never read."""
+
+    def __init__(self, root: str, settings_at: Callable[[str], Settings]) -> None:
+        self._root, self._settings_at = root, settings_at
+        self._in_force = cache(self._gather)
+
+    def cover(self, path: str) -> bool:
+        in_force = self._in_force(path.rstrip("/").rpartition("/")[0])
+        return path != self._root + "/" and any(test(path) for _, test in in_force)
+
+    def spare(self, path: str) -> bool:
+        return not self.cover(path)
+
+    def are_forced(self, path: str) -> bool:
+        return any(settings.force_exclude for settings, _ in self._in_force(os.path.dirname(path)))
+
+    def _gather(self, folder: str) -> list[tuple[Settings, Callable[[str], bool]]]:
+        if folder == self._root or not folder or not is_within(folder, self._root):
+            top = self._settings_at(self._root)
+            return [(top, exclusion(top, self._root))]
+        outer = self._in_force(folder.rpartition("/")[0])
+        if self.cover(folder + "/") or (settings := self._settings_at(folder)).file == outer[-1][0].file:
+            return outer
+        return [*outer, (settings, exclusion(settings, self._root))]
+
+
+def _project_root(paths: list[str]) -> str:
+    """The git work tree, else the working directory. If `paths` lie outside it, the same for where they are.
+
+    It goes by their spelling, so that a link which leads out of a project does not widen it.
+    """
+    here = os.getcwd()
+    shared = os.path.commonpath(paths)
+    repository = repository_of(here)
+    if repository and is_within(shared, repository):
+        return repository
+    if here != "/" and is_within(shared, here):
+        return os.path.realpath(repository_of(shared) or here)
+    folder = os.path.realpath(shared if os.path.isdir(shared) else os.path.dirname(shared))
+    return repository_of(folder) or (here if here != "/" and is_within(folder, here) else folder)
+
+
+def _place(path: str | Path) -> str:
+    """With every link resolved, but for one that is the file itself."""
+    if os.path.isdir(path):
+        return os.path.realpath(path)
+    folder, name = os.path.split(path)
+    return os.path.join(os.path.realpath(folder), name)
+
+
+def _files_under(tree: Tree, folder: str) -> Iterator[str]:
+    return (
+        path
+        for path in tree.listing.files
+        if _belongs(tree, folder, path) and (kinds.is_code(path) or kinds.is_build_file(path))
+    )
+
+
+def _belongs(tree: Tree, folder: str, path: str) -> bool:
+    """Whether `path` is under `folder`, with no submodule, build folder or virtual environment on the way."""
+    return is_within(path, folder) and not (
+        path.startswith(tree.foreign_folders)
+        and any(f"{above}/" in tree.foreign_folders for above in ancestors(path) if len(above) > len(folder))
+    )

@@ -1,0 +1,64 @@
+"""Follows a macro's argument to the places in its body where it lands."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from hipcompat.codemod.project.project import Project, definitions, uses
+from hipcompat.codemod.source.code import Code, Span, Token
+from hipcompat.codemod.source.directives import Macro
+from hipcompat.codemod.source.file import Source
+
+_LONGEST_CALL = 4000
+
+
+def enclosing_calls(source: Source, offset: int) -> Iterator[tuple[bytes, int]]:
+    """Each call in the statement that has `offset` in an argument, with that argument's index."""
+    whole = source.code_at(offset)
+    if not whole:
+        return
+    floor = max(whole.start, offset - _LONGEST_CALL)
+    code = Code(whole.text, max(floor, whole.text.rfind(b";", floor, offset)), whole.end)
+    inner = offset
+    while (opener := code.opener(inner)) is not None:
+        if code.text[opener] == ord("(") and (name := code.before(opener)).is_name:
+            leading = Code(code[Span(opener, inner)] + b"x)", 0, inner - opener + 2)
+            yield name.text, len(leading.arguments(0)) - 1
+        inner = opener
+
+
+def parameter_uses(project: Project, user: Source, name: bytes, index: int) -> Iterator[tuple[Source, Code, Token]]:
+    """Each mention, in the body of any macro `name` that `user` can see, of the parameter for argument `index`."""
+    for home, macro in definitions(project, user, name):
+        if macro.parameters and (index < len(macro.parameters) or macro.variadic):
+            code = Code(home.masked, *macro.body)
+            parameter = macro.parameters[min(index, len(macro.parameters) - 1)]
+            yield from ((home, code, token) for token in code.tokens(macro.body) if token.text == parameter)
+
+
+def landings(project: Project, user: Source, home: Source, offset: int, depth: int = 0) -> Iterator[tuple[Source, int]]:
+    """Where the argument at `offset` in `home` stands once the innermost macro call around it is expanded."""
+    for called, index in islice(enclosing_calls(home, offset), 1) if depth < 6 else ():
+        for name in spellings(project, home, offset, called):
+            for body_home, _, token in parameter_uses(project, user, name, index):
+                yield body_home, token.start
+                yield from landings(project, user, body_home, token.start, depth + 1)
+
+
+def spellings(project: Project, source: Source, offset: int, name: bytes) -> list[bytes]:
+    """`name`, or all that is passed for it if it is a parameter of the macro at `offset`, like an X-macro's X."""
+    macro = source.macro_at(offset)
+    if not macro or name not in (macro.parameters or ()):
+        return [name]
+    return sorted({user.masked[start:end] for user, (start, end) in arguments_for(project, source, macro, name)})
+
+
+def arguments_for(project: Project, source: Source, macro: Macro, parameter: bytes) -> Iterator[tuple[Source, Span]]:
+    """What each use of `macro` passes for one parameter. For a variadic one, that is all the rest."""
+    parameters = macro.parameters or ()
+    index = parameters.index(parameter)
+    end = None if macro.variadic and parameter == parameters[-1] else index + 1
+    for user, offset in uses(project, source, macro.name):
+        code = user.code_at(offset)
+        opener = code.after(offset + len(macro.name)) if code else None
+        if code and opener and opener.text == b"(" and (passed := code.arguments(opener.start)[index:end]):
+            yield user, Span(passed[0].start, passed[-1].end)

@@ -1,0 +1,153 @@
+"""Which file each `#include` means. With no include folders to go by, it is the nearest file of that name."""
+
+import os
+import re
+from collections import deque
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from hipcompat.codemod.project import kinds
+from hipcompat.codemod.project.tree import Tree
+from hipcompat.codemod.source.directives import Include
+from hipcompat.codemod.source.file import Source
+from hipcompat.hip import MODEL
+from hipcompat.paths import ancestors, is_within
+from hipcompat.patterns import regex
+
+_INCLUDES_SOURCE = regex(
+    rb'include[^\n]*\.(?i:%s)[">]' % b"|".join(re.escape(name[1:].encode()) for name in kinds.SOURCES)
+)
+
+
+class Edge(NamedTuple):
+    include: Include
+    target: str | None
+    """None for a header from outside the project."""
+    hip_header: str | None = None
+    """The name, from `hip/` on, if it is one of HIP's own."""
+
+
+@dataclass(eq=False)
+class Graph:
+    tree: Tree
+    include_dirs: tuple[str, ...]
+    _edges: dict[str, list[Edge]] = field(default_factory=dict)
+    _targets: dict[str, frozenset[str]] = field(default_factory=dict)
+    _closures: dict[str, frozenset[str]] = field(default_factory=dict)
+    _includers: dict[bool, dict[str, set[str]]] = field(default_factory=dict)
+    _resolved: dict[tuple[str, str, bool], tuple[str | None, str | None]] = field(default_factory=dict)
+
+    def edges(self, path: str) -> list[Edge]:
+        if path not in self._edges:
+            folder = os.path.dirname(path)
+            self._edges[path] = []
+            for include in self.tree.read(path).includes:
+                key = (folder, include.name, include.quoted)
+                if key not in self._resolved:
+                    self._resolved[key] = self._resolve(*key)
+                self._edges[path].append(Edge(include, *self._resolved[key]))
+            self._targets[path] = frozenset(edge.target for edge in self._edges[path] if edge.target)
+        return self._edges[path]
+
+    def targets(self, path: str) -> frozenset[str]:
+        self.edges(path)
+        return self._targets[path]
+
+    def closure(self, path: str) -> frozenset[str]:
+        """The file and all that it can include, under any branch."""
+        if path not in self._closures:
+            if len(self._closures) > 4096:
+                self._closures.clear()  # bounds the memory that a large project takes
+            self._closures[path] = frozenset(_spread([path], self.targets))
+        return self._closures[path]
+
+    def sources(self, path: str) -> list[Source]:
+        return [self.tree.read(file) for file in sorted(self.closure(path))]
+
+    def direct_includers(self, path: str) -> set[str]:
+        """The first call reads the whole project."""
+        return self._reversed(kinds.is_source(path)).get(path, set())
+
+    def includers(self, *paths: str) -> set[str]:
+        return _spread(paths, self.direct_includers) - set(paths)
+
+    def is_certain(self, path: str, edge: Edge) -> bool:
+        """False where the project has several files of that name and the nearest was a guess."""
+        beside = os.path.normpath(os.path.join(os.path.dirname(path), edge.include.name))
+        namesakes = self.tree.by_name.get(os.path.basename(beside), ())
+        return edge.target == beside or sum(other.endswith("/" + edge.include.name) for other in namesakes) <= 1
+
+    def route(self, start: str, goal: str) -> list[tuple[Source, Include]] | None:
+        """The includes that lead from one file to another, by the way that passes the fewest `#if`."""
+        queue: deque[tuple[str, list[tuple[Source, Include]]]] = deque([(start, [])])
+        seen: set[str] = set()
+        while queue:
+            path, steps = queue.popleft()
+            if path == goal:
+                return steps
+            if path not in seen:
+                seen.add(path)
+                source = self.tree.read(path)
+                for include, target, _ in self.edges(path):
+                    if target and goal in self.closure(target) and source.is_live(include):
+                        push = queue.append if source.branches.choices(include.start) else queue.appendleft
+                        push((target, [*steps, (source, include)]))
+        return None
+
+    def _reversed(self, of_sources: bool) -> dict[str, set[str]]:
+        """Hardly anything includes a source file, so for those most files are passed over with one search."""
+        if of_sources not in self._includers:
+            includers = self._includers[of_sources] = {}
+            for listed in filter(kinds.is_code, self.tree.listing.files):
+                if of_sources and not _INCLUDES_SOURCE.search(self.tree.read(listed).raw):
+                    continue
+                if not self.tree.is_hip_header(path := self.tree.real(listed)):
+                    for target in self.targets(path):
+                        includers.setdefault(target, set()).add(path)
+        return self._includers[of_sources]
+
+    def _resolve(self, folder: str, name: str, quoted: bool) -> tuple[str | None, str | None]:
+        name = name.replace("\\", "/")
+        if "\0" in name:
+            return None, None
+        beside = os.path.join(folder, name)
+        found = beside if quoted and os.path.isfile(beside) else None
+        if not found and name.startswith("hip/") and os.path.isfile(os.path.join(MODEL, name)):
+            return None, name
+        if not found:
+            in_folders = (os.path.join(include_dir, name) for include_dir in self.include_dirs)
+            found = next(filter(os.path.isfile, in_folders), None) or self._nearest(folder, name)
+        if not found:
+            return None, name if name.startswith("hip/") else None
+        path = self.tree.real(found)
+        if self.tree.is_hip_header(path):
+            return None, path[path.rindex("/hip/") + 1 :]
+        return (None, None) if kinds.is_system_header(name) and not path.startswith(self.tree.root) else (path, None)
+
+    def _nearest(self, folder: str, name: str) -> str | None:
+        if kinds.is_system_header(name):
+            return None
+        # Most includes start from a folder above, or its `include`. Trying those first saves listing the project.
+        above = (parent for parent in ancestors(folder) if is_within(parent, self.tree.root))
+        usual = (os.path.join(parent, inner, name) for parent in above for inner in ("include", ""))
+        if "../" not in name and (found := next(filter(os.path.isfile, usual), None)):
+            return found
+        suffix = "/" + os.path.normpath(name).rpartition("../")[2]
+        matches = [path for path in self.tree.by_name.get(os.path.basename(name), ()) if path.endswith(suffix)]
+        matches.sort(key=lambda path: (-shared_depth(path, folder), path.count("/"), path))
+        return next(filter(os.path.isfile, matches), None)
+
+
+def shared_depth(one: str, other: str) -> int:
+    """How many folders, from the top, two paths have in common."""
+    return os.path.commonpath([one, other]).count("/")
+
+
+def _spread(starts: Iterable[str], neighbours: Callable[[str], Iterable[str]]) -> set[str]:
+    seen = set(starts)
+    frontier = seen
+    while frontier:
+        frontier = set().union(*map(neighbours, frontier)) - seen
+        seen |= frontier
+    return seen

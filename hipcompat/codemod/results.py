@@ -1,0 +1,85 @@
+"""What `check` and `fix` return. Paths are relative to the working directory."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, Protocol, TypeVar
+
+from hipcompat.codemod.source.edits import Edit
+
+Item = TypeVar("Item")
+
+
+class Progress(Protocol):
+    """Wraps the items of a slow stage, to show how far it has come."""
+
+    def __call__(self, items: Iterable[Item], stage: str, total: int, /) -> Iterable[Item]: ...
+
+
+def no_progress(items: Iterable[Item], stage: str, total: int, /) -> Iterable[Item]:
+    return items
+
+
+@dataclass(frozen=True)
+class Located:
+    path: str
+    line: int
+    column: int
+    """From 1, in bytes, as compilers count."""
+    rule: str
+    source_line: bytes
+
+
+@dataclass(frozen=True)
+class Change:
+    """The edits to one file, as byte ranges of `before`."""
+
+    path: str
+    before: bytes | None
+    """None for a new file."""
+    edits: tuple[Edit, ...]
+
+
+@dataclass(frozen=True)
+class Finding(Located):
+    message: str
+    fix: Literal["safe", "unsafe"] | None
+    changes: tuple[Change, ...] = ()
+    """Its fix with the `#include` that it needs. Only `fix` fills this in, when it does not write."""
+
+
+@dataclass(frozen=True)
+class Unresolved(Located):
+    reason: str
+
+
+@dataclass(frozen=True)
+class Explanation(Located):
+    verdict: Literal["finding", "unresolved", "look-alike"]
+    why: str
+
+
+@dataclass(frozen=True, order=True)
+class Problem:
+    """A file that could not be read, parsed at all, or written."""
+
+    path: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Report:
+    root: str
+    """The git work tree, else the working directory."""
+    checked: int = 0
+    findings: tuple[Finding, ...] = ()
+    """After a fix that wrote its changes: those that remain, at their new places."""
+    unresolved: tuple[Unresolved, ...] = ()
+    errors: tuple[Problem, ...] = ()
+    fixed: tuple[Finding, ...] = ()
+    """The findings that `changes` fix, at their old places."""
+    changes: tuple[Change, ...] = ()
+    notes: tuple[str, ...] = ()
+    explanations: tuple[Explanation, ...] = ()
+    """Why each candidate got its verdict. Empty unless asked for."""
+    configurations: tuple[str, ...] = ()
+    """The configuration files that applied."""

@@ -1,0 +1,101 @@
+"""Where the preprocessor would make a textual edit mean something else."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from hipcompat.codemod.project.expansion import arguments_for, enclosing_calls, parameter_uses
+from hipcompat.codemod.project.project import Project, definitions, macro_index, remembered
+from hipcompat.codemod.source import lexing
+from hipcompat.codemod.source.code import Code, Span, Token
+from hipcompat.codemod.source.file import Source
+from hipcompat.codemod.source.scopes import outline
+from hipcompat.patterns import regex
+
+IsWhole = Callable[[Code, Span], bool]
+
+_ASSERTION = regex(rb"assert|check|expect|require|verify|ensure", re.IGNORECASE)
+_DEEPEST = 6
+
+
+def spills(project: Project, source: Source, span: Span, is_whole: IsWhole, depth: int = 0) -> bool:
+    """Whether a macro in `span` can expand to more than one operand, which brackets would then regroup.
+
+    `#define AT(v, i) v.data[i]` used as `AT(2 * v, 0)` means `2 * v.data[0]`.
+    """
+    code, enclosing = source.code_at(span.start), source.macro_at(span.start)
+    if not code or depth > _DEEPEST:
+        return True
+    for token in _outer_names(code, span):
+        if enclosing and token.text in (enclosing.parameters or ()):
+            expansions = list(arguments_for(project, source, enclosing, token.text))
+        else:
+            expansions = [
+                (home, macro.body) for home, macro in definitions(project, source, token.text) if macro != enclosing
+            ]
+        for home, written in expansions:
+            text = Code(home.masked, *written)
+            expansion = text.trimmed(written)
+            is_glued = code.before(token.start).text == b"##" and text[expansion].isalnum()
+            if (
+                text[expansion]
+                and not is_glued
+                and (not is_whole(text, expansion) or spills(project, home, expansion, is_whole, depth + 1))
+            ):
+                return True
+    return False
+
+
+def _outer_names(code: Code, span: Span) -> Iterator[Token]:
+    """The names that no bracket encloses and that are not members."""
+    depth, previous = 0, b""
+    for token in code.tokens(span):
+        depth += (token.text in (b"(", b"[", b"{")) - (token.text in (b")", b"]", b"}"))
+        if token.is_name and not depth and previous not in (b".", b"->", b"::"):
+            yield token
+        previous = token.text
+
+
+def may_be_several(project: Project, source: Source, span: Span) -> bool:
+    """Whether `span` is a macro, or `__VA_ARGS__`, that can expand to a list."""
+    return spills(project, source, span, lambda code, written: b"," not in outline(code[written]))
+
+
+def quoting(project: Project, source: Source, span: Span) -> str | None:
+    """Why the text of `span` matters, if it is in a macro argument that is pasted or made a string."""
+    for name, index in enclosing_calls(source, span.start):
+        treatment = _treatment(project, source, name, index, 0)
+        if b"##" in treatment:
+            return f"{name.decode()} pastes this argument"
+        if b"#" in treatment and not _ASSERTION.search(name):
+            return f"{name.decode()} makes a string of this argument"
+    return None
+
+
+def is_pasted(project: Project, source: Source, span: Span) -> bool:
+    """A probe around such an argument would not survive."""
+    calls = enclosing_calls(source, span.start) if _uses_pasting(project, source) else ()
+    return any(b"##" in _treatment(project, source, name, index, 0) for name, index in calls)
+
+
+@remembered
+def _uses_pasting(project: Project, source: Source) -> bool:
+    return any(
+        b"##" in _treatment(project, source, name, index, 0)
+        for name in lexing.words(source.masked) & macro_index(project, source).keys()
+        for _, macro in definitions(project, source, name)
+        for index in range(len(macro.parameters or ()))
+    )
+
+
+@remembered
+def _treatment(project: Project, source: Source, name: bytes, index: int, depth: int) -> frozenset[bytes]:
+    """Which of `#` and `##` a macro applies to an argument, itself or through the macros that it calls."""
+    found: set[bytes] = set()
+    for home, code, token in parameter_uses(project, source, name, index) if depth < _DEEPEST else ():
+        previous = code.before(token.start)
+        if previous.text != b"##" or code.before(previous.start).text != b",":  # `, ##__VA_ARGS__` pastes nothing
+            found |= {previous.text, code.after(token.end).text} & {b"#", b"##"}
+        for callee, position in enclosing_calls(home, token.start):
+            if callee != name and not _ASSERTION.search(callee):
+                found |= _treatment(project, source, callee, position, depth + 1)
+    return frozenset(found)

@@ -1,0 +1,110 @@
+"""What the rules about a removed data member share."""
+
+import re
+from collections.abc import Iterator
+
+from hipcompat.codemod.project import vectors
+from hipcompat.codemod.project.project import Project
+from hipcompat.codemod.rule import Probe, Site
+from hipcompat.codemod.rules import macro_hazards
+from hipcompat.codemod.source.code import Code, Span
+from hipcompat.codemod.source.expressions import postfix_start
+from hipcompat.codemod.source.file import Source
+from hipcompat.patterns import regex
+
+_OFFSETOF = regex(rb"offsetof\s*\(\s*([^();]*?)\s*,\s*$")
+_BRACELESS_BODY = regex(rb"(?:\b(?:for|if|while|else)\b|\)\s*\w)[^;{}]*$")
+_NO_FIELD = regex(rb"\s*(?:\(|##)|<[\w\s:<>,*]+>\(\)")
+_HEIR = regex(rb"hip(?:DeviceProp|PointerAttribute)_t\s*[{,]")
+_FURTHEST_REPEAT = 2000
+
+
+def member_sites(project: Project, source: Source, member: bytes, proofs: frozenset[str]) -> Iterator[Site]:
+    """Each `.member` and `->member` that is not a call, and each `offsetof` of it."""
+    latest: dict[bytes, Site] = {}
+    has_offsetof = b"offsetof" in source.raw
+    for offset in source.find(member):
+        code = source.code_at(offset)
+        if not code or _NO_FIELD.match(code.text, offset + len(member), code.end):
+            continue
+        operator, macro = code.before(offset), source.macro_at(offset)
+        span = object_of(code, offset)
+        outer_type = offsetof_type(code, span.start if span else offset) if has_offsetof else None
+        if not (outer_type or operator.text in (b".", b"->")) or (macro and member in (macro.parameters or ())):
+            continue
+        if not vectors.can_hold_hip_types(project, source):
+            return
+        if outer_type:
+            yield Site(
+                offset,
+                proofs,
+                Probe("path", Span(outer_type.start, operator.start)) if span else Probe("type", outer_type),
+            )
+        elif not span or source.splits(span) or macro_hazards.is_pasted(project, source, span):
+            yield Site(offset, proofs)
+        else:
+            spelled = code[Span(span.start, operator.end)]
+            earlier = latest.get(spelled) if not macro else None
+            repeats = (
+                (earlier.repeats or earlier.offset) if earlier and _is_same_variable(source, earlier, span) else None
+            )
+            probe = Probe("object" if operator.text == b"." else "pointee", span)
+            latest[spelled] = Site(offset, proofs, probe, repeats)
+            yield latest[spelled]
+
+
+def _is_same_variable(source: Source, earlier: Site, span: Span) -> bool:
+    """Whether nothing since `earlier` can have given the name another meaning. Kernels repeat one for pages."""
+    name, between = source.code[span], Span(earlier.offset, span.start)
+    if (
+        between.end - between.start > _FURTHEST_REPEAT
+        or not name.replace(b"_", b"a").isalnum()
+        or source.splits(between)
+    ):
+        return False
+    text = source.code[between]
+    if b"{" in text or b"}" in text or source.directive_at(earlier.offset) or name in text.replace(name + b".", b""):
+        return False
+    return earlier.repeats is not None or not _BRACELESS_BODY.search(
+        source.code.text, max(0, earlier.offset - 200), earlier.offset
+    )
+
+
+def field_sites(project: Project, source: Source, member: bytes) -> Iterator[Site]:
+    """For a field of a C struct, whose name is also the word that proves it."""
+    proofs = frozenset([member.decode()])
+    yield from member_sites(project, source, member, proofs)
+    for offset in source.find(member):
+        code = source.code_at(offset)
+        previous = code.before(offset).text if code else None
+        if code and previous not in (b".", b"->") and not offsetof_type(code, offset):
+            may_inherit = any(_HEIR.search(other.raw) for other in project.graph.sources(source.path))
+            if (previous == b"::" or may_inherit) and vectors.can_hold_hip_types(project, source):
+                yield Site(offset, proofs)
+
+
+def object_of(code: Code, member: int) -> Span | None:
+    """None for a designator, such as `{.data = 1}`."""
+    operator = code.before(member)
+    start = postfix_start(code, operator.start) if operator.text in (b".", b"->") else None
+    return None if start is None else Span(start, code.before(operator.start).end)
+
+
+def offsetof_type(code: Code, offset: int) -> Span | None:
+    """The first argument of `offsetof`, if `offset` starts the second."""
+    found = _OFFSETOF.search(code.text, max(code.start, offset - 200), offset)
+    return Span(*found.span(1)) if found else None
+
+
+def uses_of_object(source: Source, site: Site) -> list[bytes]:
+    """What follows the dot, wherever the site's function uses the same object. Nothing if it may vary in type."""
+    function = source.scopes.function(site.offset)
+    if not site.probe or not function or source.directive_at(site.offset):
+        return []
+    nearby = Span(max(function.start, site.offset - 50_000), min(function.end, site.offset + 50_000))
+    spelled = re.escape(source.code[Span(site.probe.span.start, site.offset)])
+    if re.search(rb"if\s+constexpr", source.code[nearby]):
+        return []
+    return re.findall(
+        rb"%s(?<![\w.>]%s)(?=(\w+(?:\s*(?:\[\s*\d+\s*\]|\.\w+|->))?))" % (spelled, spelled), source.code[nearby]
+    )
