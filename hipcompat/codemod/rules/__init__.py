@@ -1,7 +1,5 @@
 """One module for each change in HIP. To add a rule, write its module and list it here."""
 
-import os
-
 from hipcompat.codemod.rule import Rule
 from hipcompat.codemod.rules import (
     gcn_arch,
@@ -13,7 +11,7 @@ from hipcompat.codemod.rules import (
     vec_splat,
     wave_size,
 )
-from hipcompat.errors import HipcompatError, unknown
+from hipcompat.errors import unknown
 from hipcompat.settings import Settings
 
 RULES: dict[str, Rule] = {
