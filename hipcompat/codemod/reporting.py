@@ -12,7 +12,6 @@ from hipcompat.codemod.results import Change, Explanation, Finding, Located, Pro
 from hipcompat.codemod.rule import Advice, Candidate, Case, Doubt
 from hipcompat.codemod.source.edits import Rewrite
 from hipcompat.codemod.source.file import Source
-from hipcompat.paths import is_within
 from hipcompat.prefix import Prefix
 
 if TYPE_CHECKING:
@@ -150,9 +149,8 @@ def _own_changes(case: Case, changes: "dict[str, FileChange]") -> Iterator[Chang
 
 
 def _database_notes(project: Project) -> Iterator[str]:
-    folder = project.settings.build_dir
-    if folder and not any(is_within(path, project.tree.root) for path in project.commands):
-        yield f"The compilation database in {folder} names no file of this project, so its flags went unused."
+    if "database" in vars(project):
+        yield from project.database.notes()
 
 
 def _notes(project: Project, repair: "Repair") -> Iterator[str]:

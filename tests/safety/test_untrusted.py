@@ -73,7 +73,6 @@ def trap(project):
 
 def test_a_database_gives_its_meaning_and_nothing_else(project, trap):
     flags = [
-        "-DV=float4",
         f"-fplugin={trap}",
         "-Xclang",
         "-load",
@@ -84,7 +83,7 @@ def test_a_database_gives_its_meaning_and_nothing_else(project, trap):
     ]
     flags += ["-o", "a.o", "-MD", "-MF", "a.d", "-save-temps", "--offload-arch=native", f"--amdgpu-arch-tool={trap}"]
     entry = {"directory": str(project.root), "file": "a.hip", "command": " ".join([trap, *flags, f"$({trap})"])}
-    project.write({"compile_commands.json": json.dumps([entry]), "flags.rsp": "-UV -MD -MF b.d"})
+    project.write({"compile_commands.json": json.dumps([entry]), "flags.rsp": "-DV=float4 -MD -MF b.d"})
     project.write({"a.hip": RUNTIME + "float f(V v) { return v.data[0]; }\n"})
     before = project.files()
     assert project.flagged() == ["a.hip"]

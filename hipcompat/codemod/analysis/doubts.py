@@ -95,7 +95,7 @@ def is_cleared_by_text(project: Project, inquiry: Inquiry) -> bool:
     source = inquiry.candidate.source
     sees_none = kinds.is_source(source.path) and not vectors.reaches_vector_name(project, source)
     is_about_vectors = "vector" in inquiry.candidate.site.proofs
-    return sees_none and is_about_vectors and not project.commands and is_acquitted(project, inquiry)
+    return sees_none and is_about_vectors and not project.database.files and is_acquitted(project, inquiry)
 
 
 def is_acquitted(project: Project, inquiry: Inquiry) -> bool:

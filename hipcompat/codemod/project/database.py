@@ -1,126 +1,168 @@
-"""Reads compile_commands.json. Only the flags that say what code means are kept, so nothing in it can run."""
+"""Finds and reads compile_commands.json: which files are compiled, and how."""
 
 import glob
 import json
 import os
 import re
-import shlex
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
+from functools import cache, cached_property
 from pathlib import Path
 
+from hipcompat.codemod.project import kinds
+from hipcompat.codemod.project.commands import Command, decode, read_command, search
+from hipcompat.codemod.project.flags import Flags
 from hipcompat.errors import HipcompatError
+from hipcompat.paths import ancestors, is_within
 from hipcompat.patterns import regex
 
 NAME = "compile_commands.json"
 
-_WITH_VALUE = regex(r"(-I|-isystem|-iquote|-idirafter|-include(?!-)|-D|-U)=?(.*)", re.DOTALL)
-_LONG_FORMS = {"--include-directory": "-I", "--include": "-include", "--define-macro": "-D", "--undefine-macro": "-U"}
-_SEARCH_ORDER = ("-iquote", "-I", "-isystem", "-idirafter")
-_PASSES_ON = ("-Xclang", "-Xpreprocessor", "-Xcompiler")
-_STANDARD = regex(r"--?std=(?:c|gnu)\+\+(\w\w)")
+_INCLUDE = regex(r'#[ \t]*include[ \t]*["<]([^">\n]+)[">]')
+_COMMENT = regex(r"(?s)//[^\n]*|/\*.*?\*/")
+_UNITY_NAME = regex(r"(?i)(?<![a-z])(unity|unified|jumbo)")
+_HEAD = 4096  # bytes in which a unity file shows what it is
+_SLACK = 2  # seconds between files that one checkout or one configure run wrote
 
 
-@dataclass(frozen=True)
-class Flags:
-    include_dirs: tuple[str, ...] = ()
-    defines: tuple[str, ...] = ()
-    forced_includes: tuple[str, ...] = ()
-    standard: str | None = None
-    origin: str = "inferred from its includes"
+@dataclass(eq=False)
+class Database:
+    root: str
+    paths: tuple[str, ...] = ()
+    """The file that was read, then those that were passed over."""
+    entries: tuple[Command, ...] = ()
+    _flags: dict[str, tuple[Flags, ...]] = field(default_factory=dict)
+    _problems: dict[str, str] = field(default_factory=dict)
+    _real: Callable[[str], str] = field(default_factory=lambda: cache(os.path.realpath))
+
+    @property
+    def files(self) -> Collection[str]:
+        """The real path of each file that is compiled, by itself or as part of a unity file."""
+        return self._commands.keys()
+
+    def flags(self, path: str) -> tuple[Flags, ...]:
+        """Each distinct way in which a file is compiled, in the order of its entries, and host before device."""
+        if path not in self._flags:
+            ways = (flags for command in self._commands.get(path, ()) for flags in self._read(command))
+            self._flags[path] = tuple(dict.fromkeys(ways))
+        return self._flags[path]
+
+    def notes(self) -> list[str]:
+        """Sentences for the summary. Ask last: a fault in a command is known only once its flags were asked for."""
+        if not self.paths:
+            return []
+        chosen, *others = map(os.path.relpath, self.paths)
+        notes = [f"Flags come from {chosen}, not {' or '.join(others)}: choose another with -p."] if others else []
+        own = [path for path in self.files if is_within(path, self.root)]
+        if not own:
+            notes.append(f"{chosen} names no file of this project, so its flags went unused.")
+        elif reason := _staleness(self.paths[0], self.root, own):
+            notes.append(f"{chosen} is stale, as {reason}: generate it again.")
+        if self._problems:
+            file, problem = min(self._problems.items())
+            more = f" and {len(self._problems) - 1} more" if len(self._problems) > 1 else ""
+            notes.append(f"{chosen} gives only some of the flags for {os.path.relpath(file)}{more}: {problem}.")
+        return notes
+
+    @cached_property
+    def _commands(self) -> dict[str, list[Command]]:
+        commands: dict[str, list[Command]] = {}
+        for command in self.entries:
+            for path in (command.file, *self._unity_members(command)):
+                commands.setdefault(path, []).append(command)
+        return commands
+
+    def _unity_members(self, command: Command) -> Iterator[str]:
+        if names := _unity_includes(command.file):
+            given = [folder for flags in self._read(command) for folder in flags.quote_dirs + flags.include_dirs]
+            yield from filter(None, (search(name, [os.path.dirname(command.file), *given]) for name in names))
+
+    def _read(self, command: Command) -> list[Flags]:
+        ways, problems = read_command(command, self._real)
+        if problems:
+            self._problems.setdefault(command.file, problems[0])
+        return ways
 
 
-@dataclass(frozen=True)
-class Command:
-    directory: str
-    line: str | list[str]
-
-    def flags(self, origin: str) -> Flags:
-        searched: dict[str, list[str]] = {option: [] for option in _SEARCH_ORDER}
-        forced_includes, standard = [], None
-        defines: dict[str, str] = {}
-        remaining = self._words()
-        for word in remaining:
-            if found := _STANDARD.fullmatch(word):
-                standard = found[1]
-            elif found := _WITH_VALUE.fullmatch(word):
-                option, value = found[1], found[2] or next(remaining, "")
-                if option == "-D":
-                    defines[value.partition("=")[0]] = value
-                elif option == "-U":
-                    defines.pop(value, None)
-                elif option == "-include":
-                    forced_includes.append(value)
-                else:
-                    searched[option].append(os.path.realpath(os.path.join(self.directory, value)))
-        include_dirs = [folder for folders in searched.values() for folder in folders]
-        folders = [self.directory, *include_dirs]
-        found_includes = [path for name in forced_includes if (path := _search(name, folders))]
-        return Flags(tuple(include_dirs), tuple(defines.values()), tuple(found_includes), standard, origin)
-
-    def _words(self) -> Iterator[str]:
-        """The compiler's arguments, each in its short form."""
-        try:
-            words = shlex.split(self.line) if isinstance(self.line, str) else self.line
-        except ValueError as error:
-            raise HipcompatError(f"a command in {NAME} cannot be split into words ({error}): {self.line}") from None
-        for word in words[1:]:
-            option, _, value = word.partition("=")
-            if word.startswith("-Wp,"):
-                yield from word.split(",")[1:]
-            elif option in _LONG_FORMS:
-                yield _LONG_FORMS[option] + value
-            elif word not in _PASSES_ON:
-                yield word
-
-
-def _search(name: str, folders: list[str]) -> str | None:
-    return next(
-        (os.path.realpath(path) for folder in folders if os.path.isfile(path := os.path.join(folder, name))), None
-    )
-
-
-def locate(root: str, build_dir: Path | None) -> str | None:
-    if build_dir is not None:
-        path = str(build_dir if build_dir.is_file() else build_dir / NAME)
-        if not os.path.isfile(path):
-            raise HipcompatError(f"{build_dir} has no {NAME}: configure with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
-        return path
-    found = (
-        path for folder in ("", "*build*/", "build/*/") for path in sorted(glob.glob(folder + NAME, root_dir=root))
-    )
-    return next((path for name in found if os.path.isfile(path := os.path.join(root, name))), None)
-
-
-def load(path: str) -> dict[str, Command]:
-    """Each compiled file's first command."""
-    commands: dict[str, Command] = {}
-    home = os.path.dirname(os.path.abspath(path))
+def read(root: str, build_dir: Path | None) -> Database:
+    """The database that `-p` names, or else the project's own. It is empty if there is none."""
+    paths = _locate(root, build_dir)
+    if not paths:
+        return Database(root)
+    shown = os.path.relpath(paths[0])
     try:
-        for number, entry in enumerate(_entries(Path(path).read_bytes()), 1):
-            match entry:
-                case {"directory": str(directory), "file": str(file), "arguments": list(words)} if words:
-                    command = Command(os.path.join(home, directory), list(map(str, words)))
-                case {"directory": str(directory), "file": str(file), "command": str(line)}:
-                    command = Command(os.path.join(home, directory), line)
-                case _:
-                    raise ValueError(f'entry {number} needs "directory", "file", and "arguments" or "command"')
-            if "\0" in "".join(command.line):
-                raise ValueError(f"entry {number} holds a NUL")
-            commands.setdefault(os.path.realpath(os.path.join(command.directory, file)), command)
+        return Database(root, paths, tuple(_entries(paths[0])))
     except OSError as error:
-        raise HipcompatError(f"{os.path.relpath(path)} cannot be read: {error.strerror}") from None
+        raise HipcompatError(f"{shown} cannot be read: {error.strerror}") from None
     except (ValueError, RecursionError) as error:
         raise HipcompatError(
-            f"{os.path.relpath(path)} is not a compilation database: {error}. Generate it again, or delete it"
+            f"{shown} is not a compilation database: {error}. Generate it again, or delete it"
         ) from None
-    return commands
 
 
-def _entries(content: bytes) -> list[object]:
-    """As clang reads them: a path need not be UTF-8, and fragments from `clang -MJ` leave a last comma."""
-    text = content.decode(json.detect_encoding(content), "surrogateescape")
-    entries = json.loads(re.sub(r"\},\s*\]\s*\Z", "}]", text))
+def _locate(root: str, build_dir: Path | None) -> tuple[str, ...]:
+    if build_dir is not None:
+        path = os.path.abspath(build_dir if build_dir.is_file() else build_dir / NAME)
+        if not os.path.isfile(path):
+            raise HipcompatError(f"{build_dir} has no {NAME}: configure with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
+        return (path,)
+    names = (
+        name for folder in ("", "*build*/", "build/*/") for name in sorted(glob.glob(folder + NAME, root_dir=root))
+    )
+    # The one in the root is often a link to one of the others.
+    return tuple(dict.fromkeys(filter(None, (search(name, [root]) for name in names))))
+
+
+def _entries(path: str) -> Iterator[Command]:
+    # Fragments from `clang -MJ` leave a last comma.
+    entries = json.loads(re.sub(r"\},\s*\]\s*\Z", "}]", decode(Path(path).read_bytes())))
     if not isinstance(entries, list):
         raise ValueError("it must be a list")
-    return entries
+    home, real_folder = os.path.dirname(path), cache(os.path.realpath)
+    for number, entry in enumerate(entries, 1):
+        match entry:
+            case {"directory": str(directory), "file": str(file), "arguments": list(words)} if words:
+                line: str | tuple[str, ...] = tuple(map(str, words))
+            case {"directory": str(directory), "file": str(file), "command": str(text)}:
+                line = text
+            case _:
+                raise ValueError(f'entry {number} needs "directory", "file", and "arguments" or "command"')
+        directory = os.path.join(home, directory)
+        folder, name = os.path.split(os.path.join(directory, file))
+        file = os.path.join(real_folder(folder), name)
+        yield Command(directory, os.path.realpath(file) if os.path.islink(file) else file, line)
+
+
+def _unity_includes(path: str) -> list[str]:
+    """The sources that a file gathers, if it is named as a unity file or holds nothing but includes."""
+    try:
+        if not os.path.isfile(path):
+            return []
+        with open(path, "rb", buffering=0) as file:
+            text = os.fsdecode(head := file.read(_HEAD))
+            is_named = _UNITY_NAME.search(os.path.basename(path))
+            if not is_named and not any(map(kinds.is_source, _INCLUDE.findall(text))):
+                return []
+            text = _COMMENT.sub("", os.fsdecode(head + file.read()))
+    except OSError:
+        return []  # the scan says so, if it is one of the project's
+    is_unity = is_named or not _INCLUDE.sub("", text).strip()
+    return list(filter(kinds.is_source, _INCLUDE.findall(text))) if is_unity else []
+
+
+def _staleness(database: str, root: str, files: list[str]) -> str | None:
+    home = os.path.dirname(os.path.realpath(database))
+    # A file in the build folder may be one that the build has yet to generate.
+    sources = [path for path in files if is_within(root, home) or not is_within(path, home)]
+    if gone := sorted(path for path in sources if not os.path.exists(path)):
+        return f"{os.path.relpath(gone[0])} no longer exists"
+    folders = {above for folder in set(map(os.path.dirname, sources)) for above in ancestors(folder)}
+    # CMake writes its makefiles after the database, and other people's have no part in it.
+    is_cmake = os.path.exists(os.path.join(home, "CMakeCache.txt"))
+    names = ["CMakeLists.txt"] if is_cmake else ["CMakeLists.txt", "meson.build", "GNUmakefile", "Makefile"]
+    build_files = [os.path.join(folder, name) for folder in folders if is_within(folder, root) for name in names]
+    build_files += [os.path.join(root, name) for name in glob.glob("cmake/*.cmake", root_dir=root)]
+    newest = max(filter(os.path.isfile, build_files), key=os.path.getmtime, default=database)
+    if os.path.getmtime(newest) > os.path.getmtime(database) + _SLACK:
+        return f"{os.path.relpath(newest)} is newer"
+    return None

@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any, TypeVar, TypeVarTuple
 
+from hipcompat.codemod.project.flags import Flags
 from hipcompat.codemod.project.graph import Graph, shared_depth
 from hipcompat.codemod.project.tree import Tree
 from hipcompat.codemod.source.directives import Macro
@@ -14,7 +15,7 @@ from hipcompat.errors import HipcompatError
 from hipcompat.settings import Settings
 
 if TYPE_CHECKING:
-    from hipcompat.codemod.project.database import Command, Flags
+    from hipcompat.codemod.project.database import Database
 
 Result = TypeVar("Result")
 Arguments = TypeVarTuple("Arguments")
@@ -31,7 +32,7 @@ class Project:
             if not folder.is_dir():
                 raise HipcompatError(f"include folder {folder} does not exist")
         if self.settings.build_dir:
-            self.commands  # noqa: B018 - a bad -p is an error even when nothing needs parsing
+            self.database  # noqa: B018 - a bad -p is an error even when nothing needs parsing
 
     @cached_property
     def graph(self) -> Graph:
@@ -40,11 +41,10 @@ class Project:
         return Graph(self.tree, given)
 
     @cached_property
-    def commands(self) -> "dict[str, Command]":
+    def database(self) -> "Database":
         from hipcompat.codemod.project import database
 
-        path = database.locate(self.tree.root, self.settings.build_dir)
-        return database.load(path) if path else {}
+        return database.read(self.tree.root, self.settings.build_dir)
 
     def read(self, path: str) -> Source:
         return self.tree.read(path)
@@ -64,22 +64,23 @@ def remembered(function: Callable[[Project, *Arguments], Result]) -> Callable[[P
 
 
 @remembered
-def flags_for(project: Project, path: str) -> "Flags":
+def flags_for(project: Project, path: str) -> Flags:
     """A header takes the flags of the nearest compiled file that includes it."""
-    from hipcompat.codemod.project.database import NAME, Flags
-
-    if path in project.commands:
-        return project.commands[path].flags(f"from {NAME}")
-    compiled = project.graph.includers(path) & project.commands.keys() if project.commands else set()
-    for includer in sorted(compiled, key=lambda other: (-shared_depth(other, path), other)):
+    database = project.database
+    for flags in database.flags(path):
+        return replace(flags, forced_includes=tuple(filter(os.path.isabs, flags.forced_includes)))
+    compiled = project.graph.includers(path).intersection(database.files) if database.files else set()
+    for includer in sorted(filter(database.flags, compiled), key=lambda other: (-shared_depth(other, path), other)):
         if path in graph_for(project, includer).closure(includer):
-            return project.commands[includer].flags(f"from {NAME}, as for {os.path.relpath(includer)}")
+            flags = flags_for(project, includer)
+            return replace(flags, origin=f"{flags.origin}, as for {os.path.relpath(includer)}")
     return Flags()
 
 
 def graph_for(project: Project, path: str) -> Graph:
     """The includes as they resolve when `path` is compiled."""
-    return _graph_with(project, flags_for(project, path).include_dirs)
+    flags = flags_for(project, path)
+    return _graph_with(project, flags.quote_dirs + flags.include_dirs)
 
 
 @remembered
