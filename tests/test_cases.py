@@ -1,48 +1,74 @@
-"""Holds every case in fixtures/cases to the same invariants. Only the last test needs a compiler."""
+"""Holds every case in fixtures/cases to the same invariants. Only the last three tests need a compiler."""
 
 import re
+from collections import Counter
 from difflib import SequenceMatcher
+from functools import cache
+from itertools import pairwise
 from pathlib import PurePath
 
 import pytest
 
-from tests.cases.building import behaviour
-from tests.cases.case import CASES, read_case
+from tests.cases.building import behaviours
+from tests.cases.case import CASES
 from tests.cases.checking import check
 from tests.cases.encodings import ENCODINGS
+from tests.cases.spoiling import MISTAKES, rejected_lines, with_mistakes, without_fix
 from tests.model.parsing import need_cxx_library
 from tests.toolchain import HIP_VERSIONS
 
-
-@pytest.fixture(scope="module", params=CASES, ids=lambda path: path.stem)
-def case(request):
-    return read_case(request.param)
+FIXING = [case for case in CASES if "fix" in case.marks.values()]
+checked = cache(lambda case, *flags: check(case, case.files, *flags))
 
 
-@pytest.fixture(scope="module")
+def each(cases):
+    return pytest.mark.parametrize("case", cases, ids=lambda case: case.name)
+
+
+@pytest.fixture
 def reported(case):
-    outcome = check(case, case.files)
+    outcome = checked(case)
     undecided = {(entry.path, entry.line) for entry in outcome.entries if entry.mark == "unresolved"}
     if any(case.marks.get(place) not in ("unresolved", "may") for place in undecided):
         need_cxx_library()  # Without one, what depends on it is rightly unresolved.
     return outcome
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def fixed(case, reported):
-    return check(case, case.files, "--fix")
+    return checked(case, "--fix")
 
 
+@pytest.fixture
+def on(case, pytestconfig):
+    return lambda version, files: behaviours(case, files, version, pytestconfig.cache)
+
+
+@pytest.fixture
+def meant(case, on):
+    """What each build of the original does on the HIP that it was written for."""
+    results = list(on(*case.settings["was"], case.files))
+    assert results, "a case with a fix needs a program that shows it: add `run`, `device` or `c`"
+    assert [result.error for result in results if result.error] == [], "the case itself is broken"
+    return results
+
+
+def differ(results, meant):
+    return any(result != expected for result, expected in zip(results, meant, strict=True))
+
+
+@each(CASES)
 def test_report_matches_the_marks(case, reported):
     free = {place for place, mark in case.marks.items() if mark == "may"}
     said = {(entry.path, entry.line): entry.mark for entry in reported.entries}
     assert said | dict.fromkeys(free, "may") == case.marks
     for entry in reported.entries:
-        assert entry.rule in case.settings["rule"][0].split(",")
+        assert entry.rule in case.rules
         assert 1 <= entry.column <= len(case.files[entry.path].splitlines()[entry.line - 1])
     assert reported.files == case.files
 
 
+@each(CASES)
 def test_fix_touches_only_what_is_marked(case, fixed):
     allowed_new = set() if "--vec-macro" in case.settings["args"] else {"hipcompat_support.h"}
     assert {PurePath(path).name for path in fixed.files.keys() - case.files.keys()} <= allowed_new
@@ -57,11 +83,24 @@ def test_fix_touches_only_what_is_marked(case, fixed):
         comparison = SequenceMatcher(a=before.splitlines(keepends=True), b=lines, autojunk=False)
         for change, start, end, new_start, new_end in comparison.get_opcodes():
             if change == "insert":
-                assert re.fullmatch(rb"(\s*#\s*include\b.*)*\s*", b"".join(lines[new_start:new_end]))
+                is_beside_a_mark = {(path, start), (path, start + 1)} & editable
+                directive = rb"include|ifndef|define|endif" if is_beside_a_mark else rb"include"
+                assert re.fullmatch(rb"(\s*#\s*(%s)\b.*)*\s*" % directive, b"".join(lines[new_start:new_end]))
             elif change != "equal":
                 assert {(path, index + 1) for index in range(start, end)} <= editable
 
 
+@each(FIXING)
+def test_every_safe_fix_is_applied(case, reported, fixed):
+    """One that was withheld would still be reported, under some mark."""
+
+    def tally(entries):
+        return Counter((entry.path, entry.rule) for entry in entries)
+
+    assert tally(fixed.entries) <= tally(entry for entry in reported.entries if entry.mark != "fix")
+
+
+@each(CASES)
 def test_fixes_converge(case, fixed):
     assert "fix" not in fixed.marks
     again = check(case, fixed.files, "--fix")
@@ -71,9 +110,10 @@ def test_fixes_converge(case, fixed):
         assert not check(case, fixed.files, "--fix", "--unsafe-fixes").marks & {"fix", "unsafe"}
 
 
-def test_encoding_makes_no_difference(case, reported, fixed, request):
+@each(CASES)
+def test_encoding_makes_no_difference(case, reported, fixed):
     """The cases take the encodings in turn, which covers each rule's and each stage's share of them."""
-    encoding = list(ENCODINGS.values())[CASES.index(request.node.callspec.params["case"]) % len(ENCODINGS)]
+    encoding = list(ENCODINGS.values())[CASES.index(case) % len(ENCODINGS)]
     saved = {path: encoding.save(text) for path, text in case.files.items()}
     moved = [entry._replace(line=entry.line + encoding.added_lines) for entry in reported.entries]
     assert check(case, saved).entries == moved
@@ -84,17 +124,32 @@ def test_encoding_makes_no_difference(case, reported, fixed, request):
             assert encoding.restore(edited[path]) == fixed.files[path]
 
 
-def test_fixed_code_behaves_as_the_original_did(case, fixed, pytestconfig):
+@each(FIXING)
+def test_fixed_code_behaves_as_the_original_did(case, fixed, on, meant):
     [was] = case.settings["was"]
-
-    def on(version, files):
-        return behaviour(case, files, version, pytestconfig.cache)
-
-    expected = on(was, case.files)
-    assert not expected.error, f"the case itself is broken on HIP {was}"
-    for version in HIP_VERSIONS:
-        result = on(version, fixed.files)
+    oldest = dict(pairwise(case.settings["args"])).get("--min-hip", "")
+    for version in (version for version in HIP_VERSIONS if version >= oldest):
+        results = list(on(version, fixed.files))
         # On an older HIP the fixed code need only work if the original did.
-        if result != expected and version < was and on(version, case.files) != expected:
+        if results != meant and version < was and differ(on(version, case.files), meant):
             continue
-        assert result == expected, f"on HIP {version}: {result.error}"
+        assert results == meant, f"on HIP {version}: {''.join(result.error for result in results)[:3000]}"
+
+
+@each(FIXING)
+def test_the_programs_notice_any_one_fix_left_out(case, fixed, on, meant):
+    assert case.claims, "`unshown` excuses every fix"
+    newest = HIP_VERSIONS[-1]
+    # One build of the original settles each line that no longer compiles. The others take a build each.
+    rejected = rejected_lines("".join(result.error for result in on(newest, case.files)))
+    spoilt = {place: without_fix(case, fixed.files, *place) for place in case.claims if place not in rejected}
+    unnoticed = [case.quote(*place) for place, files in spoilt.items() if not differ(on(newest, files), meant)]
+    assert not unnoticed, "\n".join(["no program depends on these fixes:", *unnoticed])
+
+
+@each([case for case in FIXING if MISTAKES.keys() & case.rules])
+def test_the_programs_notice_wrong_fixes(case, on, meant):
+    for rule in MISTAKES.keys() & case.rules:
+        assert differ(on(*case.settings["was"], with_mistakes(case, rule)), meant), (
+            f"no program shows a value of {rule}"
+        )

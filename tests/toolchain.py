@@ -48,6 +48,11 @@ def host_cxx(version=None, compiler=CLANG):
     return [program(compiler), "-std=c++17", *(hip_flags(version) if version else []), "-x", "c++"]
 
 
+def c_syntax(version):
+    """Checks the sources that follow as C, where a call needs a declaration."""
+    return [program(CLANG), "-Werror=implicit-function-declaration", "-fsyntax-only", *hip_flags(version), "-x", "c"]
+
+
 def hip(version, arch="gfx90a"):
     """Compiles the sources that follow as HIP, with no ROCm device library."""
     no_rocm = ["-nogpulib", "-nogpuinc", "-include", "__clang_hip_runtime_wrapper.h"]

@@ -1,14 +1,17 @@
-"""Compiles and runs a case's programs against a real HIP."""
+"""Compiles and runs a project's programs against a real HIP."""
 
 import hashlib
-import shutil
+import re
+import shlex
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from tests import toolchain
 from tests.files import write_files
+
+_COMPILER = re.compile(r"(?<![\w.+-])(clang\+\+-19|clang-19|g\+\+|gcc|nvcc)(?= )")
 
 
 class Behaviour(NamedTuple):
@@ -16,51 +19,51 @@ class Behaviour(NamedTuple):
     error: str = ""
 
 
-def behaviour(case, files, version, store):
-    """What the files do on one HIP version. Successes are kept in `store` under all that decides them."""
-    commands = list(_commands(case.settings, version))
-    compilers = [_identity(command[0]) for command in commands if command != _PROGRAM]
-    inputs = (files, case.generated, case.settings["installed"], commands, compilers)
-    key = "behaviour/" + hashlib.sha256(repr(inputs).encode()).hexdigest()
+def execute(script, files, store, folder="."):
+    """What a shell command does in a copy of `files`, with `$OUT` for a scratch path.
+
+    Successes are kept in `store` under all that decides them.
+    """
+    compilers = [_identity(name) for name in _COMPILER.findall(script)]
+    key = "behaviour/" + hashlib.sha256(repr((script, sorted(files.items()), folder, compilers)).encode()).hexdigest()
     if (printed := store.get(key, None)) is not None:
         return Behaviour(printed)
-    result = _build(case, files, commands)
-    if not result.error:
-        store.set(key, result.printed)
-    return result
-
-
-_PROGRAM = ["../program"]
+    with TemporaryDirectory() as scratch:
+        write_files(Path(scratch, "tree"), files)
+        done = toolchain.attempt(
+            f"OUT={shlex.quote(scratch)}/out\n{script}", shell=True, cwd=Path(scratch, "tree", folder)
+        )
+    if done.returncode:
+        return Behaviour(done.stdout, f"exit {done.returncode}\n{done.stderr}")
+    store.set(key, done.stdout)
+    return Behaviour(done.stdout)
 
 
 @cache
 def _identity(compiler):
-    return toolchain.run([compiler, "--version"])
+    return toolchain.run([toolchain.program(compiler), "--version"])
 
 
-def _commands(settings, version):
-    flags = ["-w", "-I../@build", "-I../installed/include", *settings["flags"]]
-    for source in settings["device"]:
-        for arch in settings["arch"]:
-            yield [*toolchain.hip_syntax(version, arch), *flags, source]
-    for source in settings["run"]:
-        for compiler in [toolchain.CLANG, toolchain.GCC] if settings["gcc"] == ["yes"] else [toolchain.CLANG]:
-            yield [*toolchain.host_cxx(version, compiler), "-O2", *flags, source, "-o", *_PROGRAM]
-            yield _PROGRAM
+def behaviours(case, files, version, store):
+    """What each of a case's builds does on one HIP version. Each is made only when it is asked for."""
+    tree = {f"project/{path}": text for path, text in files.items()} | case.generated
+    for installed in case.settings["installed"]:
+        inside = (path for path in map(PurePath, files) if path.is_relative_to(installed))
+        tree |= {f"installed/{path.relative_to(installed)}": files[str(path)] for path in inside}
+    return (execute(script, tree, store, "project") for script in _scripts(case.settings, version))
 
 
-def _build(case, files, commands):
-    with TemporaryDirectory() as name:
-        folder = Path(name)
-        project = folder / "project"
-        write_files(project, files)
-        write_files(folder, case.generated)
-        for installed in case.settings["installed"]:
-            shutil.copytree(project / installed, folder / "installed/include", dirs_exist_ok=True)
-        printed = ""
-        for command in commands:
-            done = toolchain.attempt(command, cwd=project)
-            if done.returncode:
-                return Behaviour(printed, f"{command[0]} exited with {done.returncode}\n{done.stderr[:3000]}")
-            printed += done.stdout
-    return Behaviour(printed)
+def _scripts(settings, version):
+    every_error = ["-ferror-limit=0", "-fmacro-backtrace-limit=0"]
+    compilers = {toolchain.CLANG: every_error} | ({toolchain.GCC: []} if settings["gcc"] == ["yes"] else {})
+    for variant in ["", *settings["variants"]]:
+        flags = ["-w", "-I.", "-I../@build", "-I../installed", *settings["flags"], *variant.split()]
+        for source in settings["run"]:
+            for compiler, own in compilers.items():
+                command = [*toolchain.host_cxx(version, compiler), "-O2", *own, *flags, source]
+                yield f'{shlex.join(command)} -o "$OUT" && "$OUT"'
+        for source in settings["device"]:
+            for arch in settings["arch"]:
+                yield shlex.join([*toolchain.hip_syntax(version, arch), *every_error, *flags, source])
+        for source in settings["c"]:
+            yield shlex.join([*toolchain.c_syntax(version), *flags[1:], source])
