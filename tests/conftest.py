@@ -3,6 +3,9 @@
 import pytest
 
 from tests import toolchain
+from tests.skips import pytest_sessionfinish, pytest_unconfigure
+
+__all__ = ["pytest_sessionfinish", "pytest_unconfigure"]
 
 
 @pytest.fixture(params=toolchain.HIP_VERSIONS)

@@ -9,13 +9,14 @@ from hipcompat.headers.generate import generate
 from hipcompat.prefix import Prefix
 from tests import toolchain
 from tests.headers.signatures import fp16_signatures
+from tests.skips import NO_GPU
 
 SOURCE = Path(__file__).with_name("programs") / "against_cuda.cu"
 
 
 def test_both_paths_agree_with_cudas_intrinsics(tmp_path):
     if not (shutil.which("nvidia-smi") and toolchain.attempt(["nvidia-smi", "-L"]).stdout.startswith("GPU")):
-        pytest.skip("no NVIDIA GPU")
+        pytest.skip(NO_GPU)
     for prefix in ("native", "portable"):
         generate(tmp_path, ["fp16"], prefix=Prefix(prefix))
     nvcc = [toolchain.program("nvcc"), "-std=c++17", "-O3", "-arch=native", "--extended-lambda"]
