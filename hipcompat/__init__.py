@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from hipcompat.config import Configuration as Configuration
     from hipcompat.errors import HipcompatError as HipcompatError
     from hipcompat.headers.generate import generate as generate
+    from hipcompat.hip.versions import Version as Version
     from hipcompat.prefix import Prefix as Prefix
     from hipcompat.settings import Settings as Settings
-    from hipcompat.settings import Version as Version
     from hipcompat.verification.verify import verify as verify
 else:
     _HOMES = {
@@ -28,7 +28,7 @@ else:
         "Prefix": "prefix",
         "Report": "codemod.results",
         "Settings": "settings",
-        "Version": "settings",
+        "Version": "hip.versions",
     }
     __all__ = list(_HOMES)
 

@@ -8,9 +8,10 @@ from typing import Any
 
 from hipcompat.errors import HipcompatError, unknown
 from hipcompat.headers import HEADERS
+from hipcompat.hip.versions import Version
 from hipcompat.paths import is_repository, is_within, repository_of
 from hipcompat.prefix import Prefix
-from hipcompat.settings import Settings, Version
+from hipcompat.settings import Settings
 
 _EXPECTED = {str: "a string", list: "a list of strings", bool: "true or false"}
 
@@ -26,6 +27,10 @@ def _headers(names: list[str], _: Path) -> tuple[str, ...]:
         if name not in HEADERS:
             raise unknown("header", name, HEADERS)
     return tuple(names)
+
+
+def _paths(names: list[str], base: Path) -> tuple[Path, ...]:
+    return tuple(base / name for name in names)
 
 
 def _header_dir(name: str, base: Path) -> Path:
@@ -44,8 +49,13 @@ KEYS: dict[str, tuple[type, Callable[[Any, Path], object]]] = {
     "unsafe-fixes": (bool, lambda value, _: value),
     "exclude": (list, lambda patterns, _: tuple(patterns)),
     "force-exclude": (bool, lambda value, _: value),
-    "include-dirs": (list, lambda names, base: tuple(base / name for name in names)),
+    "include-dirs": (list, _paths),
     "defines": (list, lambda defines, _: tuple(defines)),
+    "undefines": (list, lambda names, _: tuple(names)),
+    "nvidia-only": (list, _paths),
+    "hipified": (list, _paths),
+    "rtc-sources": (list, _paths),
+    "thorough": (bool, lambda value, _: value),
     "build-dir": (str, lambda name, base: base / name),
     "prefix": (str, lambda name, _: Prefix(name)),
     "header-dir": (str, _header_dir),

@@ -3,27 +3,10 @@
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 from hipcompat.errors import HipcompatError
+from hipcompat.hip.versions import Version
 from hipcompat.prefix import Prefix
-
-
-class Version(NamedTuple):
-    """A version of HIP, which is not always that of the ROCm that ships it."""
-
-    major: int
-    minor: int = 0
-
-    @classmethod
-    def parse(cls, text: str) -> "Version":
-        found = re.fullmatch(r"([0-9]+)(?:\.([0-9]+)(?:\.[0-9]+)?)?", text)
-        if not found:
-            raise HipcompatError(f"bad HIP version {text!r}: write it as 6.2")
-        return cls(int(found[1]), int(found[2] or 0))
-
-    def __str__(self) -> str:
-        return f"{self.major}.{self.minor}"
 
 
 @dataclass(frozen=True)
@@ -58,6 +41,12 @@ class Settings:
     file: Path | None = None
     """The configuration file that these came from."""
 
+    undefines: tuple[str, ...] = ()
+    nvidia_only: tuple[Path, ...] = ()
+    hipified: tuple[Path, ...] = ()
+    rtc_sources: tuple[Path, ...] = ()
+    thorough: bool = False
+
     def __post_init__(self) -> None:
         if self.select is not None and not self.select:
             raise HipcompatError("select is empty, so nothing would be checked: name at least one rule")
@@ -68,6 +57,11 @@ class Settings:
         for define in self.defines:
             if not re.fullmatch(r"[A-Za-z_]\w*(\([\w\s,.]*\))?(=[^\n\r]*)?", define):
                 raise HipcompatError(f"bad define {define!r}: write NAME or NAME=VALUE")
+        for name in self.undefines:
+            if not re.fullmatch(r"[A-Za-z_]\w*", name):
+                raise HipcompatError(f"bad undefine {name!r}: give the macro's name alone")
+            if any(re.match(rf"{name}\b", define) for define in self.defines):
+                raise HipcompatError(f"{name} is both defined and undefined: drop one")
         if self.include_as is not None:
             if not re.fullmatch(r'<[^<>"]+>|"[^<>"]+"|[^<>"]+', self.include_as) or not self.include_as.isprintable():
                 raise HipcompatError(f'bad include-as {self.include_as!r}: write <dir/file.h> or "dir/file.h"')

@@ -42,7 +42,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-p", dest="build_dir", type=Path, metavar="BUILD_DIR", help="the folder of compile_commands.json"
     )
     group.add_argument("-I", dest="include_dirs", action="append", type=Path, metavar="DIR", help="an include folder")
-    group.add_argument("-D", dest="defines", action="append", metavar="NAME[=VALUE]", help="a macro")
+    group.add_argument(
+        "-D", dest="defines", action="append", metavar="NAME[=VALUE]", help="a macro that a HIP build defines"
+    )
+    group.add_argument(
+        "-U", dest="undefines", action="append", metavar="NAME", help="a macro that no HIP build defines"
+    )
+    group.add_argument(
+        "--thorough", action="store_true", default=None, help="lift the limits on how many files are parsed"
+    )
     group.add_argument("-j", dest="jobs", type=int, metavar="N", help="parses at a time (default: one a core)")
 
     group = parser.add_argument_group("the support header")

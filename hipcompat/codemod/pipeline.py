@@ -1,21 +1,25 @@
-"""discover -> survey -> repair -> report
+"""discover -> detect -> plan and confirm the fixes -> write -> report
 
 The stages that need libclang or Jinja are imported when they are first needed, so that a run with nothing to parse
 starts and ends at once.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
+from typing import Literal
 
 from hipcompat.codemod import reporting
-from hipcompat.codemod.detect import Survey, survey
+from hipcompat.codemod.detect import Detection, detect
 from hipcompat.codemod.project.discovery import discover
 from hipcompat.codemod.project.project import Project
 from hipcompat.codemod.results import Progress, Report, no_progress
+from hipcompat.codemod.rule import Advice, Fix
 from hipcompat.config import Configuration
 from hipcompat.settings import Settings
 
 Paths = str | Path | Sequence[str | Path]
+_Mode = Literal["check", "diff", "write"]
 
 
 def check(
@@ -29,7 +33,7 @@ def check(
 
     A `Settings` holds for every file. Without one, each file has those of the nearest configuration file.
     """
-    return _run(paths, settings, progress, lambda found: reporting.of_survey(found, explain))
+    return _run(paths, settings, "check", explain, progress)
 
 
 def fix(
@@ -40,26 +44,39 @@ def fix(
     explain: bool = False,
     progress: Progress = no_progress,
 ) -> Report:
-    """Checks, then applies every fix that can be confirmed. With `write=False` it only reports the changes."""
-
-    def finish(found: Survey) -> Report:
-        own = found.project.settings
-        chosen = [case for case in found.cases if case.advice.fix and (case.fix.safe or own.unsafe_fixes)]
-        support_name = "/" + own.prefix.file_name("support")
-        if not chosen and not any(path.endswith(support_name) for path in found.named):
-            return reporting.of_survey(found, explain)
-        from hipcompat.codemod.fixing.repair import repair
-
-        return reporting.of_repair(found, repair(found.project, found.named, chosen, write, progress), write, explain)
-
-    return _run(paths, settings, progress, finish)
+    """Checks, then applies every fix that `check` calls safe. With `write=False` it only reports the changes."""
+    return _run(paths, settings, "write" if write else "diff", explain, progress)
 
 
 def _run(
-    paths: Paths, settings: Settings | Configuration | None, progress: Progress, finish: Callable[[Survey], Report]
+    paths: Paths, settings: Settings | Configuration | None, mode: _Mode, explain: bool, progress: Progress
 ) -> Report:
     settings_at = (lambda _: settings) if isinstance(settings, Settings) else (settings or Configuration()).at
     discovery = discover([paths] if isinstance(paths, str | Path) else paths, settings_at)
-    # Every survey comes before the first write, so that none reads a half-fixed tree.
-    surveys = [survey(Project(discovery.tree, group.settings), group.files, progress) for group in discovery.groups]
-    return reporting.combined(discovery, list(map(finish, surveys)))
+    with ExitStack() as cleanup:
+        projects = [Project(discovery.tree, each.settings, frozenset(each.files), cleanup) for each in discovery.groups]
+        # All detection comes before the first write, so that none reads a half-fixed tree.
+        detections = [detect(project, progress) for project in projects]
+        return reporting.combined(discovery, [_finish(each, mode, explain, progress) for each in detections])
+
+
+def _finish(detection: Detection, mode: _Mode, explain: bool, progress: Progress) -> Report:
+    """`check` plans and confirms the fixes too, so that it promises none that `fix` would withhold."""
+    project = detection.project
+    chosen = [
+        each
+        for each in detection.resolutions
+        if isinstance(each.verdict, Advice) and isinstance(each.verdict.fix, Fix)
+        if each.fix.safe or project.settings.unsafe_fixes
+    ]
+    support_name = "/" + project.settings.prefix.file_name("support")
+    if not chosen and (mode == "check" or not any(path.endswith(support_name) for path in project.named)):
+        return reporting.of_detection(detection, explain)
+    from hipcompat.codemod.fixing import writing
+    from hipcompat.codemod.fixing.repair import plan_repair
+
+    repair = plan_repair(project, chosen, progress, is_limited=mode == "check")
+    if mode == "check":
+        return reporting.of_detection(detection, explain)
+    failures = writing.write(project.tree, repair.changes) if mode == "write" else None
+    return reporting.of_repair(detection, repair, failures, explain)

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal, TypedDict, TypeVar
 
-from hipcompat.codemod.detect import Survey
+from hipcompat.codemod import blind_spots
+from hipcompat.codemod.detect import Detection
 from hipcompat.codemod.project.discovery import Discovery
 from hipcompat.codemod.project.project import Project, definitions
-from hipcompat.codemod.results import Change, Explanation, Finding, Located, Problem, Report, Unresolved
-from hipcompat.codemod.rule import Advice, Candidate, Case, Doubt
+from hipcompat.codemod.results import Change, Explanation, Finding, Located, Problem, Report, Unchecked, Unresolved
+from hipcompat.codemod.rule import Advice, BlindSpot, Doubt, NoFix, Resolution
 from hipcompat.codemod.source.edits import Rewrite
 from hipcompat.codemod.source.file import Source
 from hipcompat.prefix import Prefix
@@ -32,57 +33,65 @@ class _Place(TypedDict):
     source_line: bytes
 
 
-def of_survey(survey: Survey, explain: bool) -> Report:
-    project, file = survey.project, survey.project.settings.file
+def of_detection(detection: Detection, explain: bool, moved: _Moved | None = None) -> Report:
+    project, file, resolutions = detection.project, detection.project.settings.file, detection.resolutions
+    unresolved = (
+        Unresolved(**_place(each, moved), reason=each.verdict.reason)
+        for each in resolutions
+        if isinstance(each.verdict, Doubt)
+    )
+    unchecked = [(each.verdict.reason, each.source.path) for each in resolutions if isinstance(each.verdict, BlindSpot)]
     return Report(
         root=os.path.relpath(project.tree.root),
-        checked=len(survey.named),
-        findings=tuple(_finding(case, {}) for case in survey.cases),
-        unresolved=_unresolved(survey, {}),
-        errors=_problems(survey.errors),
+        checked=len(project.named),
+        findings=tuple(_finding(each, moved) for each in resolutions if isinstance(each.verdict, Advice)),
+        unresolved=tuple(dict.fromkeys(unresolved)),
+        unchecked=_unchecked([*unchecked, *blind_spots.of_project(project)]),
+        errors=_problems(detection.errors),
         explanations=tuple(
-            Explanation(**_place(verdict.candidate, {}), verdict=_kind(word), why=verdict.explanation)
-            for verdict, word in (survey.verdicts if explain else ())
+            Explanation(**_place(each), verdict=_kind(each), why=each.explanation)
+            for each in (resolutions if explain else ())
+            if each.candidate.extent == "site"
         ),
-        notes=tuple(_database_notes(project)),
+        notes=tuple(project.database.notes() if "database" in vars(project) else ()),
         configurations=(os.path.relpath(file),) if file else (),
     )
 
 
-def of_repair(survey: Survey, repair: "Repair", written: bool, explain: bool) -> Report:
-    rewrites = {path: change.rewrite for path, change in repair.changes.items() if change.rewrite.edits}
-    moved = {path: (Source(path, rewrite.text), rewrite) for path, rewrite in rewrites.items()} if written else {}
-    findings = []
-    for case in survey.cases:
-        if case in repair.withheld:
-            message = f"{case.advice.message}; the fix was withheld: {repair.withheld[case]}"
-            findings.append(replace(_finding(case, moved), message=message, fix=None))
-        elif case not in repair.applied:
-            findings.append(_finding(case, moved))
-        elif not written:
-            findings.append(replace(_finding(case, {}), changes=tuple(_own_changes(case, repair.changes))))
+def of_repair(detection: Detection, repair: "Repair", failures: dict[str, str] | None, explain: bool) -> Report:
+    """`failures` are the files that could not be written. It is None if nothing was to be written."""
+    changes = {
+        path: change for path, change in repair.changes.items() if change.rewrite.edits and path not in (failures or ())
+    }
+    fixed = [each for each in repair.fixes if each.source.path not in (failures or ())]
+    if failures is None:
+        report = of_detection(detection, explain)
+        own = {_finding(each): tuple(_own_changes(each, repair.changes)) for each in fixed}
+        report = replace(report, findings=tuple(replace(each, changes=own.get(each, ())) for each in report.findings))
+    else:
+        moved = {path: (Source(path, change.rewrite.text), change.rewrite) for path, change in changes.items()}
+        done = set(fixed)
+        left = [each for each in detection.resolutions if each not in done]
+        report = of_detection(Detection(detection.project, left, detection.errors | failures), False, moved)
+        report = replace(report, explanations=of_detection(detection, True).explanations if explain else ())
     return replace(
-        of_survey(survey, explain),
-        findings=tuple(findings),
-        unresolved=_unresolved(survey, moved),
-        errors=_problems(survey.errors | repair.failures),
-        fixed=tuple(_finding(case, {}) for case in repair.applied),
-        changes=tuple(
-            Change(os.path.relpath(path), repair.changes[path].before, rewrite.edits)
-            for path, rewrite in rewrites.items()
-        ),
-        notes=(*_database_notes(survey.project), *_notes(survey.project, repair)),
+        report,
+        fixed=tuple(map(_finding, fixed)),
+        changes=tuple(Change(os.path.relpath(path), each.before, each.rewrite.edits) for path, each in changes.items()),
+        notes=(*report.notes, *_notes(detection.project, fixed, changes.values())),
     )
 
 
 def combined(discovery: Discovery, parts: list[Report]) -> Report:
     """One report, in order, from those of each configuration."""
     changes = {change.path: change for part in parts for change in part.changes}
+    unchecked = [(each.reason, path) for part in parts for each in part.unchecked for path in each.paths]
     return Report(
         root=parts[0].root,
         checked=sum(part.checked for part in parts),
         findings=_in_order(part.findings for part in parts),
         unresolved=_in_order(part.unresolved for part in parts),
+        unchecked=_unchecked([*unchecked, *discovery.unchecked]),
         errors=tuple(sorted({*_problems(discovery.errors), *(error for part in parts for error in part.errors)})),
         fixed=_in_order(part.fixed for part in parts),
         changes=tuple(changes[path] for path in sorted(changes)),
@@ -97,9 +106,20 @@ def _in_order(groups: Iterable[Iterable[Item]]) -> tuple[Item, ...]:
     return tuple(sorted(items, key=lambda item: (item.path, item.line, item.column, item.rule)))
 
 
-def _place(candidate: Candidate, moved: _Moved) -> _Place:
-    source, offset = candidate.source, candidate.site.offset
-    if source.path in moved:
+def _unchecked(spots: Iterable[tuple[str, str]]) -> tuple[Unchecked, ...]:
+    """One entry for each reason, the widest first."""
+    by_reason: dict[str, set[str]] = {}
+    for reason, path in spots:
+        by_reason.setdefault(reason, set()).add(path)
+    entries = (
+        Unchecked(reason, tuple(sorted(set(map(os.path.relpath, paths))))) for reason, paths in by_reason.items()
+    )
+    return tuple(sorted(entries, key=lambda entry: (-len(entry.paths), entry.reason)))
+
+
+def _place(resolution: Resolution, moved: _Moved | None = None) -> _Place:
+    source, offset = resolution.source, resolution.offset
+    if moved and source.path in moved:
         source, rewrite = moved[source.path]
         offset = rewrite.forward(offset)
     line = source.line_span(offset)
@@ -107,57 +127,53 @@ def _place(candidate: Candidate, moved: _Moved) -> _Place:
         "path": os.path.relpath(source.path),
         "line": source.line_number(offset),
         "column": offset - line.start + 1,
-        "rule": candidate.rule.name,
+        "rule": resolution.rule.name,
         "source_line": source.raw[line.start : line.end].rstrip(b"\r\n"),
     }
 
 
-def _finding(case: Case, moved: _Moved) -> Finding:
-    fix = case.advice.fix
-    return Finding(
-        **_place(case.candidate, moved),
-        message=case.advice.message,
-        fix=None if not fix else "safe" if fix.safe else "unsafe",
-    )
-
-
-def _unresolved(survey: Survey, moved: _Moved) -> tuple[Unresolved, ...]:
-    items = (Unresolved(**_place(candidate, moved), reason=doubt.reason) for candidate, doubt in survey.doubts)
-    return tuple(dict.fromkeys(items))
+def _finding(resolution: Resolution, moved: _Moved | None = None) -> Finding:
+    assert isinstance(resolution.verdict, Advice)
+    change, fix = resolution.verdict
+    if isinstance(fix, NoFix):
+        return Finding(**_place(resolution, moved), message=f"{change}; {fix.reason}", fix=None)
+    return Finding(**_place(resolution, moved), message=change, fix="safe" if fix.safe else "unsafe")
 
 
 def _problems(errors: Mapping[str, str]) -> tuple[Problem, ...]:
     return tuple(Problem(os.path.relpath(path), message) for path, message in errors.items())
 
 
-def _kind(word: Advice | Doubt | None) -> Literal["finding", "unresolved", "look-alike"]:
-    return "finding" if isinstance(word, Advice) else "unresolved" if word else "look-alike"
+def _kind(resolution: Resolution) -> Literal["finding", "unresolved", "unchecked", "look-alike"]:
+    match resolution.verdict:
+        case Advice():
+            return "finding"
+        case Doubt():
+            return "unresolved"
+        case BlindSpot():
+            return "unchecked"
+    return "look-alike"
 
 
-def _own_changes(case: Case, changes: "dict[str, FileChange]") -> Iterator[Change]:
+def _own_changes(resolution: Resolution, changes: "dict[str, FileChange]") -> Iterator[Change]:
     """One fix by itself, with the `#include` that it needs, in whichever file that goes."""
-    own = case.candidate.source.path
-    needs_include = case.fix.needs_support or case.fix.standard_header
+    own, fix = resolution.source.path, resolution.fix
+    needs_include = fix.needs_support or fix.standard_header
     paths = [own]
     for path in paths:
         change = changes[path]
-        edits = [*(case.fix.edits if path == own else ()), *(change.includes if needs_include else ())]
+        edits = [*(fix.edits if path == own else ()), *(change.includes if needs_include else ())]
         if edits:
             yield Change(os.path.relpath(path), change.before, Rewrite.of(change.before or b"", edits).edits)
         if needs_include:
             paths += sorted((change.relies_on & changes.keys()).difference(paths))
 
 
-def _database_notes(project: Project) -> Iterator[str]:
-    if "database" in vars(project):
-        yield from project.database.notes()
-
-
-def _notes(project: Project, repair: "Repair") -> Iterator[str]:
+def _notes(project: Project, fixed: list[Resolution], changes: "Iterable[FileChange]") -> Iterator[str]:
     if name := project.settings.vec_macro:
-        users = {case.candidate.source for case in repair.applied if case.candidate.rule.name == "vec-data"}
+        users = {each.source for each in fixed if each.rule.name == "vec-data"}
         lacking = [os.path.relpath(user.path) for user in users if not definitions(project, user, name.encode())]
         if lacking:
             yield f"No definition of {name} reaches {', '.join(sorted(lacking))}: define or include it there."
-    if project.settings.prefix == Prefix() and any(change.before is None for change in repair.changes.values()):
+    if project.settings.prefix == Prefix() and any(change.before is None for change in changes):
         yield "A library should set its own --prefix, so that its support header cannot meet another's."

@@ -54,8 +54,21 @@ class Unresolved(Located):
 
 @dataclass(frozen=True)
 class Explanation(Located):
-    verdict: Literal["finding", "unresolved", "look-alike"]
+    verdict: Literal["finding", "unresolved", "unchecked", "look-alike"]
     why: str
+
+
+@dataclass(frozen=True)
+class Unchecked:
+    """A blind spot with no one site."""
+
+    reason: str
+    """The cause, and the next step."""
+    paths: tuple[str, ...]
+
+    @property
+    def where(self) -> str:
+        return self.paths[0] + (f" and {len(self.paths) - 1} more" if len(self.paths) > 1 else "")
 
 
 @dataclass(frozen=True, order=True)
@@ -83,3 +96,4 @@ class Report:
     """Why each candidate got its verdict. Empty unless asked for."""
     configurations: tuple[str, ...] = ()
     """The configuration files that applied."""
+    unchecked: tuple[Unchecked, ...] = ()

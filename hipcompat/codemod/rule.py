@@ -1,7 +1,7 @@
 """What a rule is, and the values that pass between it and the pipeline.
 
-A rule scans a file's text for sites. The analysis asks clang about those that need types. The rule then gives
-its advice on each site that was proven.
+A site has three forms. A rule's `scan` nominates a `Candidate` from the text. The analysis asks clang about it and
+keeps the answers, and then the rule's advice, in a `Resolution`. The report holds a `Finding`.
 """
 
 import re
@@ -9,11 +9,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from hipcompat.codemod.project.builds import Build
 from hipcompat.codemod.project.project import Project
 from hipcompat.codemod.source.code import Span
 from hipcompat.codemod.source.edits import Edit
 from hipcompat.codemod.source.file import Source
-from hipcompat.settings import Version
+from hipcompat.frontend.facts import Fact
+from hipcompat.hip.versions import Version
 
 
 class Probe(NamedTuple):
@@ -23,41 +25,83 @@ class Probe(NamedTuple):
     span: Span
 
 
-class Site(NamedTuple):
+class Candidate(NamedTuple):
+    source: Source
     offset: int
-    proofs: frozenset[str] = frozenset()
-    """The words from clang, any of which proves it. With none, the text is proof enough."""
+    proofs: frozenset[Fact] = frozenset()
+    """Any of these facts proves it. With none, its text is proof enough."""
     probe: Probe | None = None
-    """Without one, only the marks in the model of HIP can prove the site, and their absence clears it."""
+    """Without one, marks and errors alone can prove it, and a parse with neither clears it."""
+    extent: Literal["site", "region", "optional region"] = "site"
+    """A region is no site itself. It has the code around it parsed, for the marks there. An optional one is parsed
+    only while the limit allows."""
     repeats: int | None = None
-    """The offset of an earlier site that is sure to get the same answer, so that one probe serves both."""
-    sweep: bool = False
-    """Not a place of its own: it has the code around it parsed, for whatever marks turn up there."""
+    """The offset of an earlier candidate that is sure to get the same answer, so that one probe serves both."""
+    readers: tuple[int, ...] = ()
+    """Where in the file its value is read again, through a macro or a constant. An error there is its error."""
+    also: tuple[tuple[Source, int], ...] = ()
+    """Other places whose branches its parse must take."""
+    build: Build | None = None
+    """The very build to parse, where its language and includes decide. By default any that reaches it, as HIP."""
 
 
-class Evidence(NamedTuple):
-    words: frozenset[str] = frozenset()
-    generic: bool = False
-    """Whether the words came from instantiations or macro expansions, of which there may be others."""
-    via: frozenset[str] = frozenset()
+@dataclass
+class Evidence:
+    """What clang has said of a candidate, over all parses."""
+
+    facts: set[Fact] = field(default_factory=set)
+    is_final: bool = False
+    """Whether the facts hold for every instantiation of its template and expansion of its macro."""
+    users: set[str] = field(default_factory=set)
     """The files that asked for those instantiations."""
+    errors: list[str] = field(default_factory=list)
+    """The errors, each with its notes, that it causes on the new HIP alone."""
+    device_bodies: set[int] = field(default_factory=set)
+    """The opening braces, around it and its readers, of what only device code can run."""
+
+    def add(self, other: "Evidence") -> None:
+        self.facts |= other.facts
+        self.users |= other.users
+        self.errors += other.errors
+        self.device_bodies |= other.device_bodies
 
 
 class Fix(NamedTuple):
     edits: tuple[Edit, ...] = ()
     safe: bool = True
     needs_support: bool = False
+    """Whether the support header must be included before the site."""
     standard_header: bytes | None = None
+    switches_code: bytes | None = None
+    """The macro whose tests it changes, if it turns code on or off. The fixes for one macro stand or fall together."""
+
+
+class NoFix(NamedTuple):
+    reason: str
+    """What stands in the way, and what the author can do."""
 
 
 class Advice(NamedTuple):
-    message: str
-    fix: Fix | None = None
+    change: str
+    """What HIP changed."""
+    fix: Fix | NoFix
 
 
 class Doubt(NamedTuple):
+    """The site is unresolved."""
+
     reason: str
     """Names the cause and the next step. Sites with the same cause have the same reason, so that they group."""
+
+
+class BlindSpot(NamedTuple):
+    """Something could not be looked at, and no one site is to blame."""
+
+    reason: str
+
+
+Verdict = Advice | Doubt | BlindSpot | None
+"""None for a look-alike."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,48 +113,49 @@ class Rule:
     before: str = field(repr=False)
     after: str = field(repr=False)
 
-    scan: Callable[[Project, Source], Iterable[Site]]
+    scan: Callable[[Project, Source], Iterable[Candidate]]
     """Runs on every file, so it starts with a cheap test."""
-    advise: Callable[[Project, Source, int, Evidence], Advice | Doubt | None]
+    advise: Callable[[Project, Candidate, Evidence], Verdict]
+    """Runs on each candidate that was proven."""
 
-    marks: frozenset[str] = frozenset()
+    marks: frozenset[Fact] = frozenset()
     """Marks in the model that make a site even where the scan saw none."""
-    acquits: Callable[[Project, Source, Site], bool] | None = None
-    """For a site whose type is unknown: whether its text shows it to be a look-alike anyway."""
+    explains: re.Pattern[str] | None = None
+    """If set, its candidates are parsed on the old HIP and the new. This matches the new errors that are its own."""
+    read_marks: frozenset[Fact] = frozenset()
+    """Marks in the model that make a site if such an error comes of them."""
+    is_suspect: Callable[[Project, Candidate, Evidence], bool] = lambda *_: True
+    """For a candidate that clang could not type: whether it is unresolved, or just part of a blind spot."""
+    fix_suits_any_type: bool = False
+    """If so, a site in a template that nothing instantiates is fixed along with a proven one on its line."""
     in_strings: re.Pattern[bytes] | None = None
     """What to list as unresolved in kernel source that is held in a string."""
     reads_build_files: bool = False
-    judged_as: int = 6
-    """The face of the model to parse its sites against: the HIP on which their types matter."""
-    judges_reach: bool = False
-    """Whether its scan leaves out unreachable code itself, as a rule must that looks into NVIDIA's branches too."""
+    any_platform: bool = False
+    """Whether code that no build for AMD compiles counts too. Its scan then leaves out dead code itself."""
     needs_older_hip: bool = False
     """Code that only newer versions compile was written for them, and is left alone."""
 
 
-@dataclass(frozen=True, eq=False)
-class Candidate:
+@dataclass(eq=False)
+class Resolution:
     rule: Rule
-    source: Source
-    site: Site
-
-
-class Verdict(NamedTuple):
     candidate: Candidate
-    outcome: Evidence | Doubt | None
-    """None for a look-alike."""
+    evidence: Evidence = field(default_factory=Evidence)
+    proven_in: Build | None = None
+    verdict: Verdict = None
     explanation: str = "its text is proof enough"
-    parsed_in: Source | None = None
 
+    @property
+    def source(self) -> Source:
+        return self.candidate.source
 
-@dataclass(frozen=True, eq=False)
-class Case:
-    """A proven site, with its rule's advice."""
-
-    candidate: Candidate
-    advice: Advice
-    parsed_in: Source | None
+    @property
+    def offset(self) -> int:
+        return self.candidate.offset
 
     @property
     def fix(self) -> Fix:
-        return self.advice.fix or Fix()
+        """Of a site that has one."""
+        assert isinstance(self.verdict, Advice) and isinstance(self.verdict.fix, Fix)
+        return self.verdict.fix

@@ -1,4 +1,4 @@
-"""Parses a translation unit and hands back its diagnostics.
+"""The one way in to libclang for `check`. `parse` is a pure function of its request and the files that clang reads.
 
 This calls libclang's C functions directly: the Python bindings cannot pass a path that is not UTF-8, and cost
 several times as much for each of the thousands of diagnostics that probes produce.
@@ -43,6 +43,28 @@ class Class(NamedTuple):
     bases: tuple[str, ...]
 
 
+class ClassQuery(NamedTuple):
+    """Asks for the class of a call's first argument, where its template is known though its arguments are not."""
+
+    closing_parenthesis: Place
+    dereferenced: bool
+
+
+@dataclass(frozen=True)
+class Request:
+    main: str
+    arguments: tuple[str, ...]
+    files: Mapping[str, bytes]
+    """These stand in for those on disk."""
+    class_queries: tuple[ClassQuery, ...] = ()
+    skips_bodies: bool = False
+
+
+class Parsed(NamedTuple):
+    diagnostics: list[Diagnostic]
+    classes: dict[ClassQuery, Class]
+
+
 class ParseError(Exception):
     pass
 
@@ -60,7 +82,7 @@ _Type = _structure(c_int, c_void_p * 2)
 _UnsavedFile = _structure(c_char_p, c_char_p, c_ulong)
 _Visitor = CFUNCTYPE(c_int, _Cursor, _Cursor, c_void_p)
 
-_KEEP_GOING, _INCOMPLETE, _FOR_SERIALIZATION = 0x200, 0x2, 0x10
+_KEEP_GOING, _INCOMPLETE, _FOR_SERIALIZATION, _SKIP_BODIES = 0x200, 0x2, 0x10, 0x40
 _ERROR, _CONTINUE = 3, 1
 _CALL, _BASE_SPECIFIER, _USING = 103, 44, 35
 _POINTER_TYPE, _REFERENCE_TYPES = 101, (103, 104)
@@ -134,7 +156,7 @@ def _items(diagnostics: int) -> Iterator[int]:
 
 
 @dataclass(frozen=True)
-class TranslationUnit:
+class _TranslationUnit:
     """Nothing here is freed: each parse has a process of its own, which then ends."""
 
     handle: c_void_p
@@ -154,7 +176,6 @@ class TranslationUnit:
         return _place(_token_location(self.handle, tokens[0]) if count.value else location)
 
     def class_of_argument(self, closing_parenthesis: Place, dereferenced: bool) -> Class | None:
-        """The class of a call's first argument, where its template is known though its arguments are not."""
         file = _file(self.handle, os.fsencode(closing_parenthesis.path))
         if not file:
             return None
@@ -193,20 +214,26 @@ class TranslationUnit:
             _visit(_definition(template), _Visitor(collect), None)
         return Class(name, frozenset(members), tuple(bases))
 
-    def save(self, path: str) -> bool:
-        return not _save(self.handle, os.fsencode(path), 0)
+
+def parse(request: Request) -> Parsed:
+    """Errors in the code do not stop it."""
+    unit = _parsed(request, _SKIP_BODIES if request.skips_bodies else 0)
+    classes = {query: found for query in request.class_queries if (found := unit.class_of_argument(*query))}
+    return Parsed(list(unit.diagnostics()), classes)
 
 
-def parse(
-    main: str, arguments: Sequence[str], files: Mapping[str, bytes], *, as_header: bool = False
-) -> TranslationUnit:
-    """`files` stand in for those on disk. Errors in the code do not stop the parse."""
-    encoded = (c_char_p * len(arguments))(*map(os.fsencode, arguments))
-    unsaved = (_UnsavedFile * len(files))(*((os.fsencode(path), text, len(text)) for path, text in files.items()))
-    options = _KEEP_GOING | (_INCOMPLETE | _FOR_SERIALIZATION if as_header else 0)
-    handle = c_void_p()
-    index = _create_index(0, 0)
-    if _parse(index, os.fsencode(main), encoded, len(encoded), unsaved, len(unsaved), options, byref(handle)):
-        raise ParseError(main)
+def precompile(header: str, arguments: Sequence[str]) -> str | None:
+    """Returns the file to name with `-include-pch`, if it could be written."""
+    unit = _parsed(Request(header, (*arguments, "-fpch-instantiate-templates"), {}), _INCOMPLETE | _FOR_SERIALIZATION)
+    return None if _save(unit.handle, os.fsencode(f"{header}.pch"), 0) else f"{header}.pch"
+
+
+def _parsed(request: Request, options: int) -> _TranslationUnit:
+    arguments = (c_char_p * len(request.arguments))(*map(os.fsencode, request.arguments))
+    files = ((os.fsencode(path), text, len(text)) for path, text in request.files.items())
+    unsaved, handle, main = (_UnsavedFile * len(request.files))(*files), c_void_p(), os.fsencode(request.main)
+    options |= _KEEP_GOING
+    if _parse(_create_index(0, 0), main, arguments, len(arguments), unsaved, len(unsaved), options, byref(handle)):
+        raise ParseError(request.main)
     _path.cache_clear()
-    return TranslationUnit(handle)
+    return _TranslationUnit(handle)

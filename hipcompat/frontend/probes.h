@@ -4,6 +4,8 @@
 
 #define __MODEL_MARK(word) __attribute__((deprecated("hipcompat:" word)))
 #define __MODEL_MARK_IF(condition, word) __attribute__((diagnose_if(condition, "hipcompat:" word, "warning")))
+
+#ifdef __cplusplus
 #define __MODEL_IS_ZERO(it) (__builtin_constant_p(it) && ::hipcompat_probe::is_zero(it))
 
 template <typename T, unsigned int n> struct HIP_vector_base;
@@ -83,6 +85,7 @@ template <class T> constexpr bool is_volatile = __is_volatile(__remove_reference
         __MODEL_MARK_IF(kind_for<Object> == spaced, "address-space")                                       \
         __MODEL_MARK_IF(kind_for<Object> == derived && !gets_subscript<bare<Object>>, "no-subscript")      \
         __MODEL_MARK_IF(arrow_only, "arrow-only")                                                          \
+        __MODEL_MARK_IF(!__is_reference(T), "temporary")                                                   \
         __MODEL_MARK_IF(is_volatile<Object>, "volatile");
 HIPCOMPAT_PROBE_OBJECT(object, T, false)
 HIPCOMPAT_PROBE_OBJECT(pointee, target_of<T>, is_arrow_only<T>)
@@ -118,4 +121,11 @@ constexpr numbered<T, Site> forwarded(T it) noexcept __MODEL_MARK_IF(is_zero(it)
 template <int Site, class T, when<!is_number<T>> = 0>
 constexpr T&& forwarded(T&& it) noexcept { return static_cast<T&&>(it); }
 
+// In the host pass, only a kernel or a function for the device alone prefers the first.
+#ifdef __HIP__
+__attribute__((device)) __MODEL_MARK("device") char side();
+#endif
+__attribute__((host)) char side();
+
 }  // namespace hipcompat_probe
+#endif

@@ -122,7 +122,14 @@ LIBRARIES = {
     "gmock/gmock.h": _GOOGLE_TEST,
     "hip/hip_fp16.h": ("assert.h",),
     "hip/hip_fp8.h": ("assert.h",),
+    "rocblas/rocblas.h": (),
+    "rocsolver/rocsolver.h": (),
+    **dict.fromkeys(("hipblas/hipblas.h", "hipfft/hipfft.h", "hipsolver/hipsolver.h"), ("hip/hip_runtime_api.h",)),
+    "hipsparse/hipsparse.h": ("hip/hip_runtime.h",),
+    **dict.fromkeys(
+        ("rocrand/rocrand.h", "hiprand/hiprand.h", "rccl/rccl.h"), ("hip/hip_runtime.h", "assert.h", "string.h")
+    ),
     "hsa/hsa.h": (),
     "hsa/hsa_ext_amd.h": (),
 }
-"""Headers that projects often use and seldom hold, with those of the providers above that they include."""
+"""Headers that projects often use and seldom hold, with those of the providers and carriers above that they include."""

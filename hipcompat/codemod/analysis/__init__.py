@@ -1,1 +1,1 @@
-"""Asks clang about the sites that the rules found, in as few parses as will settle them."""
+"""Plans parses, runs them and returns facts. It names no rule."""

@@ -1,12 +1,16 @@
-"""Finds the text behind a one-scalar construction that clang marked. Macros and libraries come in between."""
+"""Finds the text behind a mark or an error. Macros, constants and libraries come in between."""
+
+from collections.abc import Iterable, Mapping
 
 from hipcompat.codemod.project.expansion import landings, spellings
 from hipcompat.codemod.project.project import Project, definitions
+from hipcompat.codemod.source.code import Span
+from hipcompat.codemod.source.constant_contexts import statement_start
 from hipcompat.codemod.source.construction_search import is_declaration
 from hipcompat.codemod.source.constructions import Construction, construction_at
+from hipcompat.codemod.source.expressions import name_end
 from hipcompat.codemod.source.file import Source
 from hipcompat.frontend.parsing import Place
-from hipcompat.hip import MODEL
 
 
 def construction_sites(project: Project, main: Source, steps: list[Place]) -> list[Place]:
@@ -32,6 +36,47 @@ def _calls_macro(project: Project, main: Source, source: Source, found: Construc
     return bool(macros) and all(macro.parameters for macro in macros)
 
 
-def is_ours(project: Project, path: str, unit_files: frozenset[str]) -> bool:
-    """The model and the support header build vectors from scalars on purpose."""
-    return path.startswith(MODEL) or (path in unit_files and project.read(path).is_generated)
+def causes(
+    project: Project,
+    error: tuple[Place, ...],
+    sites: Mapping[Place, Iterable[int]],
+    expansions: Mapping[Place, set[Place]],
+) -> list[Place]:
+    """Which of `sites`, each with its readers, led to an error that points to some places. The closest tie wins."""
+    if exact := [site for site in sites if site in error]:
+        return exact
+    direct = {site: [site, *expansions.get(site, ())] for site in sites}
+    onward = {site: [Place(site.path, offset) for offset in readers] for site, readers in sites.items()}
+    for uses in (direct, onward):
+        for extent_of in (_brackets_after, _statement_around):
+            for path, offset in error:
+                extent = extent_of(project.read(path), offset)
+                tied = [
+                    site for site in sites if any(use.path == path and extent.holds(use.offset) for use in uses[site])
+                ]
+                if tied:
+                    return tied
+    return []
+
+
+def _brackets_after(source: Source, offset: int) -> Span:
+    """An error in a call points to the function's name, and its cause is among the arguments."""
+    code = source.code_at(offset)
+    if not code:
+        return Span(offset, offset)
+    end = name_end(code, code.after(offset))
+    has_template_arguments = code.before(end).text == b">"
+    closer = code.closer(end) if code.after(end).text in (b"(", b"{") else None
+    if has_template_arguments or closer is None:
+        return Span(offset, end)
+    return Span(offset, closer)
+
+
+def _statement_around(source: Source, offset: int) -> Span:
+    code = source.code_at(offset)
+    if not code:
+        return source.line_span(offset)
+    scopes, end = source.scopes_at(offset), offset
+    while (token := code.after(end)).text not in (b";", b"") and not scopes.opens_body(token.start):
+        end = token.end
+    return Span(statement_start(scopes, offset), end)

@@ -1,129 +1,164 @@
-"""Chooses what to parse: each site's own file first, then the likeliest users of those still open."""
+"""Chooses what to parse: each candidate's own file first, then the likeliest users of those still open."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from hipcompat.codemod.analysis import units, variants
-from hipcompat.codemod.analysis.inquiry import Inquiry
-from hipcompat.codemod.analysis.switches import Switches
+from hipcompat.codemod.analysis.search import Search
 from hipcompat.codemod.analysis.units import Unit
 from hipcompat.codemod.analysis.users import next_users
-from hipcompat.codemod.project import aliases, kinds
+from hipcompat.codemod.analysis.workers import cost_of
+from hipcompat.codemod.project import aliases, kinds, languages
+from hipcompat.codemod.project.builds import Build, builds_of
 from hipcompat.codemod.project.project import Project
-from hipcompat.codemod.rule import Candidate
+from hipcompat.codemod.project.targets import HIP, HOST_C
 from hipcompat.codemod.source.file import Source
 
-_VARIANTS = 4
+OPTIONAL_BYTES = 2_000_000
+"""How much code is parsed for optional regions, all told."""
+_HOSTS = 4
 
 
 @dataclass
 class Plan:
     project: Project
-    inquiries: dict[Unit, list[Inquiry]] = field(default_factory=dict)
+    searches: dict[Unit, list[Search]] = field(default_factory=dict)
     _by_file: dict[str, list[Unit]] = field(default_factory=dict)
 
     def units_with(self, source: Source) -> list[Unit]:
         return self._by_file.get(source.path, [])
 
-    def add(self, inquiries: Iterable[Inquiry], main: Source, *, share: bool, also: Switches | None = None) -> None:
-        """Puts each in a parse of `main`, or with `share` in any planned parse that comes by its file."""
-        placed: dict[object, Unit | None] = {}
-        for inquiry in inquiries:
-            source, rule = inquiry.candidate.source, inquiry.candidate.rule
-            key = (source, rule.judged_as, *source.branches.choices(inquiry.candidate.site.offset)[-1:])
+    def comes_to(self, source: Source, offset: int) -> bool:
+        return any(unit.forcing.takes(source, offset) for unit in self.units_with(source))
+
+    def register(self, unit: Unit) -> None:
+        if unit not in self.searches:
+            self.searches[unit] = []
+            for path in units.files_of(self.project, unit.build):
+                self._by_file.setdefault(path, []).append(unit)
+
+    def add(self, searches: Iterable[Search], main: Source, *also: tuple[Source, int], share: bool = False) -> None:
+        """Puts each in a parse of `main` that comes to `also` too, or with `share` in any that comes by its file."""
+        placed: dict[object, list[Unit]] = {}
+        for search in searches:
+            own = search.candidate.build
+            key = (search.source, own, search.candidate.also, *search.source.branches.choices(search.offset)[-1:])
             if key not in placed:
-                placed[key] = self._place(inquiry.candidate, main, share, also)
-            if unit := placed[key]:
-                self.join(unit, inquiry)
+                places = [(search.source, search.offset), *search.candidate.also, *also]
+                builds = [own] if own else _builds_to_parse(self.project, main)
+                found = (self.unit_for(build, places, share=share and not own, is_exact=bool(own)) for build in builds)
+                placed[key] = list(dict.fromkeys(filter(None, found)))
+            for unit in placed[key]:
+                self.searches[unit].append(search)
 
-    def join(self, unit: Unit, inquiry: Inquiry) -> None:
-        unit.asked.append(inquiry.candidate)
-        self.inquiries[unit].append(inquiry)
-
-    def _place(self, candidate: Candidate, main: Source, share: bool, also: Switches | None) -> Unit | None:
-        source, major = candidate.source, candidate.rule.judged_as
-        planned = self.units_with(source)
-        hosts = [unit for unit in planned if unit.main is main] + (planned[:4] if share else [])
-        for unit in [*hosts, Unit(main)]:
-            needed = units.switches_for(self.project, unit.main, source, candidate.site.offset, major)
-            if needed and also:
-                if not also.agrees_with(needed):
-                    return None
-                needed.add(also)
+    def unit_for(
+        self, build: Build, places: list[tuple[Source, int]], *, share: bool = False, is_exact: bool = False
+    ) -> Unit | None:
+        """A planned unit that can come to the places, else a new one. None if the build never does."""
+        planned = [unit for unit in self.units_with(places[0][0]) if unit.is_exact == is_exact]
+        guests = [unit for unit in planned if (unit.build.target, unit.build.flags) == (build.target, build.flags)]
+        hosts = [unit for unit in planned if unit.build == build] + (guests[:_HOSTS] if share else [])
+        for unit in [*hosts, Unit(build, is_exact=is_exact)]:
+            needed = units.forcing_for(self.project, unit.build, *places)
             # A header's branches are not forced on another file's parse, where they could cause errors.
-            is_welcome = needed and (unit.main is main or unit.switches.covers(needed))
-            if needed and is_welcome and unit.switches.agrees_with(needed):
-                unit.switches.add(needed)
-                if unit not in self.inquiries:
-                    self.inquiries[unit] = []
-                    for path in units.files_of(self.project, main):
-                        self._by_file.setdefault(path, []).append(unit)
+            if needed and (unit.build == build or unit.forcing.covers(needed)) and unit.forcing.agrees_with(needed):
+                unit.forcing.add(needed)
+                self.register(unit)
                 return unit
         return None
 
 
-def by_file(inquiries: Iterable[Inquiry]) -> dict[Source, list[Inquiry]]:
-    groups: dict[Source, list[Inquiry]] = {}
-    for inquiry in inquiries:
-        groups.setdefault(inquiry.candidate.source, []).append(inquiry)
+def _builds_to_parse(project: Project, main: Source) -> list[Build]:
+    """As HIP, which C++ is a part of. C is not."""
+    is_c = main.path.endswith(".c") and not languages.is_built_for(project, main, HIP)
+    return builds_of(project, main, HOST_C if is_c else HIP)
+
+
+def _by_file(searches: Iterable[Search]) -> dict[Source, list[Search]]:
+    groups: dict[Source, list[Search]] = {}
+    for search in searches:
+        groups.setdefault(search.source, []).append(search)
     return groups
 
 
-def own_files(project: Project, inquiries: list[Inquiry], *, share: bool) -> Plan:
+def own_files(project: Project, searches: list[Search], *, share: bool) -> Plan:
     """With `share`, a header goes along with a file that includes it and is parsed anyway."""
     plan = Plan(project)
-    groups = by_file(inquiry for inquiry in inquiries if not _is_for_users_only(project, inquiry))
-    for source in sorted(groups, key=lambda source: (-len(units.files_of(project, source)), source.path)):
+    groups = _by_file(search for search in searches if not _is_for_users_only(project, search))
+    for source in sorted(groups, key=lambda source: (-len(project.graph.closure(source.path)), source.path)):
         plan.add(groups[source], source, share=share)
     return plan
 
 
-def _is_for_users_only(project: Project, inquiry: Inquiry) -> bool:
-    """A file that names no vector cannot instantiate its own templates with one."""
-    source = inquiry.candidate.source
-    is_header = not kinds.is_source(source.path)
+def _is_for_users_only(project: Project, search: Search) -> bool:
+    """A header that names no vector cannot instantiate its own templates with one."""
     return (
-        is_header
-        and inquiry.candidate.site.sweep
-        and inquiry.is_generic
-        and not aliases.names_concrete_vector(project, source)
+        not kinds.is_source(search.source.path)
+        and not search.is_site
+        and search.is_generic
+        and not aliases.names_concrete_vector(project, search.source)
     )
 
 
-def ride_along(plan: Plan, inquiries: list[Inquiry]) -> None:
-    """Asks about generic sites in every parse that passes by them, since that costs next to nothing."""
-    aboard = {(unit, inquiry) for unit, riders in plan.inquiries.items() for inquiry in riders}
-    for source, group in by_file(inquiry for inquiry in inquiries if inquiry.is_generic).items():
+def attach_to_planned_units(plan: Plan, searches: list[Search]) -> None:
+    """Asks about each in every planned parse that passes by it, since that costs next to nothing."""
+    attached = {(unit, search) for unit, held in plan.searches.items() for search in held}
+    for source, group in _by_file(
+        search for search in searches if not search.candidate.build and not search.candidate.also
+    ).items():
         for unit in plan.units_with(source):
-            for inquiry in group:
-                choices = source.branches.choices(inquiry.candidate.site.offset)
-                is_on = all(unit.switches.forced.get(branch.chain[0]) == (source, branch) for branch in choices)
-                if is_on and unit.switches.major == inquiry.candidate.rule.judged_as and (unit, inquiry) not in aboard:
-                    plan.join(unit, inquiry)
+            for search in group:
+                # One that compares would add a parse on the new HIP.
+                is_free = not search.rule.explains or any(other.rule.explains for other in plan.searches[unit])
+                if (
+                    unit.forcing.takes(source, search.offset)
+                    and is_free
+                    and not unit.is_exact
+                    and (unit, search) not in attached
+                ):
+                    plan.searches[unit].append(search)
 
 
-def other_configurations(project: Project, inquiries: list[Inquiry]) -> Plan:
+def other_configurations(project: Project, searches: list[Search]) -> Plan:
     """A name can be a vector under one `#if` and not under another."""
     plan = Plan(project)
-    for source, group in by_file(inquiry for inquiry in inquiries if inquiry.tried).items():
-        for home, offset in variants.conditional_vectors(project, source)[:_VARIANTS]:
-            also = units.switches_for(project, source, home, offset)
-            if also:
-                untried = [one for one in group if not any(unit.switches.covers(also) for unit, _ in one.tried)]
-                plan.add(untried, source, share=False, also=also)
+    for source, group in _by_file(each for each in searches if each.attempts and not each.rule.explains).items():
+        for home, offset in variants.conditional_vectors(project, source):
+            needed = units.forcing_for(project, builds_of(project, source)[0], (home, offset))
+            untried = (one for one in group if needed and not any(u.forcing.covers(needed) for u, _ in one.attempts))
+            plan.add(untried, source, (home, offset))
     return plan
 
 
-def users(project: Project, inquiries: list[Inquiry]) -> Plan:
-    """The next includers to try, for sites whose own file could not settle them."""
+def users(project: Project, searches: list[Search]) -> Plan:
+    """The next users to try, for candidates whose own file could not settle them."""
     plan = Plan(project)
-    for source, group in by_file(inquiries).items():
-        by_need: dict[object, list[Inquiry]] = {}
-        for inquiry in group:
-            site = inquiry.candidate.site
-            need = (inquiry.entry_names, site.sweep, inquiry.is_generic, *source.branches.choices(site.offset)[-1:])
-            by_need.setdefault(need, []).append(inquiry)
+    for source, group in _by_file(searches).items():
+        by_need: dict[object, list[Search]] = {}
+        for each in group:
+            choices = source.branches.choices(each.offset)[-1:]
+            need = (each.entry_names, each.is_site, each.is_generic, bool(each.rule.explains), *choices)
+            by_need.setdefault(need, []).append(each)
         for alike in by_need.values():
-            for main in next_users(project, source, alike):
-                plan.add(alike, main, share=False)
+            for user, offset in next_users(project, alike):
+                plan.add(alike, user, (user, offset))
+    return plan
+
+
+def optional_regions(project: Project, searches: list[Search], parsed: list[Unit]) -> Plan:
+    """Those that no parse has come by. If they are past the limit, to parse a few would settle nothing."""
+    done, plan = Plan(project), Plan(project)
+    for unit in parsed:
+        done.register(unit)
+    left = [each for each in searches if not done.comes_to(each.source, each.offset)]
+    for search in sorted(left, key=lambda each: not kinds.is_source(each.source.path)):  # they bring their headers
+        if not plan.comes_to(search.source, search.offset):
+            plan.add([search], search.source)
+        if (
+            not project.settings.thorough
+            and sum(cost_of(project, unit.build) for unit in plan.searches) > OPTIONAL_BYTES
+        ):
+            for each in left:
+                each.is_cut_short = True
+            return Plan(project)
     return plan

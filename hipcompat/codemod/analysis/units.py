@@ -1,37 +1,45 @@
-"""One parse: a file, the branches to take, and the text and flags that clang is given for it."""
+"""A translation unit: a build, the branches to force in it, and the text and flags that clang is given for it."""
 
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from hipcompat.codemod.analysis.switches import Switches, forcing, macros_for, switches_to, turning_off
-from hipcompat.codemod.project import vectors
-from hipcompat.codemod.project.graph import Graph
-from hipcompat.codemod.project.project import Project, flags_for, graph_for, remembered
-from hipcompat.codemod.project.reach import HIP_SWITCH, version_macros, versions_reaching
-from hipcompat.codemod.project.standard_names import HEADER_OF
-from hipcompat.codemod.rule import Candidate
-from hipcompat.codemod.source.directives import Include
+from hipcompat.codemod.analysis.forcing import Forcing, forced_to, macros_for, turning_off, turning_on
+from hipcompat.codemod.project import builds, kinds, languages, switches, vectors
+from hipcompat.codemod.project.builds import Build
+from hipcompat.codemod.project.compilation import graph_with
+from hipcompat.codemod.project.graph import Edge
+from hipcompat.codemod.project.project import Project, remembered
+from hipcompat.codemod.project.reach import versions_reaching
+from hipcompat.codemod.project.targets import Language, Platform, predefined
 from hipcompat.codemod.source.edits import Edit, Rewrite
 from hipcompat.codemod.source.file import Source
-from hipcompat.frontend import FOLDER
-from hipcompat.frontend.parsing import Place
+from hipcompat.frontend import BUILTIN, FOLDER
+from hipcompat.frontend.parsing import Place, Request
 from hipcompat.hip import MODEL
-from hipcompat.settings import Version
+from hipcompat.hip.implicit_headers import HEADER_OF
+from hipcompat.hip.names import HIPIFIED_HEADERS, RUNTIME
+from hipcompat.hip.versions import Version, rocm_macros
+from hipcompat.patterns import regex
 
-FRONTEND = FOLDER
-MAIN = f"{FRONTEND}/unit.hip"
-PROBES = b'#include "%s/probes.h"\n' % os.fsencode(FRONTEND)
-RUNTIME = b"#include <hip/hip_runtime.h>\n"
+MAIN = f"{FOLDER}/unit.hip"
+PROBES = b'#include "%s/probes.h"\n' % os.fsencode(FOLDER)
 
-# HIP mode, since C++ mode loses what `<<<>>>` instantiates. A trace must be whole to lead back to the project.
-_FLAGS = [
-    *["-x", "hip", "--cuda-host-only", "-nogpuinc", "-nogpulib", "-ferror-limit=0", "-ftemplate-backtrace-limit=0"],
-    *["-fmacro-backtrace-limit=0", "-fconstexpr-backtrace-limit=0", "-fbracket-depth=1024"],
+# A trace must be whole to lead back to the project.
+_FLAGS = (
+    *("-ferror-limit=0", "-ftemplate-backtrace-limit=0", "-fmacro-backtrace-limit=0", "-fbracket-depth=1024"),
+    *("-fconstexpr-backtrace-limit=0", "-fno-spell-checking", "-isystem", BUILTIN),
     *"-Wno-everything -Wuser-defined-warnings -Wdeprecated-declarations -Werror=invalid-constexpr".split(),
-    *("-isystem", MODEL, "-isystem", f"{FRONTEND}/builtin"),
-]
+)
+# CUDA and hipRTC are read as HIP. C++ mode would lose what `<<<>>>` instantiates.
+_AS_HIP = ("-x", "hip", "--cuda-host-only", "-nogpuinc", "-nogpulib")
+_AS = {Language.CXX: ("-x", "c++"), Language.C: ("-x", "c"), Language.OPENCL: ("-x", "cl", "-cl-std=CL2.0")}
+# Warnings that stop a real build, or that show a wrong value.
+_STRICT = b"".join(
+    b'#pragma clang diagnostic error "-W%s"\n' % name
+    for name in b"c++11-narrowing non-pod-varargs format vla-extension implicit-function-declaration".split()
+)
 
 # What would silence a mark: a pragma that turns its warning off, or a `deprecated` function around it.
 _SILENCERS = [b"deprecated", b'-Weverything"', b'-Wall"', b'-Wmost"', b"-Wuser-defined", b"system_header"]
@@ -42,58 +50,145 @@ _CXX20 = {
     b"std::span": rb"",
     b"auto": rb"(?m)^[\w \t:*&]+\w\((?<!for\()(?<!if\()[\w\s,:*&]*\bauto\b[\s&*]*\w+\s*[,)]",
 }
-_PLATFORM_DEFINE = re.compile(r"__HIP_PLATFORM_|HIP_VERSION")
+# The model sets the first two. Without NDEBUG, what is inside `assert` is seen too.
+_NOT_PASSED_ON = regex(r"__HIP_PLATFORM_|HIP_VERSION|NDEBUG\b|.*\n", re.DOTALL)
+_LEFT_TO_THE_BUILD = regex(rb"#[ \t]*(?:cmakedefine|undef\b).*|@\w+@|\$\{\w+\}")
+_MODULE_LINE = regex(rb"(?m)^[ \t]*(?:export\s+)?(?:module|import)\b[\w \t.:]*;|\bexport\b(\s*\{)?")
 
 
 @dataclass(eq=False)
 class Unit:
-    main: Source
-    switches: Switches = field(default_factory=Switches)
-    asked: list[Candidate] = field(default_factory=list)
-    precompiled: str | None = None
+    build: Build
+    forcing: Forcing = field(default_factory=Forcing)
+    is_exact: bool = False
+    """Whether it must get no standard header that the code does not include itself, so nothing precompiled."""
+    is_alone: bool = False
+    """Whether it gets nothing precompiled, since that may be what disturbed an earlier parse."""
+
+    def on(self, version: Version) -> "Unit":
+        return replace(self, build=self.build.on(version))
+
+    @property
+    def has_hip(self) -> bool:
+        return self.build.target.platform is not Platform.NO_HIP and not self.forcing.own_vectors
+
+    @property
+    def is_cxx(self) -> bool:
+        return self.build.target.language not in (Language.C, Language.OPENCL)
 
 
-def graph_of(project: Project, unit: Unit) -> Graph:
-    return graph_for(project, unit.main.path)
+def files_of(project: Project, build: Build) -> frozenset[str]:
+    return builds.files_of(project, build.main, build.flags)
+
+
+def forcing_for(project: Project, build: Build, *places: tuple[Source, int]) -> Forcing | None:
+    """What it takes for a parse of the build to come to all the places, or None if none can."""
+    forcing = Forcing()
+    for source, offset in places:
+        route = builds.route(project, build.main, build.target, build.flags, source)
+        if route is None:
+            return None
+        steps = [*((step, include.start) for step, include in route), (source, offset)]
+        if not forcing.agrees_with(needed := forced_to(project, build.target, steps)):
+            return None
+        forcing.add(needed)
+    forcing.own_vectors = _turns_on_own_vectors(project, build, forcing)
+    return forcing
+
+
+def dialect(project: Project, unit: Unit) -> tuple[str, ...]:
+    """The flags that a precompiled header must share with the unit."""
+    language, (major, minor) = unit.build.target.language, unit.build.versions[0]
+    assert language
+    standard = (_standard(project, unit.build.main, unit.build.flags.standard),) if unit.is_cxx else ()
+    model = ("-isystem", MODEL, f"-DHIP_VERSION_MAJOR={major}", f"-DHIP_VERSION_MINOR={minor}")
+    is_hip_at_hand = unit.build.target.platform is not Platform.NO_HIP
+    return *_AS.get(language, _AS_HIP), *_FLAGS, *standard, *(model if is_hip_at_hand else ())
+
+
+def request(
+    project: Project, unit: Unit, rewritten: Mapping[str, Rewrite], precompiled: str | None, prelude: bytes = b""
+) -> Request:
+    # The graph's includes are spelled out in full. These folders serve the computed ones.
+    folders = [*graph_with(project, unit.build.flags).include_dirs, os.path.dirname(unit.build.main.path)]
+    searched = [word for folder in (*folders, project.tree.root) for word in ("-idirafter", folder)]
+    arguments = (*dialect(project, unit), *searched, *(("-include-pch", precompiled) if precompiled else ()))
+    files = {path: rewrite.text for path, rewrite in rewritten.items()}
+    return Request(MAIN, arguments, files | {MAIN: _main_text(project, unit, bool(precompiled), prelude)})
+
+
+def strictly(prelude: bytes = b"") -> bytes:
+    """A prelude for a parse whose errors are to be compared with another's."""
+    return prelude + _STRICT
+
+
+def _main_text(project: Project, unit: Unit, is_precompiled: bool, prelude: bytes) -> bytes:
+    """HIP comes first, whether the code includes it or not: a header may lean on its includers for that."""
+    build, lines = unit.build, [] if is_precompiled else [PROBES]
+    if unit.has_hip:
+        lines.append(including([RUNTIME.encode()]))
+    if unit.has_hip and not unit.is_exact:
+        lines.append(
+            including(
+                [b"assert.h", b"stdio.h", b"string.h", *(implicit_headers(project, build) if unit.is_cxx else ())]
+            )
+        )
+    elif unit.has_hip and unit.is_cxx and build.versions[0].major < 7:
+        lines.append(including([b"thread"]))
+    for name, value in _macros(project, build).items():
+        lines += [
+            b"#undef %s\n" % name.partition(b"(")[0],
+            b"" if value is None else b"#define %s %s\n" % (name, value),
+        ]
+    lines += [unit.forcing.directives(), prelude]
+    lines += [b"#include %s\n" % spelled(path) for path in (*build.flags.forced_includes, build.main.path)]
+    return b"".join(lines)
+
+
+def _macros(project: Project, build: Build) -> dict[bytes, bytes | None]:
+    """What the build defines, and None for what it undefines."""
+    macros: dict[bytes, bytes | None] = {}
+    if build.target.language in (Language.CUDA, Language.RTC):
+        macros |= {name: b"1" if is_defined else None for name, is_defined in predefined(build.target).items()}
+        del macros[b"__cplusplus"]
+    if build.target.platform is Platform.AMD:
+        sources = map(project.read, files_of(project, build))
+        macros |= dict.fromkeys(sorted({name for source in sources for name in _hip_switches(project, source)}), b"1")
+        macros |= {name: b"%d" % number for name, number in rocm_macros(build.versions[0]).items()}
+        for define in (*build.flags.defines, *project.settings.defines):
+            name, equals, value = os.fsencode(define).partition(b"=")
+            if not _NOT_PASSED_ON.match(define):
+                macros[name] = value if equals else b"1"
+    if _is_cuda(project, build):  # where HIP's name is more than another prefix
+        macros |= {b"hipDeviceProp": b"hipDeviceProp_t", b"hipPointerAttributes": b"hipPointerAttribute_t"}
+    return macros | dict.fromkeys(map(os.fsencode, (*build.flags.undefines, *project.settings.undefines)))
 
 
 @remembered
-def files_of(project: Project, main: Source) -> frozenset[str]:
-    graph = graph_for(project, main.path)
-    return frozenset().union(*map(graph.closure, (main.path, *flags_for(project, main.path).forced_includes)))
-
-
-def switches_for(project: Project, main: Source, source: Source, offset: int, major: int = 6) -> Switches | None:
-    """What it takes for a parse of `main` to come to a place, or None if no build does."""
-    route = _route(project, main, source)
-    if route is None:
-        return None
-    switches = switches_to(project, [*((step, include.start) for step, include in route), (source, offset)])
-    switches.own_vectors, switches.major = _turns_on_own_vectors(project, main, switches), major
-    return switches
-
-
-@remembered
-def _route(project: Project, main: Source, goal: Source) -> list[tuple[Source, Include]] | None:
-    route = graph_for(project, main.path).route(main.path, goal.path)
-    if route is None or not all(versions_reaching(project, step, include.start) for step, include in route):
-        return None
-    return route
-
-
-@remembered
-def standard_of(project: Project, main: Source) -> str:
-    """The probes need C++17. C++20's library takes half as long again to parse, so it is for code that needs it."""
-    given = flags_for(project, main.path).standard
-    newer = (
-        given[0] == "2" if given else any(_needs_cxx20(project, project.read(path)) for path in files_of(project, main))
+def _hip_switches(_: Project, source: Source) -> set[bytes]:
+    lines = (
+        source.raw[max(0, found.start() - 60) : found.end()]
+        for found in re.finditer(rb"_(?:HIP|ROCM|HCC|AMD)\b", source.raw)
     )
-    return "-std=gnu++2b" if given in ("23", "2b", "26", "2c") else "-std=gnu++20" if newer else "-std=gnu++17"
+    return {name for line in lines if switches.is_for_hip(name := re.split(rb"\W", line)[-1])}
+
+
+def _is_cuda(project: Project, build: Build) -> bool:
+    """The model then stands in for CUDA's headers."""
+    return build.target.platform is Platform.NVIDIA or languages.is_hipified(project, build.main)
+
+
+@remembered
+def _standard(project: Project, main: Source, given: str | None) -> str:
+    """The probes need C++17. C++20's library takes half as long again to parse, so it is for code that needs it."""
+    sources = map(project.read, project.graph.closure(main.path))
+    is_newer = given[0] == "2" if given else any(_needs_cxx20(project, source) for source in sources)
+    return "-std=gnu++2b" if given in ("23", "2b", "26", "2c") else "-std=gnu++20" if is_newer else "-std=gnu++17"
 
 
 @remembered
 def _needs_cxx20(_: Project, source: Source) -> bool:
-    return any(
+    return kinds.is_module(source.path) or any(
         re.search(pattern, source.raw[max(0, found.start() - 120) : found.end() + 60])
         and source.masked[found.start()] != ord(" ")
         and not source.branches.choices(found.start())
@@ -102,14 +197,13 @@ def _needs_cxx20(_: Project, source: Source) -> bool:
     )
 
 
-@remembered
-def standard_headers(project: Project, main: Source) -> frozenset[bytes]:
+def implicit_headers(project: Project, build: Build) -> frozenset[bytes]:
     """Those that real hip_runtime.h would bring in and the code relies on. The model leaves them out for speed."""
-    return frozenset().union(*(_standard_headers(project, project.read(path)) for path in files_of(project, main)))
+    return frozenset().union(*(_implicit_headers(project, project.read(path)) for path in files_of(project, build)))
 
 
 @remembered
-def _standard_headers(_: Project, source: Source) -> frozenset[bytes]:
+def _implicit_headers(_: Project, source: Source) -> frozenset[bytes]:
     return frozenset(HEADER_OF[name] for name in re.findall(rb"std::\w+", source.raw) if name in HEADER_OF)
 
 
@@ -117,14 +211,14 @@ def including(headers: Iterable[bytes]) -> bytes:
     return b"".join(b"#if __has_include(<%s>)\n#include <%s>\n#endif\n" % (name, name) for name in sorted(headers))
 
 
-def _turns_on_own_vectors(project: Project, main: Source, switches: Switches) -> bool:
-    for source, offset in _own_vectors(project, main):
+def _turns_on_own_vectors(project: Project, build: Build, forcing: Forcing) -> bool:
+    for source, offset in _own_vectors(project, build.main):
         choices = source.branches.choices(offset)
-        if not choices or not vectors.reaches_hip(project, main):
+        if not choices or not languages.shows_hip(project, build.main):
             return True
-        macros = macros_for(project, source, choices[-1])
-        is_forced = switches.forced.get(choices[-1].chain[0]) == (source, choices[-1])
-        if is_forced or (macros and macros.items() <= switches.macros.items()):
+        macros = macros_for(project, source, choices[-1], build.target)
+        is_forced = forcing.branches.get(choices[-1].chain[0]) == (source, choices[-1])
+        if is_forced or (macros and macros.items() <= forcing.macros.items()):
             return True
     return False
 
@@ -133,78 +227,54 @@ def _turns_on_own_vectors(project: Project, main: Source, switches: Switches) ->
 def _own_vectors(project: Project, main: Source) -> list[tuple[Source, int]]:
     return [
         (source, offset)
-        for source in map(project.read, files_of(project, main))
+        for source in project.graph.sources(main.path)
         for offset in vectors.own_vectors(project, source)
         if versions_reaching(project, source, offset)
     ]
 
 
-def dialect(project: Project, unit: Unit) -> tuple[str, ...]:
-    """The flags that a precompiled header must share with the unit."""
-    return *_FLAGS, standard_of(project, unit.main), f"-DHIP_VERSION_MAJOR={unit.switches.major}"
-
-
-def arguments(project: Project, unit: Unit) -> list[str]:
-    # The graph's includes are spelled out in full. These folders serve the computed ones.
-    folders = [*graph_of(project, unit).include_dirs, os.path.dirname(unit.main.path), project.tree.root]
-    searched = [word for folder in folders for word in ("-idirafter", folder)]
-    precompiled = ["-include-pch", unit.precompiled] if unit.precompiled else []
-    return [*dialect(project, unit), *searched, *precompiled]
-
-
-def main_text(project: Project, unit: Unit, prelude: bytes = b"") -> bytes:
-    flags = flags_for(project, unit.main.path)
-    lines = [] if unit.precompiled else [PROBES]
-    if not unit.switches.own_vectors:
-        lines += [RUNTIME, including(standard_headers(project, unit.main))]
-    switches = {name for path in files_of(project, unit.main) for name in _hip_switches(project, project.read(path))}
-    lines += [b"#define %s 1\n" % name for name in sorted(switches)]
-    # Only the build or another library defines these, and code takes them for HIP's version.
-    versions = version_macros(Version(unit.switches.major, 2))
-    lines += [b"#define %s %d\n" % (name, number) for name, number in versions.items() if not name.startswith(b"HIP_")]
-    for define in (*flags.defines, *project.settings.defines):
-        name, equals, value = define.partition("=")
-        if not _PLATFORM_DEFINE.match(name) and "\n" not in define:
-            lines.append(os.fsencode(f"#define {name} {value if equals else 1}\n"))
-    lines += [unit.switches.directives(), prelude]
-    lines += [b"#include %s\n" % _spelled(path) for path in (*flags.forced_includes, unit.main.path)]
-    return b"".join(lines)
-
-
-@remembered
-def _hip_switches(_: Project, source: Source) -> set[bytes]:
-    lines = (
-        source.raw[max(0, found.start() - 60) : found.end()] for found in re.finditer(rb"_(?:HIP|ROCM)\b", source.raw)
-    )
-    return {name for line in lines if HIP_SWITCH.fullmatch(name := re.split(rb"\W", line)[-1])}
-
-
 def rewrites(project: Project, unit: Unit, edits: Mapping[str, list[Edit]]) -> dict[str, Rewrite]:
     """Every project file of the unit as clang is to see it, so that it reads what the scan read."""
-    switching: dict[str, list[Edit]] = {path: [] for path in files_of(project, unit.main)}
-    for source, branch in unit.switches.forced.values():
-        switching[source.path] += forcing(branch)
-    for source, offset in _own_vectors(project, unit.main) if not unit.switches.own_vectors else ():
-        branch = source.branches.choices(offset)[-1]
-        if branch.chain[0] not in unit.switches.forced:
-            switching[source.path].append(turning_off(branch))
-    all_edits = {
-        path: own
-        + [edit for edit in edits.get(path, ()) if not any(line.start <= edit.start < line.end for line in own)]
-        for path, own in switching.items()
-    }
-    graph = graph_of(project, unit)
-    result = {}
-    for path, own in sorted(all_edits.items(), key=lambda item: bool(item[1])):
+    forced: dict[str, list[Edit]] = {path: [] for path in files_of(project, unit.build)}
+    for source, branch in unit.forcing.branches.values():
+        forced[source.path] += turning_on(branch)
+    for source, offset in _own_vectors(project, unit.build.main) if unit.has_hip else ():
+        for branch in source.branches.choices(offset)[-1:]:
+            if branch.chain[0] not in unit.forcing.branches and source.path in forced:
+                forced[source.path].append(turning_off(branch))
+    graph, is_cuda, result = graph_with(project, unit.build.flags), _is_cuda(project, unit.build), {}
+    for path, own in forced.items():
         source = project.read(path)
-        for include, target, hip_header in graph.edges(path):
-            if (target or hip_header) and (not own or source.is_live(include)):
-                own.append(Edit(*include.spelling, _spelled(target or f"{MODEL}/{hip_header}")))
-        text = source.text
-        for silencer in _SILENCERS:
-            text = text.replace(silencer, silencer[:2] + b"x" + silencer[3:])
-        result[path] = Rewrite.of(text, own)
+        own += [edit for edit in edits.get(path, ()) if not any(edit.overlaps(other) for other in own)]
+        if kinds.is_module(path) or b"\nexport module " in source.raw:  # a module cannot be included
+            lines = _MODULE_LINE.finditer(source.masked)
+            own += [Edit(*line.span(), b'extern "C++" {' if line[1] else b"") for line in lines]
+        is_edited = bool(own)
+        for edge in graph.edges(path):
+            if (file := _file_for(edge, is_cuda)) and (not is_edited or source.is_live(edge.include)):
+                respelled = Edit(*edge.include.spelling, spelled(file))
+                own += [respelled] if not any(map(respelled.overlaps, edits.get(path, ()))) else []
+        result[path] = Rewrite.of(_text_for_clang(source, is_cuda), own)
     return result
+
+
+def _file_for(edge: Edge, is_cuda: bool) -> str | None:
+    in_model = edge.hip_header or (HIPIFIED_HEADERS.get(edge.include.name) if is_cuda else None)
+    return edge.target or (in_model and f"{MODEL}/{in_model}")
+
+
+def _text_for_clang(source: Source, is_cuda: bool) -> bytes:
+    """Every replacement keeps the length, and so all offsets."""
+    text = source.text
+    for silencer in _SILENCERS:
+        text = text.replace(silencer, silencer[:2] + b"x" + silencer[3:])
+    if source.is_generated:  # so that code which was fixed reads as it does on HIP 7, and is not marked again
+        text = text.replace(b"HIP_VERSION_MAJOR < 7", b"HIP_VERSION_MAJOR < 0")
+    if is_cuda:
+        text = re.sub(rb"\bcuda(?=[A-Z])", b" hip", text).replace(b"__CUDACC__", b"__HIPCC__ ")
+    if kinds.is_template(source.path):
+        text = _LEFT_TO_THE_BUILD.sub(lambda found: (b"" if found[0][:1] == b"#" else b"0").ljust(len(found[0])), text)
+    return text
 
 
 def original_places(rewritten: Mapping[str, Rewrite], places: Iterable[Place]) -> list[Place]:
@@ -212,5 +282,5 @@ def original_places(rewritten: Mapping[str, Rewrite], places: Iterable[Place]) -
     return [Place(path, rewritten[path].backward(offset)[0]) for path, offset in places if path in rewritten]
 
 
-def _spelled(path: str) -> bytes:
+def spelled(path: str) -> bytes:
     return (b"<%s>" if '"' in path else b'"%s"') % os.fsencode(path)

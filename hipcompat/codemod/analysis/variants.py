@@ -7,8 +7,9 @@ from hipcompat.codemod.project.project import Project, remembered
 from hipcompat.codemod.project.reach import versions_reaching
 from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.file import Source
+from hipcompat.hip.names import VECTOR_NAMES
 
-_SHORT_BRANCH = 400
+_SHORT_BRANCH = 4000
 _DECLARATION = re.compile(rb"\b(?=(\w+)\b(?:<[^;]*>)?[\s*&]*(\w+)\s*[;,=\[)])|\b(?:using|define)\s+(\w+)[\s=:]+(\w+)")
 
 
@@ -35,7 +36,7 @@ def _declared_two_ways(project: Project, source: Source) -> list[tuple[int, set[
             declared = {
                 name or alias
                 for kind, name, alias, target in _DECLARATION.findall(text)
-                if (kind or target) in vectors.VECTOR_NAMES
+                if (kind or target) in VECTOR_NAMES
             }
             rivals = [source.masked[other.span.start : other.span.end] for other in branch.chain if other is not branch]
             if declared := {name for name in declared if any(name in lexing.words(rival) for rival in rivals)}:

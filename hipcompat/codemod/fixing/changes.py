@@ -2,14 +2,13 @@
 
 import os
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 
 from hipcompat.codemod.fixing import support
 from hipcompat.codemod.fixing.includes import Delivery
-from hipcompat.codemod.fixing.insertion import insertion
-from hipcompat.codemod.project.graph import Edge
+from hipcompat.codemod.fixing.insertion import insertion, insertion_points
 from hipcompat.codemod.project.project import Project
-from hipcompat.codemod.rule import Case
+from hipcompat.codemod.rule import Resolution
 from hipcompat.codemod.source.edits import Edit, Rewrite
 from hipcompat.codemod.source.file import Source
 from hipcompat.headers.render import render
@@ -28,35 +27,32 @@ class FileChange:
         return Rewrite.of(self.before or b"", self.edits + self.includes)
 
 
-def merge(project: Project, cases: list[Case], named: set[str]) -> tuple[dict[str, FileChange], dict[Case, str]]:
-    """The changes by path, and the cases that had to be left out, each with the reason.
+def merge(project: Project, fixes: list[Resolution]) -> tuple[dict[str, FileChange], dict[Resolution, str]]:
+    """The changes by path, which hold only if no fix has to be left out, and those that have to, each with the reason.
 
     A change has no edits where it only passes on what a file relies on.
     """
-    withheld = _clashing(cases)
+    withheld = _clashing(fixes)
     if project.settings.no_include:
-        withheld |= {case: "--no-include is set" for case in cases if case.fix.standard_header}
-    while True:
-        kept = [case for case in cases if case not in withheld]
-        changes, obstacles = _changes(project, kept, named)
-        blocked = {
-            case: reason
-            for case in kept
-            if (case.fix.needs_support or case.fix.standard_header)
-            and (reason := _obstacle(case.candidate.source.path, changes, obstacles, set()))
-        }
-        if not blocked:
-            return changes, withheld
-        withheld |= blocked
+        withheld |= {each: "--no-include is set" for each in fixes if each.fix.standard_header}
+    merger = _Merger(project)
+    merger.add([each for each in fixes if each not in withheld])
+    for each in fixes:
+        if each.fix.needs_support or each.fix.standard_header:
+            obstacles = merger.obstacles.get(each.fix.standard_header, {})
+            if reason := _obstacle(each.source.path, merger.changes, obstacles, set()) if obstacles else None:
+                withheld.setdefault(each, reason)
+    return merger.changes, withheld
 
 
-def _clashing(cases: list[Case]) -> dict[Case, str]:
+def _clashing(fixes: list[Resolution]) -> dict[Resolution, str]:
     edits: dict[Source, list[Edit]] = {}
-    for case in cases:
-        edits.setdefault(case.candidate.source, []).extend(case.fix.edits)
+    for each in fixes:
+        edits.setdefault(each.source, []).extend(each.fix.edits)
     overlapping = {source: Rewrite.of(source.raw, own).overlapping() for source, own in edits.items()}
-    clashing = [case for case in cases if not overlapping[case.candidate.source].isdisjoint(case.fix.edits)]
-    return dict.fromkeys(clashing, "it overlaps another fix")
+    return {
+        each: "it overlaps another fix" for each in fixes if not overlapping[each.source].isdisjoint(each.fix.edits)
+    }
 
 
 def _obstacle(path: str, changes: dict[str, FileChange], obstacles: dict[str, str], seen: set[str]) -> str | None:
@@ -69,53 +65,66 @@ def _obstacle(path: str, changes: dict[str, FileChange], obstacles: dict[str, st
     return obstacles.get(path) or next(filter(None, further), None)
 
 
-def _changes(project: Project, cases: list[Case], named: set[str]) -> tuple[dict[str, FileChange], dict[str, str]]:
-    changes: dict[str, FileChange] = {}
-    obstacles: dict[str, str] = {}
-    needs: dict[bytes | None, dict[Source, list[int]]] = {}
+@dataclass
+class _Merger:
+    project: Project
+    changes: dict[str, FileChange] = field(default_factory=dict)
+    obstacles: dict[bytes | None, dict[str, str]] = field(default_factory=dict)
+    """For each standard header, and under None for the support header: the files that cannot have it, and why."""
+    _includes: dict[tuple[Source, int], list[bytes]] = field(default_factory=dict)
 
-    def change_of(source: Source) -> FileChange:
-        return changes.setdefault(source.path, FileChange(source.raw))
+    def add(self, fixes: list[Resolution]) -> None:
+        needs: dict[bytes | None, dict[Source, list[int]]] = {}
+        for each in fixes:
+            self._change_of(each.source).edits += each.fix.edits
+            if each.fix.needs_support or each.fix.standard_header:
+                start = min((edit.start for edit in each.fix.edits), default=each.offset)
+                needs.setdefault(each.fix.standard_header, {}).setdefault(each.source, []).append(start)
+        for header, users in needs.items():
+            self._add_standard_header(header, users) if header else self._add_support_header(users)
+        for (source, offset), spellings in self._includes.items():
+            self._change_of(source).includes.append(insertion(source, offset, spellings))
+        for copy in support.existing_copies(self.project):
+            if None in needs or copy in self.project.named:
+                _provide(self.project, copy, self.changes)
 
-    for case in cases:
-        source, fix = case.candidate.source, case.fix
-        change_of(source).edits += fix.edits
-        if fix.needs_support or fix.standard_header:
-            start = min((edit.start for edit in fix.edits), default=case.candidate.site.offset)
-            needs.setdefault(fix.standard_header, {}).setdefault(source, []).append(start)
+    def _change_of(self, source: Source) -> FileChange:
+        return self.changes.setdefault(source.path, FileChange(source.raw))
 
-    wanted: dict[Source, tuple[list[int], list[bytes]]] = {}
-    for header, users in needs.items():
-        delivery = Delivery(project, partial(_is_header, project, header), lambda source: source.path in named)
-        is_embedded = header is None and project.settings.no_include
-        delivery.arrange({} if is_embedded else users)
-        obstacles |= {source.path: reason for source, reason in delivery.obstacles.items()}
+    def _deliver(self, header: bytes | None, delivery: Delivery, users: dict[Source, list[int]]) -> None:
+        delivery.arrange(users)
+        self.obstacles[header] = {source.path: reason for source, reason in delivery.obstacles.items()}
         for source, carriers in delivery.relies_on.items():
-            change_of(source).relies_on |= {carrier.path for carrier in carriers}
-        homes = support.homes(project, list(users if is_embedded else delivery.added)) if header is None else {}
-        for source, home in homes.items():
-            if not is_embedded and (reason := support.cannot_include(project, source.path, home)):
-                obstacles[source.path] = reason
-            for copy in _copies_for(project, source, home):
-                change_of(source).relies_on.add(copy)
-                obstacles |= _provide(project, copy, changes)
+            self._change_of(source).relies_on |= {carrier.path for carrier in carriers}
+
+    def _include(self, source: Source, offsets: list[int], spelling: bytes) -> None:
+        for point in insertion_points(self.project, source, offsets, spelling):
+            self._includes.setdefault((source, point), []).append(spelling)
+
+    def _add_standard_header(self, header: bytes, users: dict[Source, list[int]]) -> None:
+        delivery = Delivery(self.project, lambda edge: os.fsencode(edge.include.name) == header, b"<%s>" % header)
+        self._deliver(header, delivery, users)
         for source, offsets in delivery.added.items():
-            places, spellings = wanted.setdefault(source, ([], []))
-            places += offsets
-            spellings.append(b"<%s>" % header if header else support.spelling(project, source.path, homes[source]))
-    for source, (places, spellings) in wanted.items():
-        change_of(source).includes.append(insertion(source, places, spellings))
-    for copy in support.existing_copies(project):
-        if None in needs or copy in named:
-            _provide(project, copy, changes)
-    return changes, obstacles
+            self._include(source, offsets, delivery.spelling)
 
-
-def _is_header(project: Project, standard_header: bytes | None, edge: Edge) -> bool:
-    if standard_header:
-        return os.fsencode(edge.include.name) == standard_header
-    is_as_given = edge.include.name == (project.settings.include_as or "").strip('<>"')
-    return is_as_given or os.path.basename(edge.target or "") == project.settings.prefix.file_name("support")
+    def _add_support_header(self, users: dict[Source, list[int]]) -> None:
+        project, name = self.project, self.project.settings.prefix.file_name("support")
+        delivery = Delivery(
+            project, lambda edge: os.path.basename(edge.target or edge.include.name) == name, os.fsencode(f'"{name}"')
+        )
+        self._deliver(None, delivery, {} if project.settings.no_include else users)
+        homes = support.lost_copies(project, list(users))
+        homes |= support.homes(
+            project, list(users if project.settings.no_include else delivery.added), list(homes.values())
+        )
+        for source, home in homes.items():
+            if source in delivery.added:
+                if reason := support.cannot_include(project, source.path, home):
+                    self.obstacles[None][source.path] = reason
+                self._include(source, delivery.added[source], support.spelling(project, source.path, home))
+            for copy in _copies_for(project, source, home):
+                self._change_of(source).relies_on.add(copy)
+                self.obstacles[None] |= _provide(project, copy, self.changes)
 
 
 def _copies_for(project: Project, source: Source, home: str) -> set[str]:

@@ -1,12 +1,15 @@
 """Decides which files get an `#include`, so that a header arrives wherever a fix needs it, and only once."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from hipcompat.codemod.fixing.insertion import insertion_point, shared_branches
+from hipcompat.codemod.fixing.insertion import insertion_points, shared_branches
+from hipcompat.codemod.fixing.nesting import is_nested_at
+from hipcompat.codemod.project.builds import inclusions
+from hipcompat.codemod.project.compilation import graph_for
 from hipcompat.codemod.project.graph import Edge
-from hipcompat.codemod.project.project import Project, graph_for
+from hipcompat.codemod.project.project import Project, remembered
 from hipcompat.codemod.source.directives import Include
 from hipcompat.codemod.source.file import Source
 
@@ -17,7 +20,8 @@ class Delivery:
 
     project: Project
     is_header: Callable[[Edge], bool]
-    is_editable: Callable[[Source], bool]
+    spelling: bytes
+    """How it is included, near enough to choose a line for it."""
     added: dict[Source, list[int]] = field(default_factory=dict)
     """The files that get the include, each with the places that it must come before."""
     relies_on: dict[Source, set[Source]] = field(default_factory=dict)
@@ -34,65 +38,95 @@ class Delivery:
             offsets = waiting.pop(source)
             if (carriers := self._arrives(source, offsets)) is not None:
                 self.relies_on.setdefault(source, set()).update(carriers)
-            elif not self._is_nested(source, set()):
-                self._add(source, offsets)
-            elif source not in self.relies_on:
-                self.relies_on[source] = set()
-                for includer, include in self._inclusions(source):
-                    self.relies_on[source].add(includer)
+            elif source not in self.relies_on and (further := self._place(source, offsets)):
+                self.relies_on[source] = {includer for includer, _ in further}
+                for includer, include in further:
                     waiting.setdefault(includer, []).append(include.start)
                 queue = sorted(waiting, key=self._depth, reverse=True)
 
-    def _add(self, source: Source, offsets: list[int]) -> None:
-        if self.is_editable(source):
+    def _place(self, source: Source, offsets: list[int]) -> list[tuple[Source, Include]]:
+        """Gives the file the include if it can take one. Returns the inclusions that the header must come before."""
+        nested = _nested_inclusions(self.project, source)
+        direct = list(inclusions(self.project, source)) if nested else []
+        if nested and (not source.includes or all(each in nested for each in direct)):
+            return direct
+        # Once an includer has read the header, its guard makes this include harmless there.
+        if source.path not in self.project.named or not self.project.tree.owns(source.path):
+            self.obstacles[source] = f"its #include belongs in {os.path.relpath(source.path)}; name that file too"
+        elif not insertion_points(self.project, source, offsets, self.spelling):
+            self.obstacles[source] = (
+                f"no #include can arrive in {os.path.relpath(source.path)}, which is a module or is compiled at run time"
+            )
+        else:
             self.added.setdefault(source, []).extend(offsets)
             self._carriers.clear()
-        else:
-            name = os.path.relpath(source.path)
-            self.obstacles[source] = f"its #include belongs in {name}; name that file too"
+        return nested
 
     def _depth(self, source: Source) -> tuple[int, str]:
         return len(self.project.graph.closure(source.path)), source.path
 
     def _arrives(self, source: Source, offsets: list[int]) -> set[Source] | None:
         """The edited files that bring the header in before `offsets`. None if nothing is sure to."""
-        graph = graph_for(self.project, source.path)
-        shared, first = shared_branches(source, offsets), min(offsets)
-        for edge in graph.edges(source.path):
-            start = edge.include.start
-            if start < first and source.is_live(edge.include) and set(source.branches.choices(start)) <= set(shared):
-                if self.is_header(edge):
-                    return set()
-                target = edge.target if graph.is_certain(source.path, edge) else None
-                if not target or source.path in graph.closure(target):
-                    continue
-                if (carriers := self._carries(self.project.read(target))) is not None:
+        graph = graph_for(self.project, source)
+        for edge in _sure_edges(self.project, source, offsets):
+            if self.is_header(edge):
+                return set()
+            target = edge.target if graph.is_certain(source.path, edge) else None
+            if target and source.path not in graph.closure(target):
+                carriers = self._carries(self.project.read(target))
+                if carriers is not None:
                     return carriers
         return None
 
     def _carries(self, source: Source) -> set[Source] | None:
         if source not in self._carriers:
             self._carriers[source] = None
-            if source in self.added and not source.branches.choices(insertion_point(source, self.added[source])):
+            points = (
+                insertion_points(self.project, source, self.added[source], self.spelling)
+                if source in self.added
+                else []
+            )
+            if any(not source.branches.choices(point) for point in points):
                 self._carriers[source] = {source}
             elif source.includes:
                 self._carriers[source] = self._arrives(source, [len(source.raw)])
         return self._carriers[source]
 
-    def _inclusions(self, source: Source) -> list[tuple[Source, Include]]:
-        graph = self.project.graph
-        return [
-            (includer, edge.include)
-            for includer in map(self.project.read, sorted(graph.direct_includers(source.path)))
-            for edge in graph.edges(includer.path)
-            if edge.target == source.path and includer is not source and includer.is_live(edge.include)
-        ]
 
-    def _is_nested(self, source: Source, seen: set[Source]) -> bool:
-        """Whether some file includes it inside a namespace, class or function, where a header must not land."""
-        seen.add(source)
-        return any(
-            any(scope.kind != "linkage" for scope in includer.scopes.around(include.start))
-            or (includer not in seen and self._is_nested(includer, seen))
-            for includer, include in self._inclusions(source)
-        )
+def _sure_edges(project: Project, source: Source, offsets: list[int]) -> Iterator[Edge]:
+    """The includes that every build has passed when it comes to any of `offsets`."""
+    shared, first = set(shared_branches(source, offsets)), min(offsets)
+    for edge in graph_for(project, source).edges(source.path):
+        start = edge.include.start
+        if start <= first and source.is_live(edge.include) and shared.issuperset(source.branches.choices(start)):
+            yield edge
+
+
+@remembered
+def _nested_inclusions(project: Project, source: Source) -> list[tuple[Source, Include]]:
+    """Where the file may first be read inside a namespace, a class or `extern "C"`, however indirectly."""
+    found, files, seen = [], [source], {source}
+    for file in files:
+        for includer, include in inclusions(project, file):
+            if is_nested_at(project, includer, include.start):
+                found += [] if _was_read(project, source, includer, include, set()) else [(includer, include)]
+            elif includer not in seen:
+                seen.add(includer)
+                files.append(includer)
+    return found
+
+
+def _was_read(project: Project, header: Source, includer: Source, include: Include, seen: set[Source]) -> bool:
+    """Whether a guard makes this inclusion of the header an empty one."""
+    if b"pragma once" not in header.raw and not any(branch.guards for branch in header.branches.all[:1]):
+        return False
+    files = [each.target for each in _sure_edges(project, includer, [include.start - 1]) if each.target]
+    for path in files:
+        if path == header.path:
+            return True
+        file = project.read(path)
+        further = {edge.target for edge in _sure_edges(project, file, [len(file.raw)]) if edge.target}
+        files += sorted(each for each in further.difference(files) if header.path in project.graph.closure(each))
+    seen.add(includer)
+    outer = [each for each in inclusions(project, includer) if each[0] not in seen]
+    return bool(outer) and all(_was_read(project, header, *each, seen) for each in outer)

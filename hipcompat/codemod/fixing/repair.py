@@ -1,40 +1,44 @@
-"""confirm -> merge -> write: what becomes of the fixes that a survey offers."""
+"""merge -> confirm, until every fix that is left holds."""
 
 from dataclasses import dataclass
 
-from hipcompat.codemod.analysis import confirming
-from hipcompat.codemod.fixing import writing
 from hipcompat.codemod.fixing.changes import FileChange, merge
+from hipcompat.codemod.fixing.confirm import Confirmer
 from hipcompat.codemod.project.project import Project
 from hipcompat.codemod.results import Progress
-from hipcompat.codemod.rule import Case
+from hipcompat.codemod.rule import Advice, NoFix, Resolution
 from hipcompat.paths import is_within
 
 
 @dataclass(frozen=True)
 class Repair:
-    applied: set[Case]
-    withheld: dict[Case, str]
+    fixes: list[Resolution]
     changes: dict[str, FileChange]
-    failures: dict[str, str]
-    """The files that could not be written."""
 
 
-def repair(project: Project, named: list[str], cases: list[Case], write: bool, progress: Progress) -> Repair:
-    editable = set(filter(project.tree.owns, named))
+def plan_repair(project: Project, chosen: list[Resolution], progress: Progress, *, is_limited: bool) -> Repair:
+    """A fix that has to be withheld becomes a `NoFix` in its resolution."""
     withheld = {
-        case: f"the file is {'in a submodule' if is_within(path, project.tree.root) else 'outside the project'};"
+        each: f"the file is {'in a submodule' if is_within(each.source.path, project.tree.root) else 'outside the project'};"
         " run hipcompat there"
-        for case in cases
-        if (path := case.candidate.source.path) not in editable
+        for each in chosen
+        if not project.tree.owns(each.source.path)
     }
-    withheld |= confirming.refuted(project, [case for case in cases if case not in withheld], progress)
-    changes, unplaced = merge(project, [case for case in cases if case not in withheld], editable)
-    withheld |= unplaced
-    failures = writing.write(project.tree, changes) if write else {}
-    return Repair(
-        {case for case in cases if case not in withheld and case.candidate.source.path not in failures},
-        withheld,
-        {path: change for path, change in changes.items() if path not in failures},
-        failures,
-    )
+    confirmer = Confirmer(project, progress, is_limited and not project.settings.thorough)
+    while True:
+        chosen = _without(chosen, withheld)
+        changes, withheld = merge(project, chosen)
+        if not (withheld := withheld or confirmer.failures(chosen, changes)):
+            return Repair(chosen, changes)
+
+
+def _without(chosen: list[Resolution], withheld: dict[Resolution, str]) -> list[Resolution]:
+    by_macro = {each.fix.switches_code: reason for each, reason in withheld.items() if each.fix.switches_code}
+    kept = []
+    for each in chosen:
+        if reason := withheld.get(each) or by_macro.get(each.fix.switches_code or b""):
+            assert isinstance(each.verdict, Advice)
+            each.verdict = Advice(each.verdict.change, NoFix(f"the fix was withheld: {reason}"))
+        else:
+            kept.append(each)
+    return kept

@@ -3,10 +3,11 @@
 import os
 import re
 
-from hipcompat.codemod.project import kinds
+from hipcompat.codemod.project import build_files, kinds
 from hipcompat.codemod.project.discovery import exclusion
 from hipcompat.codemod.project.graph import shared_depth
 from hipcompat.codemod.project.project import Project, remembered
+from hipcompat.codemod.source.directives import Include
 from hipcompat.codemod.source.file import Source
 from hipcompat.errors import HipcompatError
 from hipcompat.headers.banner import as_written, read_banner
@@ -16,26 +17,61 @@ from hipcompat.version import VERSION
 _INSTALLED = ("include", "inc")
 
 
-def homes(project: Project, users: list[Source]) -> dict[Source, str]:
-    """The copy of the support header that each file is to include."""
+def homes(project: Project, users: list[Source], restored: list[str]) -> dict[Source, str]:
+    """The copy of the support header that each file is to include.
+
+    A project gets one. Only a folder of headers that is installed on its own cannot reach outside, and gets another.
+    """
     name = project.settings.prefix.file_name("support")
     if users and (folder := _given_folder(project, users)):
         return dict.fromkeys(users, os.path.join(folder, name))
 
     by_root: dict[tuple[bool, str], list[Source]] = {}
     for user in users:
-        is_source = kinds.is_source(user.path)
-        root = _top(project, user.path) if is_source else _include_root(project, user)
-        by_root.setdefault((is_source, root), []).append(user)
-    copies, chosen = list(existing_copies(project)), {}
-    # Sources come last. They are not installed, so any copy will do for them.
-    for (is_source, root), group in sorted(by_root.items()):
-        if lacking := [user for user in group if not _usable(project, copies, user, is_source, root)]:
+        root = _installed_root(project, user)
+        by_root.setdefault((not root, root or _top(project, user.path)), []).append(user)
+    copies, chosen = [*existing_copies(project), *restored], {}
+    # What is not installed comes last, as any copy will do for it.
+    for (is_private, root), group in sorted(by_root.items()):
+        if lacking := [user for user in group if not _usable(project, copies, user, is_private, root)]:
             copies.append(os.path.join(_shared_folder(lacking), name))
         for user in group:
-            usable = _usable(project, copies, user, is_source, root)
+            usable = _usable(project, copies, user, is_private, root)
             chosen[user] = max(usable, key=lambda copy: (shared_depth(copy, user.path), -len(copy), copy))
     return chosen
+
+
+def lost_copies(project: Project, users: list[Source]) -> dict[Source, str]:
+    """For the files that include a support header that is not there: where they look for it."""
+    name, found = project.settings.prefix.file_name("support"), {}
+    for file in map(project.read, sorted(project.graph.spread(user.path for user in users))):
+        for edge in project.graph.edges(file.path):
+            if not edge.target and os.path.basename(edge.include.name) == name and file.is_live(edge.include):
+                folder = _given_folder(project, [file]) or _folder_for(project, file, edge.include)
+                found[file] = os.path.join(folder, name)
+    return found
+
+
+def _folder_for(project: Project, file: Source, include: Include) -> str:
+    tail, beside = os.path.dirname(include.name), os.path.dirname(file.path)
+    fitting = [] if include.quoted and (not tail or tail.startswith(".")) else _folders_ending_in(project, tail)
+    return fitting[0] if fitting and tail else os.path.normpath(os.path.join(beside, tail))
+
+
+def _folders_ending_in(project: Project, tail: str) -> list[str]:
+    """Those under an `include` folder come first."""
+    tree = project.tree
+    folders = {os.path.dirname(path) for path in tree.listing.files if not path.startswith(tree.foreign_folders)}
+    fitting = (folder for folder in folders if folder.endswith(f"/{tail}"))
+    return sorted(fitting, key=lambda folder: (not _is_installed(folder.removesuffix(f"/{tail}")), len(folder), folder))
+
+
+def _installed_root(project: Project, file: Source) -> str | None:
+    if kinds.is_source(file.path):
+        return None
+    root = _include_root(project, file)
+    installs = (re.search(rb"(?i)\binstall\b", each.raw) for each in build_files.all_of(project))
+    return root if _is_installed(root) or any(installs) else None
 
 
 def _given_folder(project: Project, users: list[Source]) -> str | None:
@@ -54,25 +90,23 @@ def _given_folder(project: Project, users: list[Source]) -> str | None:
     if name != (own_name := settings.prefix.file_name("support")):
         raise HipcompatError(f"include-as names {name}, but the header is {own_name}: set prefix, or header-dir")
     copies = [os.path.dirname(copy) for copy in existing_copies(project)]
-    folders = {os.path.dirname(path) for path in tree.listing.files if not path.startswith(tree.foreign_folders)}
-    fitting = [folder for folder in (*copies, *sorted(folders)) if not tail or folder.endswith(f"/{tail}")]
-    if not fitting:
-        raise HipcompatError(f"include-as starts with {tail}/, which is no folder of the project: set header-dir")
-    if fitting[0] in copies:
+    if fitting := [each for each in copies if not tail or each.endswith(f"/{tail}")] or _folders_ending_in(
+        project, tail
+    ):
         return fitting[0]
     if tail:
-        return min(fitting, key=lambda folder: (not _is_installed(folder.removesuffix(f"/{tail}")), len(folder)))
+        raise HipcompatError(f"include-as starts with {tail}/, which is no folder of the project: set header-dir")
     headers = [user for user in users if not kinds.is_source(user.path)]
     return _include_root(project, headers[0]) if headers else _shared_folder(users)
 
 
-def _usable(project: Project, copies: list[str], user: Source, is_source: bool, root: str) -> list[str]:
+def _usable(project: Project, copies: list[str], user: Source, is_private: bool, root: str) -> list[str]:
     """Outside `include`, only a copy beside or above a header is sure to be installed with it."""
     return [
         copy
         for copy in copies
         if is_within(copy, root)
-        and (is_source or _is_installed(root) or is_within(user.path, os.path.dirname(copy)))
+        and (is_private or _is_installed(root) or is_within(user.path, os.path.dirname(copy)))
         and _top(project, copy) == _top(project, user.path)
     ]
 
@@ -124,7 +158,7 @@ def cannot_include(project: Project, user: str, copy: str) -> str | None:
     """Why a relative include would not work."""
     if project.settings.include_as:
         return None
-    if user.endswith(".in"):
+    if kinds.is_template(user):
         return "the build copies this template to another folder, so say how to include the header with --include-as"
     if re.search(rb'["\\\r\n]', spelling(project, user, copy)[1:-1]):
         return f"an #include cannot spell the way to {os.path.relpath(copy)}; use --header-dir"

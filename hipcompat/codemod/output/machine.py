@@ -15,6 +15,7 @@ def as_json(report: Report, patch: bytes | None) -> str:
     document: dict[str, object] = {
         "findings": [place(item) | {"message": item.message, "fix": item.fix} for item in report.findings],
         "unresolved": [place(item) | {"reason": item.reason} for item in report.unresolved],
+        "unchecked": [{"reason": item.reason, "paths": list(item.paths)} for item in report.unchecked],
         "errors": [{"path": item.path, "message": item.message} for item in report.errors],
         "checked": report.checked,
         "changed": [change.path for change in report.changes],
@@ -30,6 +31,8 @@ def as_github(report: Report) -> Iterator[str]:
         yield _command("error", finding.message, **_properties(finding, report.root))
     for item in report.unresolved:
         yield _command("warning", f"Unresolved: {item.reason}", **_properties(item, report.root))
+    for entry in report.unchecked:
+        yield _command("notice", f"Not checked: {entry.reason} ({entry.where})", title="hipcompat")
     for problem in report.errors:
         yield _command("error", problem.message, title="hipcompat", file=os.path.relpath(problem.path, report.root))
 

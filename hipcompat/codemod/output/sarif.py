@@ -35,12 +35,16 @@ def as_sarif(report: Report) -> str:
         }
         for problem in report.errors
     ]
+    blind_spots = [
+        {"level": "warning", "message": _message(f"Not checked: {each.reason} ({each.where})")}
+        for each in report.unchecked
+    ]
     seen: Counter[bytes] = Counter()
     items: list[Finding | Unresolved] = [*report.findings, *report.unresolved]
     run = {
         "tool": {"driver": {"name": "hipcompat", "version": VERSION, "rules": rules}},
         "columnKind": "unicodeCodePoints",
-        "invocations": [{"executionSuccessful": not failures, "toolExecutionNotifications": failures}],
+        "invocations": [{"executionSuccessful": not failures, "toolExecutionNotifications": [*failures, *blind_spots]}],
         "results": [_result(item, report.root, seen) for item in items],
     }
     return json.dumps(

@@ -11,6 +11,7 @@ from hipcompat.printable import printable
 _COLOURS = {"bold": "1", "red": "1;31", "green": "1;32", "yellow": "1;33", "dim": "2", "cyan": "36"}
 _CONTEXT = 120
 """How many bytes of a long line are shown on either side of the site."""
+_MOST_BLIND_SPOTS = 6
 
 
 def paint(text: str, style: str, colour: bool) -> str:
@@ -58,6 +59,8 @@ def explanations(report: Report) -> Iterator[str]:
     yield f"Project root: {printable(os.path.abspath(report.root))}. Configuration: {files or 'none'}."
     for item in report.explanations:
         yield f"{_place(item)}: note: {item.verdict}: {printable(item.why)} [{item.rule}]"
+    for entry in report.unchecked:
+        yield from (f"{printable(path)}: note: not checked: {printable(entry.reason)}" for path in entry.paths)
 
 
 def left_over(report: Report, written: bool) -> tuple[Finding, ...]:
@@ -67,30 +70,39 @@ def left_over(report: Report, written: bool) -> tuple[Finding, ...]:
 
 
 def summary(report: Report, *, written: bool) -> Iterator[str]:
-    counts: dict[str, Counter[str]] = {}
     labels = {"safe": "fixable", "unsafe": "with an unsafe fix", None: "to fix by hand"}
     tallies = [
         *((item.rule, "fixed" if written else "in the diff") for item in report.fixed),
         *((item.rule, labels[item.fix]) for item in left_over(report, written)),
         *((item.rule, "unresolved") for item in report.unresolved),
     ]
-    for rule, label in tallies:
-        counts.setdefault(rule, Counter())[label] += 1
-    for rule, tally in sorted(counts.items()):
+    for rule in sorted({rule for rule, _ in tallies}):
+        tally = Counter(label for other, label in tallies if other == rule)
         yield f"{rule:<15} {', '.join(f'{count} {label}' for label, count in tally.items())}"
+    yield from _totals(report, written, is_clean=not tallies)
+    yield from map(printable, report.notes)
+    yield from _next_steps(tallies, written)
 
+
+def _totals(report: Report, written: bool, is_clean: bool) -> Iterator[str]:
     if not report.checked and not report.errors:
-        yield "No file to check: none is C, C++, HIP, CMake or Make, or all are ignored or excluded."
+        yield "No file to check: all are excluded."
         return
-    checked = f"Checked {_counted(report.checked, 'file')}"
     changed = f", {'changed' if written else 'would change'} {len(report.changes)}" if report.changes else ""
     failed = f"; {_counted(len(report.errors), 'error')}" if report.errors else ""
-    yield f"{checked}{changed}{failed}{'.' if counts or changed or failed else ': nothing to do.'}"
+    verdict = "." if not is_clean or changed or failed else ": no findings." if report.unchecked else ": nothing to do."
+    yield f"Checked {_counted(report.checked, 'file')}{changed}{failed}{verdict}"
+    for entry in report.unchecked[:_MOST_BLIND_SPOTS]:
+        yield printable(f"Not checked ({entry.where}): {entry.reason}.")
+    if (more := len(report.unchecked) - _MOST_BLIND_SPOTS) > 0:
+        yield f"Not checked: {more} more like these, which -v and --format json list."
     for change in report.changes:
         if change.before is None:
             advice = ": `git add` it, and if you install headers, install it with them" * written
             yield f"New file {printable(change.path)}{advice}."
-    yield from map(printable, report.notes)
+
+
+def _next_steps(tallies: list[tuple[str, str]], written: bool) -> Iterator[str]:
     left = {label for _, label in tallies}
     if "in the diff" in left:
         yield "Next: use --fix in place of --diff to apply it."
@@ -100,7 +112,7 @@ def summary(report: Report, *, written: bool) -> Iterator[str]:
         yield "Next: read the unsafe fixes with --diff --unsafe-fixes."
     if by_hand := next((rule for rule, label in tallies if label == "to fix by hand"), None):
         yield f"Next: `hipcompat rule {by_hand}` explains the choices."
-    if by_hand or report.unresolved:
+    if by_hand or "unresolved" in left:
         yield "To silence a line that is right as it is, end it with `// hipcompat: ignore[RULE]`."
 
 

@@ -8,11 +8,12 @@ from itertools import product
 from typing import NamedTuple
 
 from hipcompat.codemod.project.project import Project, remembered
-from hipcompat.codemod.project.vectors import VECTOR_NAMES, makes_vector, names_vector, reaches_vector_name
+from hipcompat.codemod.project.vectors import makes_vector, names_vector, reaches_vector_name
 from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.code import Token
 from hipcompat.codemod.source.file import Source
 from hipcompat.codemod.source.scopes import Scope, outline
+from hipcompat.hip.names import VECTOR_NAMES
 from hipcompat.patterns import regex
 
 _ALIAS = regex(

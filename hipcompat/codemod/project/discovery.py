@@ -29,6 +29,8 @@ class Discovery:
     groups: list[Group]
     errors: dict[str, str]
     """What should have been checked and cannot be, each with the reason."""
+    unchecked: list[tuple[str, str]]
+    """What is absent from the checkout: each reason, with a path that it holds for."""
 
 
 def discover(paths: Sequence[str | Path], settings_at: Callable[[str], Settings]) -> Discovery:
@@ -41,41 +43,81 @@ def discover(paths: Sequence[str | Path], settings_at: Callable[[str], Settings]
             raise HipcompatError(f"{path}: {error.strerror}") from None
     tree = Tree(_project_root([os.path.abspath(path) for path in paths]))
     top = settings_at(tree.root)
-    excludes = _Excludes(tree.root, settings_at)
 
     places = {_place(path): os.path.isdir(path) for path in paths}
     tree.named_folders += [place for place, is_folder in places.items() if is_folder]
 
-    found: dict[object, str] = {}
-    errors: dict[str, str] = {}
+    finder = _Finder(tree, settings_at)
     for place, is_folder in places.items():
-        is_wanted: Callable[[str], bool] = excludes.spare
-        if excludes.cover(place + "/" * is_folder):
-            if excludes.are_forced(place):
-                continue
-            # It was asked for by name. Only a configuration of its own can still leave out a part of it.
-            has_own = is_folder and not exclusion(settings_at(place), tree.root)(place + "/")
-            is_wanted = _Excludes(place, settings_at).spare if has_own else lambda _: True
-        for file in filter(is_wanted, _files_under(tree, place) if is_folder else [place]):
-            real = tree.real(file)
-            # A link that was not named is followed only to a file that would be checked anyway.
-            if is_folder and real != file and not (tree.owns(real) and is_wanted(real)):
-                continue
-            key = identity(real)
-            if key and not tree.is_hip_header(real):
-                names = (real, found.get(key, real))  # of a file with hard links
-                found[key] = min(names, key=lambda name: (not is_within(name, tree.root), name))
-            elif not key and not is_folder:
-                errors[file] = "cannot be read: it is a link that leads to no file"
-        for folder, reason in tree.listing.unlisted.items() if is_folder else ():
-            if _belongs(tree, place, folder + "/") and is_wanted(folder + "/"):
-                errors[folder] = reason
+        finder.add(place, is_folder)
+    if not finder.files and not finder.errors and not finder.is_anything_forced_out:
+        raise HipcompatError("no file to check: none is C, C++, HIP or a build file, or all are ignored or excluded")
 
     groups = {top.file: Group(top, [])}
-    for file in sorted(found.values()):
+    for file in sorted(finder.files.values()):
         settings = settings_at(file.rpartition("/")[0] or "/") if is_within(file, tree.root) else top
         groups.setdefault(settings.file, Group(settings, [])).files.append(file)
-    return Discovery(tree, list(groups.values()), errors)
+    return Discovery(tree, list(groups.values()), finder.errors, finder.unchecked)
+
+
+class _Finder:
+    def __init__(self, tree: Tree, settings_at: Callable[[str], Settings]) -> None:
+        self._tree, self._settings_at, self._excludes = tree, settings_at, _Excludes(tree.root, settings_at)
+        self.files: dict[object, str] = {}
+        """By identity, so that hard links count once."""
+        self.errors: dict[str, str] = {}
+        self.unchecked: list[tuple[str, str]] = []
+        self.is_anything_forced_out = False
+
+    def add(self, place: str, is_folder: bool) -> None:
+        tree, is_wanted = self._tree, self._filter(place, is_folder)
+        if not is_wanted:
+            self.is_anything_forced_out = True
+        elif not is_folder:
+            if not identity(tree.real(place)):
+                self.errors[place] = "cannot be read: it is a link that leads to no file"
+            elif _is_checkable(tree, place):
+                self._add_file(tree.real(place))
+        else:
+            for file in filter(is_wanted, _files_under(tree, place)):
+                # A link that was not named is followed only to a file that would be checked anyway.
+                if (real := tree.real(file)) == file or (tree.owns(real) and is_wanted(real)):
+                    self._add_file(real)
+            listing = tree.listing
+            inside = [path for path in (*listing.unlisted, *listing.absent) if _belongs(tree, place, path + "/")]
+            self.errors |= {
+                path: listing.unlisted[path] for path in inside if path in listing.unlisted and is_wanted(path + "/")
+            }
+            self.unchecked += [
+                (listing.absent[path], path)
+                for path in inside
+                if path in listing.absent and is_wanted(path + "/" * os.path.isdir(path))
+            ]
+
+    def _filter(self, place: str, is_folder: bool) -> Callable[[str], bool] | None:
+        if not self._excludes.cover(place + "/" * is_folder):
+            return self._excludes.spare
+        if self._excludes.are_forced(place):
+            return None
+        # It was asked for by name. Only a configuration of its own can still leave out a part of it.
+        has_own = is_folder and not exclusion(self._settings_at(place), self._tree.root)(place + "/")
+        return _Excludes(place, self._settings_at).spare if has_own else lambda _: True
+
+    def _add_file(self, real: str) -> None:
+        if (key := identity(real)) and not self._tree.is_hip_header(real):
+            names = (real, self.files.get(key, real))
+            self.files[key] = min(names, key=lambda name: (not is_within(name, self._tree.root), name))
+
+
+def _is_checkable(tree: Tree, path: str) -> bool:
+    """A named file counts whatever its extension, if it looks like code and is no document."""
+    if kinds.is_code(path) or kinds.is_build_file(path):
+        return True
+    source = tree.read(tree.real(path))
+    looks_like_code = source.path in tree.unreadable or re.search(
+        rb"(?m)^[ \t]*#[ \t]*(?:include|if|define)|[;}][ \t\r]*$", source.raw
+    )
+    return bool(looks_like_code) and kinds.extension(path) not in (".md", ".rst", ".txt", ".json", ".py", ".html")
 
 
 def exclusion(settings: Settings, root: str) -> Callable[[str], bool]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from hipcompat.codemod.project.project import Project, definitions, uses
+from hipcompat.codemod.project.project import Project, definitions, remembered, uses
 from hipcompat.codemod.source.code import Code, Span, Token
 from hipcompat.codemod.source.directives import Macro
 from hipcompat.codemod.source.file import Source
@@ -62,3 +62,13 @@ def arguments_for(project: Project, source: Source, macro: Macro, parameter: byt
         opener = code.after(offset + len(macro.name)) if code else None
         if code and opener and opener.text == b"(" and (passed := code.arguments(opener.start)[index:end]):
             yield user, Span(passed[0].start, passed[-1].end)
+
+
+@remembered
+def macros_over(project: Project, source: Source, name: bytes) -> frozenset[bytes]:
+    """A macro, and every one that expands to it."""
+    names = [name]
+    for inner in names:
+        outer = (user.macro_at(offset) for user, offset in uses(project, source, inner))
+        names += {macro.name for macro in outer if macro}.difference(names)
+    return frozenset(names)

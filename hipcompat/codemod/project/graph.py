@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -12,12 +11,14 @@ from hipcompat.codemod.project.tree import Tree
 from hipcompat.codemod.source.directives import Include
 from hipcompat.codemod.source.file import Source
 from hipcompat.hip import MODEL
+from hipcompat.hip.names import ROCM_LIBRARY_HEADER
 from hipcompat.paths import ancestors, is_within
 from hipcompat.patterns import regex
 
 _INCLUDES_SOURCE = regex(
     rb'include[^\n]*\.(?i:%s)[">]' % b"|".join(re.escape(name[1:].encode()) for name in kinds.SOURCES)
 )
+_GENERATED_LINES = regex(rb"^[ \t]*(?:@\w+@|\$\{\w+\})", re.MULTILINE)
 
 
 class Edge(NamedTuple):
@@ -27,11 +28,23 @@ class Edge(NamedTuple):
     hip_header: str | None = None
     """The name, from `hip/` on, if it is one of HIP's own."""
 
+    @property
+    def is_missing(self) -> bool:
+        """Whether it is a library's header, or a generated one, that was not found."""
+        return not self.target and not self.hip_header and not kinds.is_system_header(self.include.name)
+
+    @property
+    def brings_hip(self) -> bool:
+        return bool(self.hip_header or (not self.target and ROCM_LIBRARY_HEADER.fullmatch(self.include.name)))
+
 
 @dataclass(eq=False)
 class Graph:
     tree: Tree
     include_dirs: tuple[str, ...]
+    quote_dirs: tuple[str, ...] = ()
+    defining: dict[bytes, set[str]] = field(default_factory=dict)
+    """The files that may define each macro, among those whose includes have been read."""
     _edges: dict[str, list[Edge]] = field(default_factory=dict)
     _targets: dict[str, frozenset[str]] = field(default_factory=dict)
     _closures: dict[str, frozenset[str]] = field(default_factory=dict)
@@ -42,10 +55,12 @@ class Graph:
         if path not in self._edges:
             folder = os.path.dirname(path)
             self._edges[path] = []
+            for name in self.tree.read(path).macro_names:
+                self.defining.setdefault(name, set()).add(path)
             for include in self.tree.read(path).includes:
                 key = (folder, include.name, include.quoted)
                 if key not in self._resolved:
-                    self._resolved[key] = self._resolve(*key)
+                    self._resolved[key] = self.resolve(*key)
                 self._edges[path].append(Edge(include, *self._resolved[key]))
             self._targets[path] = frozenset(edge.target for edge in self._edges[path] if edge.target)
         return self._edges[path]
@@ -59,8 +74,12 @@ class Graph:
         if path not in self._closures:
             if len(self._closures) > 4096:
                 self._closures.clear()  # bounds the memory that a large project takes
-            self._closures[path] = frozenset(_spread([path], self.targets))
+            self._closures[path] = frozenset(self.spread([path]))
         return self._closures[path]
+
+    def spread(self, paths: Iterable[str]) -> set[str]:
+        """The closure of several files at once."""
+        return _spread(paths, self.targets)
 
     def sources(self, path: str) -> list[Source]:
         return [self.tree.read(file) for file in sorted(self.closure(path))]
@@ -78,28 +97,11 @@ class Graph:
         namesakes = self.tree.by_name.get(os.path.basename(beside), ())
         return edge.target == beside or sum(other.endswith("/" + edge.include.name) for other in namesakes) <= 1
 
-    def route(self, start: str, goal: str) -> list[tuple[Source, Include]] | None:
-        """The includes that lead from one file to another, by the way that passes the fewest `#if`."""
-        queue: deque[tuple[str, list[tuple[Source, Include]]]] = deque([(start, [])])
-        seen: set[str] = set()
-        while queue:
-            path, steps = queue.popleft()
-            if path == goal:
-                return steps
-            if path not in seen:
-                seen.add(path)
-                source = self.tree.read(path)
-                for include, target, _ in self.edges(path):
-                    if target and goal in self.closure(target) and source.is_live(include):
-                        push = queue.append if source.branches.choices(include.start) else queue.appendleft
-                        push((target, [*steps, (source, include)]))
-        return None
-
     def _reversed(self, of_sources: bool) -> dict[str, set[str]]:
         """Hardly anything includes a source file, so for those most files are passed over with one search."""
         if of_sources not in self._includers:
             includers = self._includers[of_sources] = {}
-            for listed in filter(kinds.is_code, self.tree.listing.files):
+            for listed in filter(kinds.can_include, self.tree.listing.files):
                 if of_sources and not _INCLUDES_SOURCE.search(self.tree.read(listed).raw):
                     continue
                 if not self.tree.is_hip_header(path := self.tree.real(listed)):
@@ -107,23 +109,32 @@ class Graph:
                         includers.setdefault(target, set()).add(path)
         return self._includers[of_sources]
 
-    def _resolve(self, folder: str, name: str, quoted: bool) -> tuple[str | None, str | None]:
+    def resolve(self, folder: str, name: str, quoted: bool) -> tuple[str | None, str | None]:
+        """The `target` and `hip_header` of an include in a file of that folder."""
         name = name.replace("\\", "/")
         if "\0" in name:
             return None, None
-        beside = os.path.join(folder, name)
-        found = beside if quoted and os.path.isfile(beside) else None
+        first = (os.path.join(each, name) for each in (folder, *self.quote_dirs) if quoted)
+        found = next(filter(os.path.isfile, first), None)
         if not found and name.startswith("hip/") and os.path.isfile(os.path.join(MODEL, name)):
             return None, name
         if not found:
             in_folders = (os.path.join(include_dir, name) for include_dir in self.include_dirs)
             found = next(filter(os.path.isfile, in_folders), None) or self._nearest(folder, name)
+            found = found or self._template(folder, name)
         if not found:
             return None, name if name.startswith("hip/") else None
         path = self.tree.real(found)
         if self.tree.is_hip_header(path):
             return None, path[path.rindex("/hip/") + 1 :]
         return (None, None) if kinds.is_system_header(name) and not path.startswith(self.tree.root) else (path, None)
+
+    def _template(self, folder: str, name: str) -> str | None:
+        """The `config.h.in` from which the build makes `config.h`, unless the build can add whole lines to it."""
+        names = () if kinds.is_system_header(name) else (os.path.basename(name) + end for end in kinds.TEMPLATES)
+        found = [path for each in names for path in self.tree.by_name.get(each, ())]
+        best = min(found, key=lambda path: (f"/{name}." not in path, -shared_depth(path, folder), path), default=None)
+        return None if not best or _GENERATED_LINES.search(self.tree.read(best).text) else best
 
     def _nearest(self, folder: str, name: str) -> str | None:
         if kinds.is_system_header(name):

@@ -1,6 +1,7 @@
 """What a file is, going by its name."""
 
 import re
+from functools import cache
 
 from hipcompat.patterns import regex
 
@@ -8,13 +9,26 @@ SOURCES = frozenset([".c", ".cc", ".cpp", ".cxx", ".c++", ".cppm", ".ixx", ".cu"
 FRAGMENTS = frozenset([".inl", ".inc", ".ipp", ".tcc", ".tpp", ".txx"])
 HEADERS = frozenset([".h", ".hh", ".hpp", ".hxx", ".h++", ".cuh", ".hiph"]) | FRAGMENTS
 GPU_ONLY = frozenset([".cu", ".hip", ".cuh", ".hiph"])
+TEMPLATES = (".in", ".cmake.in", ".cmake")
+"""What ends the name of a file from which the build makes a header."""
 
-_BUILD_FILE = regex(r"CMakeLists\.txt|(GNUm|M|m)akefile(\.\w+)?|.*\.(cmake|cmake\.in|mk|mak|make)", re.DOTALL)
+_BUILD_FILE = regex(
+    r"CMakeLists\.txt|(GNUm|M|m)akefile(\.\w+)?|setup\.py|.*\.(cmake|cmake\.in|mk|mak|make|sh)", re.DOTALL
+)
 _SYSTEM_HEADER = regex(
     r"""[a-z_]+ | (sys|bits|linux|asm|arpa|netinet|ext|experimental)/.* | \w*intrin\.h
     | (assert|complex|ctype|dirent|dlfcn|elf|endian|errno|fcntl|features|fenv|float|getopt|inttypes|libgen|limits
       |locale|malloc|math|memory|netdb|omp|poll|pthread|sched|semaphore|setjmp|signal|stdalign|stdarg|stdatomic|stdbool
       |stddef|stdint|stdio|stdlib|string|strings|time|unistd|wchar|wctype|windows)\.h""",
+    re.VERBOSE,
+)
+# Common libraries that know nothing of HIP, other systems' headers, and generated ones that hold macros alone.
+_WITHOUT_HIP = regex(
+    r"""(gtest|gmock|catch2|benchmark|boost|fmt|spdlog|nlohmann|opencv2?|pybind11|numpy|openssl|hsa|CL|OpenCL|GL|GLFW
+      |vulkan|X11|libav\w+|libsw\w+|mach|machine|net|android|google|hip|rocm_smi|roctracer|rocm-core)/.*
+    | (mpi|Python|zlib|png|jpeglib|hdf5|numa|hwloc|cblas|lapacke?|fftw3|mkl\w*|cpuid|cxxabi|execinfo|alloca|glob|grp|pwd
+      |termios|syslog|ucontext|utime|spawn|regex|io|direct|process|conio|tchar|(?i:win\w+)|arm_\w+|altivec|iso646)\.h
+    | Q[A-Z]\w+ | Qt\w+/.* | (.*[-_/])?(export|version)\.h(pp)?""",
     re.VERBOSE,
 )
 
@@ -29,14 +43,40 @@ def is_source(path: str) -> bool:
 
 def is_code(path: str) -> bool:
     """C, C++, CUDA or HIP, or a template for such a file (`config.h.in`)."""
-    suffix = extension(path.removesuffix(".in"))
+    suffix = extension(path.removesuffix(".in").removesuffix(".cmake"))
     return suffix in SOURCES or suffix in HEADERS
+
+
+def is_module(path: str) -> bool:
+    return extension(path) in (".cppm", ".ixx")
+
+
+def is_template(path: str) -> bool:
+    return path.endswith(TEMPLATES)
+
+
+def can_include(path: str) -> bool:
+    """OpenCL files are never checked, but what they include must stay OpenCL."""
+    return is_code(path) or path.endswith(".cl")
 
 
 def is_build_file(path: str) -> bool:
     return not is_code(path) and bool(_BUILD_FILE.fullmatch(path, path.rfind("/") + 1))
 
 
+@cache
 def is_system_header(name: str) -> bool:
     """Whether an `#include` of this name means the language's or the operating system's header."""
     return bool(_SYSTEM_HEADER.fullmatch(name))
+
+
+def may_bring_hip(name: str) -> bool:
+    """For a header that was not found: whether HIP, or a vector, can arrive through it."""
+    return not _WITHOUT_HIP.fullmatch(name)
+
+
+def why_missing(name: str) -> str:
+    """The same for all headers of one library, so that it is named once."""
+    library, slash, _ = name.lstrip("./").partition("/")
+    what = f"the headers in {library}/ were" if slash else f"{library} was"
+    return f"{what} not found; pass the folder with -I, or the build with -p"

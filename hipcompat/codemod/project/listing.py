@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from hipcompat.codemod.project import kinds
 from hipcompat.errors import HipcompatError
 from hipcompat.paths import is_repository
 
@@ -26,6 +27,8 @@ class Listing:
     submodules: list[str] = field(default_factory=list)
     unlisted: dict[str, str] = field(default_factory=dict)
     """The folders that could not be read, each with the reason."""
+    absent: dict[str, str] = field(default_factory=dict)
+    """The code and the submodules that git tracks and has not checked out, each with the reason."""
 
 
 def list_files(folder: str, listing: Listing | None = None) -> Listing:
@@ -70,6 +73,15 @@ def _ask_git(folder: str, listing: Listing) -> None:
         if is_repository(path := f"{folder}/{name.rstrip('/')}") and not os.path.islink(path):
             listing.submodules.append(path)
             _ask_nested(path, listing)
+        elif not os.path.islink(path):
+            listing.absent[path] = (
+                "these submodules are empty, so their headers are unknown; run `git submodule update --init`"
+            )
+    for name in re.findall(r"\0S [^\t]++\t([^\0]++)", entries):
+        if kinds.is_code(name) and not os.path.lexists(f"{folder}/{name}"):
+            listing.absent[f"{folder}/{name}"] = (
+                "these tracked sources are absent from this sparse checkout; run `git sparse-checkout disable`"
+            )
     listing.files += [f"{folder}/{name}" for name in names]
 
 

@@ -2,16 +2,18 @@
 
 import os
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field, replace
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from functools import cached_property, wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, TypeVarTuple
 
-from hipcompat.codemod.project.flags import Flags
-from hipcompat.codemod.project.graph import Graph, shared_depth
+from hipcompat.codemod.project.graph import Graph
 from hipcompat.codemod.project.tree import Tree
 from hipcompat.codemod.source.directives import Macro
 from hipcompat.codemod.source.file import Source
 from hipcompat.errors import HipcompatError
+from hipcompat.paths import is_within
 from hipcompat.settings import Settings
 
 if TYPE_CHECKING:
@@ -25,20 +27,27 @@ Arguments = TypeVarTuple("Arguments")
 class Project:
     tree: Tree
     settings: Settings
+    named: frozenset[str] = frozenset()
+    """The files to check. Only these are reported or edited."""
+    cleanup: ExitStack = field(default_factory=ExitStack, repr=False)
+    """Closed when the run ends."""
     memory: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
-        for folder in self.settings.include_dirs:
+        settings = self.settings
+        for folder in settings.include_dirs:
             if not folder.is_dir():
                 raise HipcompatError(f"include folder {folder} does not exist")
-        if self.settings.build_dir:
+        for path in (*settings.nvidia_only, *settings.hipified, *settings.rtc_sources):
+            if not path.exists():
+                raise HipcompatError(f"{os.path.relpath(path)}, which the settings name, does not exist")
+        if settings.build_dir:
             self.database  # noqa: B018 - a bad -p is an error even when nothing needs parsing
 
     @cached_property
     def graph(self) -> Graph:
         """The includes as they resolve for the project as a whole."""
-        given = tuple(map(os.path.realpath, self.settings.include_dirs))
-        return Graph(self.tree, given)
+        return Graph(self.tree, tuple(map(os.path.realpath, self.settings.include_dirs)))
 
     @cached_property
     def database(self) -> "Database":
@@ -63,50 +72,27 @@ def remembered(function: Callable[[Project, *Arguments], Result]) -> Callable[[P
     return recall
 
 
-@remembered
-def flags_for(project: Project, path: str) -> Flags:
-    """A header takes the flags of the nearest compiled file that includes it."""
-    database = project.database
-    for flags in database.flags(path):
-        return replace(flags, forced_includes=tuple(filter(os.path.isabs, flags.forced_includes)))
-    compiled = project.graph.includers(path).intersection(database.files) if database.files else set()
-    for includer in sorted(filter(database.flags, compiled), key=lambda other: (-shared_depth(other, path), other)):
-        if path in graph_for(project, includer).closure(includer):
-            flags = flags_for(project, includer)
-            return replace(flags, origin=f"{flags.origin}, as for {os.path.relpath(includer)}")
-    return Flags()
-
-
-def graph_for(project: Project, path: str) -> Graph:
-    """The includes as they resolve when `path` is compiled."""
-    flags = flags_for(project, path)
-    return _graph_with(project, flags.quote_dirs + flags.include_dirs)
-
-
-@remembered
-def _graph_with(project: Project, include_dirs: tuple[str, ...]) -> Graph:
-    return Graph(project.tree, project.graph.include_dirs + include_dirs) if include_dirs else project.graph
+def is_listed(source: Source, paths: tuple[Path, ...]) -> bool:
+    """Whether a setting that takes files and folders covers the file."""
+    return any(is_within(source.path, os.path.realpath(path)) for path in paths)
 
 
 @remembered
 def definitions(project: Project, source: Source, name: bytes) -> list[tuple[Source, Macro]]:
     """Every `#define` of `name` in the file or its includes."""
-    defining = macro_index(project, source).get(name, ())
+    closure = project.graph.closure(source.path)
+    defining = map(project.read, sorted(closure & project.graph.defining.get(name, set())))
     return [(other, macro) for other in defining for macro in other.macros.get(name, ())]
 
 
 @remembered
-def macro_index(project: Project, source: Source) -> dict[bytes, list[Source]]:
-    index: dict[bytes, list[Source]] = {}
-    for other in project.graph.sources(source.path):
-        for name in other.macro_names:
-            index.setdefault(name, []).append(other)
-    return index
+def compiled_with(project: Project, source: Source) -> list[Source]:
+    """Every file that shares a translation unit with this one."""
+    mains = {source.path} | project.graph.includers(source.path)
+    return [project.read(path) for path in sorted(project.graph.spread(mains))]
 
 
 @remembered
 def uses(project: Project, source: Source, name: bytes) -> list[tuple[Source, int]]:
     """Each place that can refer to a name which `source` declares, the declaration included."""
-    compiled_with = {source.path} | project.graph.includers(source.path)
-    visible = frozenset().union(*map(project.graph.closure, compiled_with))
-    return [(other, offset) for other in map(project.read, sorted(visible)) for offset in other.find(name)]
+    return [(other, offset) for other in compiled_with(project, source) for offset in other.find(name)]

@@ -1,131 +1,150 @@
-"""Whether some build on a given HIP version can reach a branch."""
+"""Which `#if` branches of one file a target compiles, and on which HIP versions."""
 
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from hipcompat.codemod.project import build_files, switches
 from hipcompat.codemod.project.project import Project, definitions, remembered
+from hipcompat.codemod.project.targets import ANY_AMD, PLATFORM_MACROS, Platform, Target, predefined
 from hipcompat.codemod.source import lexing
-from hipcompat.codemod.source.conditions import Node, evaluate, parse_condition
-from hipcompat.codemod.source.directives import Branch, Macro
+from hipcompat.codemod.source.conditions import Node, evaluate, is_taken, parse_condition
+from hipcompat.codemod.source.directives import Branch
 from hipcompat.codemod.source.file import Source
-from hipcompat.patterns import regex
-from hipcompat.settings import Version
+from hipcompat.hip.versions import VERSIONS, Version, hip_macros, rocm_macros
 
-# One on each side of every version that code is likely to test for.
-VERSIONS = [Version(major, minor) for major in (5, 6, 7) for minor in range(8)] + [Version(7, 99), Version(99, 99)]
-
-# What projects call the macro that their HIP build defines.
-HIP_SWITCH = regex(rb"(?:[A-Z0-9]+_)*(?:USE|WITH|ENABLE)_(?:HIP|ROCM)")
-_ALWAYS = frozenset([b"__cplusplus", b"__HIP_PLATFORM_AMD__"])
-_NEVER = frozenset(
-    b"__HIP_PLATFORM_NVIDIA__ __HIP_PLATFORM_NVCC__ __NVCC__ __CUDACC__ __CUDACC_RTC__ __CUDA_ARCH__ __NVPTX__"
-    b" __CUDACC_VER_MAJOR__ __OPENCL_VERSION__ __OPENCL_C_VERSION__ __METAL_VERSION__ __HCC__ __HIP_CPU_RT__".split()
-)
+_HIP_MACROS, _ROCM_MACROS = hip_macros(VERSIONS[0]).keys(), rocm_macros(VERSIONS[0]).keys()
 
 
-def version_macros(version: Version) -> dict[bytes, int]:
-    major, minor = version
-    return {
-        b"HIP_VERSION_MAJOR": major,
-        b"HIP_VERSION_MINOR": minor,
-        b"HIP_VERSION": major * 10_000_000 + minor * 100_000 + 25_000,
-        b"ROCM_VERSION_MAJOR": major,
-        b"ROCM_VERSION_MINOR": minor,
-        b"ROCM_VERSION": major * 10_000 + minor * 100,
-        b"TORCH_HIP_VERSION": major * 100 + minor,
-    }
-
-
-_VERSION_MACROS = frozenset(version_macros(Version(0)))
-
-
-def versions_reaching(project: Project, source: Source, offset: int) -> list[Version]:
-    """Those of `VERSIONS` on which some build for AMD compiles the code at `offset`."""
+def versions_reaching(project: Project, source: Source, offset: int, target: Target = ANY_AMD) -> tuple[Version, ...]:
+    """The versions on which some build for the target compiles the code at `offset`, given that it reads the file."""
     choices = source.branches.choices(offset)
-    return _reaching(project, source, choices[-1]) if choices else VERSIONS
+    return _reaching(project, source, choices[-1], target) if choices else VERSIONS
+
+
+def is_compiled_from(project: Project, source: Source, offset: int, version: Version) -> bool:
+    """Whether some build for AMD, on that HIP or a later one, compiles `offset`."""
+    return versions_reaching(project, source, offset)[-1:] >= (version,)
+
+
+def is_always_compiled(project: Project, source: Source, offset: int, target: Target, version: Version) -> bool:
+    macros = Macros(project, source, target, version)
+    return all(is_taken(branch, macros.value) == 1 for branch in source.branches.choices(offset))
 
 
 @remembered
-def _reaching(project: Project, source: Source, branch: Branch) -> list[Version]:
-    outer = versions_reaching(project, source, branch.directive.start)
-    if not any(_tests_version(project, source, other.directive.condition) for other in [*branch.earlier, branch]):
-        return outer if _is_taken(project, source, branch, VERSIONS[0]) != 0 else []
-    return [version for version in outer if _is_taken(project, source, branch, version) != 0]
+def _reaching(project: Project, source: Source, branch: Branch, target: Target) -> tuple[Version, ...]:
+    outer = versions_reaching(project, source, branch.directive.start, target)
+    macros = Macros(project, source, target, VERSIONS[0])
+    is_possible = bool(outer) and is_taken(branch, macros.value) != 0
+    if not macros.versions_read:
+        return outer if is_possible else ()
+    return tuple(version for version in outer if is_taken(branch, replace(macros, version=version).value) != 0)
 
 
-def _is_taken(project: Project, source: Source, branch: Branch, version: Version, depth: int = 0) -> int | None:
-    """1 or 0 if the version and the platform settle it, given that the chain is reached."""
-    earlier = [
-        value_of(project, source, parse_condition(other.directive.condition), version, depth)
-        for other in branch.earlier
-    ]
-    own = value_of(project, source, parse_condition(branch.directive.condition), version, depth)
-    return 0 if own == 0 or any(earlier) else None if own is None or None in earlier else 1
+@dataclass(frozen=True)
+class Macros:
+    """What all builds for one target and version agree on, as seen from one file."""
 
+    project: Project
+    source: Source
+    target: Target
+    version: Version
+    arguments: Mapping[bytes, int | None] = field(default_factory=dict)
+    """Those of the macro whose body is being evaluated."""
+    versions_read: set[bytes] = field(default_factory=set)
+    """The version macros that were asked for, so far."""
 
-def value_of(
-    project: Project,
-    source: Source,
-    node: Node,
-    version: Version,
-    depth: int = 0,
-    bound: dict[bytes, int | None] | None = None,
-) -> int | None:
-    """A condition's value, or None where builds on this version differ. `bound` holds a macro's arguments."""
-    known = version_macros(version)
-
-    def lookup(leaf: Node) -> int | None:
-        if bound and leaf.name in bound:
-            return bound[leaf.name]
-        if leaf.name in _NEVER:
-            return 0
-        if HIP_SWITCH.fullmatch(leaf.name):
-            return 1
-        if leaf.name in _ALWAYS:
+    def value(self, leaf: Node) -> int | None:
+        """Of a name in a condition. None where builds differ."""
+        project, name, is_amd = self.project, leaf.name, self.target.platform is Platform.AMD
+        if name in self.arguments:
+            return self.arguments[name]
+        if is_amd and name in _given(project):
+            return _given(project)[name]
+        if name in _HIP_MACROS or (name in _ROCM_MACROS and not definitions(project, self.source, name)):
+            return self._version(leaf) if is_amd else None
+        if predefined(self.target).get(name):
             return 1 if leaf.kind == "defined" else None
-        if leaf.name in known and (leaf.name.startswith(b"HIP_") or not _follows_version(project, source, leaf.name)):
-            return 1 if leaf.kind == "defined" else known[leaf.name]
-        if depth > 8 or not _follows_version(project, source, leaf.name, leaf.kind == "opaque"):
-            return None
-        possible = []
-        for home, macro in definitions(project, source, leaf.name):
-            taken = [
-                _is_taken(project, home, branch, version, depth + 1)
-                for branch in home.branches.choices(macro.name_offset)
-            ]
+        if switches.is_for_hip(name):
+            return int(is_amd) if self.target.platform is not Platform.NVIDIA else None
+        if name in predefined(self.target) or _is_derived(project, self.source, name, 0):
+            return self._as_defined(leaf)
+        if leaf.kind == "opaque" and definitions(project, self.source, name):
+            return self._as_defined(leaf)
+        is_off = self.target.platform is not Platform.NVIDIA and switches.is_for_nvidia(project, self.source, name)
+        return 0 if is_off else None
+
+    def _version(self, leaf: Node) -> int | None:
+        if leaf.name in _ROCM_MACROS and not _has_rocm_version(self.project, self.source):
+            return None  # it may read as 0 on every version
+        self.versions_read.add(leaf.name)
+        return 1 if leaf.kind == "defined" else (hip_macros(self.version) | rocm_macros(self.version))[leaf.name]
+
+    def _as_defined(self, leaf: Node) -> int | None:
+        arguments = tuple(evaluate(operand, self.value) for operand in leaf.operands)
+        key = (Macros, self.source, self.target, self.version, leaf.kind, leaf.name, arguments)
+        memory = self.project.memory
+        if key not in memory:
+            memory[key] = None, set()  # the answer for a macro whose definition depends on itself
+            inner = replace(self, arguments={}, versions_read=set())
+            memory[key] = inner._by_definitions(leaf, arguments), inner.versions_read
+        value: int | None = memory[key][0]
+        self.versions_read.update(memory[key][1])
+        return value
+
+    def _by_definitions(self, leaf: Node, arguments: tuple[int | None, ...]) -> int | None:
+        """By the project's own `#define` lines. With none in force it is undefined, unless the build steps in."""
+        values, is_sure = set(), False
+        for home, macro in definitions(self.project, self.source, leaf.name):
+            inner = replace(self, source=home)
+            taken = [is_taken(branch, inner.value) for branch in home.branches.choices(macro.name_offset)]
             if 0 not in taken:
-                possible.append((home, macro, None not in taken))
-        if not possible:
-            return 0
-        home, macro, certain = possible[0]
-        if leaf.kind == "defined":
-            return 1 if any(certain for _, _, certain in possible) else None
-        if len(possible) > 1 or not certain:
-            return None
-        arguments = dict(
-            zip(macro.parameters or (), (evaluate(operand, lookup) for operand in leaf.operands), strict=False)
-        )
-        return value_of(project, source, parse_condition(body_of(home, macro)), version, depth + 1, arguments)
+                is_sure |= None not in taken
+                inner = replace(inner, arguments=dict(zip(macro.parameters or (), arguments, strict=False)))
+                values.add(1 if leaf.kind == "defined" else evaluate(parse_condition(home.body(macro)), inner.value))
+        if not is_sure:
+            values.add(None if self._is_set_by_build(leaf.name) else 0)
+        return values.pop() if len(values) == 1 else None
 
-    return evaluate(node, lookup)
-
-
-def body_of(source: Source, macro: Macro) -> bytes:
-    return source.masked[macro.body.start : macro.body.end].strip()
+    def _is_set_by_build(self, name: bytes) -> bool:
+        if self.target.platform is not Platform.AMD:
+            return False
+        if name == b"__CUDACC__":  # HIPIFY renames it
+            return build_files.is_hipified(self.project, self.source)
+        return name not in PLATFORM_MACROS and switches.is_defined_for_hip(self.project, name, False)
 
 
-def _tests_version(project: Project, source: Source, text: bytes, depth: int = 0) -> bool:
-    names = lexing.words(text)
-    return not names.isdisjoint(_VERSION_MACROS) or any(
-        _follows_version(project, source, name, False, depth) for name in names
-    )
+@remembered
+def _given(project: Project) -> dict[bytes, int | None]:
+    """-U turns a macro's branches off. -D says that one build defines it, and so leaves both sides to be checked."""
+    defined = (re.split("[(=]", define)[0].encode() for define in project.settings.defines)
+    known = {*predefined(ANY_AMD), *_HIP_MACROS}
+    return dict.fromkeys((name for name in defined if name not in known and not switches.is_for_hip(name)), None) | {
+        name.encode(): 0 for name in project.settings.undefines
+    }
 
 
-def _follows_version(project: Project, source: Source, name: bytes, is_call: bool = False, depth: int = 0) -> bool:
-    """Whether the project derives this macro from HIP's version. Any other one a build might set as it likes."""
-    found = definitions(project, source, name) if depth < 3 and not name[:1].isdigit() else []
-    if is_call and found:
-        return True
-    for home, macro in found:
+@remembered
+def _is_derived(project: Project, source: Source, name: bytes, depth: int) -> bool:
+    """Whether the project derives this macro from the version or the platform. Any other a build may set at will."""
+    for home, macro in definitions(project, source, name) if depth < 3 else ():
         tests = [other for branch in home.branches.choices(macro.name_offset) for other in [*branch.earlier, branch]]
-        texts = [body_of(home, macro), *(other.directive.condition for other in tests)]
-        if any(_tests_version(project, home, text, depth + 1) for text in texts):
-            return True
+        words = lexing.words(b" ".join([home.body(macro), *(other.directive.condition for other in tests)]))
+        for word in words - {name, b"__cplusplus"}:
+            if word in PLATFORM_MACROS or word in _HIP_MACROS or word in _ROCM_MACROS or switches.is_for_hip(word):
+                return True
+            if switches.is_for_nvidia(project, home, word) or _is_derived(project, home, word, depth + 1):
+                return True
     return False
+
+
+@remembered
+def _has_rocm_version(project: Project, source: Source) -> bool:
+    """A library that was not found may define it too, as PyTorch does."""
+    edges = (edge for path in project.graph.closure(source.path) for edge in project.graph.edges(path))
+    return (
+        any(edge.is_missing or edge.include.name.endswith("rocm_version.h") for edge in edges)
+        or build_files.is_hipified(project, source)
+        or any(switches.is_defined_for_hip(project, name, False) for name in _ROCM_MACROS)
+    )

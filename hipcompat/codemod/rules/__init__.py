@@ -1,4 +1,4 @@
-"""One module for each change in HIP. To add a rule, write its module and list it here."""
+"""A module or a package for each rule, and nothing else. To add one, write it and list it here."""
 
 from hipcompat.codemod.rule import Rule
 from hipcompat.codemod.rules import (
@@ -6,17 +6,28 @@ from hipcompat.codemod.rules import (
     memory_type,
     platform_macro,
     std_include,
+    support_header,
     sync_mask,
     vec_data,
     vec_splat,
     wave_size,
 )
-from hipcompat.errors import unknown
+from hipcompat.errors import HipcompatError, unknown
 from hipcompat.settings import Settings
 
 RULES: dict[str, Rule] = {
     module.RULE.name: module.RULE
-    for module in (vec_data, vec_splat, wave_size, std_include, sync_mask, platform_macro, memory_type, gcn_arch)
+    for module in (
+        vec_data,
+        vec_splat,
+        wave_size,
+        std_include,
+        sync_mask,
+        platform_macro,
+        memory_type,
+        gcn_arch,
+        support_header,
+    )
 }
 
 
@@ -29,4 +40,6 @@ def rule_named(name: str) -> Rule:
 def selected(settings: Settings) -> list[Rule]:
     chosen = set(map(rule_named, RULES if settings.select is None else settings.select))
     chosen -= set(map(rule_named, settings.ignore))
+    if not chosen:
+        raise HipcompatError("every selected rule is also ignored, so nothing would be checked")
     return [rule for rule in RULES.values() if rule in chosen]

@@ -1,10 +1,11 @@
-from hipcompat.codemod.rule import Advice, Rule
-from hipcompat.codemod.rules import members
-from hipcompat.settings import Version
+from hipcompat.codemod.analysis import members
+from hipcompat.codemod.rule import Advice, NoFix, Rule
+from hipcompat.frontend.facts import Fact
+from hipcompat.hip.versions import Version
 
 _ADVICE = Advice(
-    'HIP 6 removed `hipDeviceProp_t::gcnArch`; compare the string `gcnArchName` ("gfx90a:xnack-") instead,'
-    " or test the feature that the number stood for"
+    "HIP 6 removed `hipDeviceProp_t::gcnArch`",
+    NoFix('compare the string `gcnArchName` ("gfx90a:xnack-") instead, or test the feature that the number stood for'),
 )
 
 RULE = Rule(
@@ -18,7 +19,7 @@ RULE = Rule(
     """,
     before="bool is_vega(hipDeviceProp_t p) { return p.gcnArch == 900; }",
     after='bool is_vega(hipDeviceProp_t p) { return strncmp(p.gcnArchName, "gfx900", 6) == 0; }',
-    scan=lambda project, source: members.field_sites(project, source, b"gcnArch"),
+    scan=lambda project, source: members.field_candidates(project, source, Fact.GCN_ARCH),
     advise=lambda *_: _ADVICE,
-    marks=frozenset(["gcnArch"]),
+    marks=frozenset([Fact.GCN_ARCH]),
 )

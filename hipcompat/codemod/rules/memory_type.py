@@ -1,30 +1,31 @@
+from hipcompat.codemod.analysis import members
+from hipcompat.codemod.project import macro_hazards
 from hipcompat.codemod.project.project import Project
 from hipcompat.codemod.project.reach import versions_reaching
-from hipcompat.codemod.rule import Advice, Evidence, Fix, Rule
-from hipcompat.codemod.rules import macro_hazards, members
+from hipcompat.codemod.rule import Advice, Candidate, Evidence, Fix, NoFix, Rule
 from hipcompat.codemod.source.edits import Edit
-from hipcompat.codemod.source.file import Source
+from hipcompat.frontend.facts import Fact
+from hipcompat.hip.versions import Version
 from hipcompat.patterns import regex
-from hipcompat.settings import Version
 
 _RENAMED = "HIP 6 removed `hipPointerAttribute_t::memoryType`, which is `type` from 5.5"
 _FIELDS = regex(rb"(?:memoryType|type|device|devicePointer|hostPointer|isManaged|allocationFlags)\b")
 
 
-def advise(project: Project, source: Source, offset: int, evidence: Evidence) -> Advice:
+def _fix(project: Project, candidate: Candidate, evidence: Evidence) -> Fix | NoFix:
+    source, offset = candidate.source, candidate.offset
     code = source.code_at(offset)
     if not code or (token := code.after(offset)).text != b"memoryType":
-        return Advice(f"{_RENAMED}; here a macro builds the name, so rewrite that macro")
-    if "other" in evidence.words:
-        return Advice(f"{_RENAMED}; this code also serves another struct, so give each its own")
+        return NoFix("here a macro or a template from elsewhere uses the name, so rewrite that")
+    if Fact.OTHER in evidence.facts:
+        return NoFix("this code also serves another struct, so give each its own")
     if quoting := macro_hazards.quoting(project, source, token.span):
-        return Advice(f"{_RENAMED}; {quoting}, so rewrite it by hand")
+        return NoFix(f"{quoting}, so rewrite it by hand")
     enclosing = source.macro_at(offset)
     is_taken = enclosing and b"type" in (enclosing.parameters or ())  # the macro's argument would take its place
     if not is_taken and max(project.settings.min_hip, versions_reaching(project, source, offset)[0]) >= Version(5, 5):
-        return Advice(_RENAMED, Fix((Edit(*token.span, b"type"),)))
-    macro = f"{project.settings.prefix.macro}_MEMORY_TYPE".encode()
-    return Advice(_RENAMED, Fix((Edit(*token.span, macro),), needs_support=True))
+        return Fix((Edit(*token.span, b"type"),))
+    return Fix((Edit(*token.span, f"{project.settings.prefix.macro}_MEMORY_TYPE".encode()),), needs_support=True)
 
 
 RULE = Rule(
@@ -38,8 +39,8 @@ RULE = Rule(
     """,
     before="bool on_gpu(hipPointerAttribute_t a) { return a.memoryType == hipMemoryTypeDevice; }",
     after="bool on_gpu(hipPointerAttribute_t a) { return a.HIPCOMPAT_MEMORY_TYPE == hipMemoryTypeDevice; }",
-    scan=lambda project, source: members.field_sites(project, source, b"memoryType"),
-    advise=advise,
-    marks=frozenset(["memoryType"]),
-    acquits=lambda _, source, site: not all(map(_FIELDS.match, members.uses_of_object(source, site))),
+    scan=lambda project, source: members.field_candidates(project, source, Fact.MEMORY_TYPE),
+    advise=lambda *site: Advice(_RENAMED, _fix(*site)),
+    marks=frozenset([Fact.MEMORY_TYPE]),
+    is_suspect=lambda _, site, __: bool(site.probe) and all(map(_FIELDS.match, members.uses_of_object(site))),
 )

@@ -1,67 +1,117 @@
 import re
 from collections.abc import Iterator
 
-from hipcompat.codemod.project import kinds, vectors
-from hipcompat.codemod.project.project import Project, definitions, flags_for, remembered, uses
-from hipcompat.codemod.project.reach import body_of
-from hipcompat.codemod.rule import Advice, Doubt, Evidence, Probe, Rule, Site
-from hipcompat.codemod.rules import build_flags, namesakes
-from hipcompat.codemod.rules.guards import assuming, is_compiled_from, is_for_nvidia, is_skipped
+from hipcompat.codemod.project import kinds
+from hipcompat.codemod.project.builds import builds_reaching, inclusions
+from hipcompat.codemod.project.compilation import flags_of
+from hipcompat.codemod.project.graph import Edge
+from hipcompat.codemod.project.project import Project, compiled_with, definitions, remembered
+from hipcompat.codemod.project.reach import is_compiled_from
+from hipcompat.codemod.rule import Advice, Candidate, Evidence, NoFix, Probe, Rule
 from hipcompat.codemod.source.code import Span
-from hipcompat.codemod.source.expressions import operands
+from hipcompat.codemod.source.conditions import assuming
+from hipcompat.codemod.source.expressions import is_member_or_qualified, may_be_declared, operands
 from hipcompat.codemod.source.file import Source
+from hipcompat.frontend.facts import Fact
+from hipcompat.hip.names import HIPIFIED_HEADERS, RUNTIME
+from hipcompat.hip.versions import HIP_7, Version
 from hipcompat.patterns import regex
-from hipcompat.settings import Version
 
 _FAMILY = regex(
     rb"__(?<!\w__)(?:syncwarp|(?:shfl(?:_up|_down|_xor)?|ballot|all|any|match_(?:any|all)"
     rb"|reduce_(?:add|min|max|and|or|xor))_sync)\b"
 )
-_SWITCH = b"HIP_DISABLE_WARP_SYNC_BUILTINS"
+_SWITCH = "HIP_DISABLE_WARP_SYNC_BUILTINS"
 _LITERAL = regex(rb"[\s(~-]*(0[xX][\da-fA-F']+|[1-9][\d']*|0)([uUlL]*)[\s)]*")
+_BY_MARK = frozenset([Fact.NARROW_MASK])
 
 
-def scan(project: Project, source: Source) -> Iterator[Site]:
-    if b"_sync" not in source.raw or not _FAMILY.search(source.raw):
-        return
-    if not vectors.can_hold_hip_types(project, source) or _is_switched_off(project, source):
+def scan(project: Project, source: Source) -> Iterator[Candidate]:
+    if b"_sync" not in source.raw or not _FAMILY.search(source.raw) or _is_switched_off(project, source):
         return
     for found in _FAMILY.finditer(source.masked):
-        offset, code = found.start(), source.code_at(found.start())
-        if is_skipped(source, offset, assuming({_SWITCH: 0})) or is_for_nvidia(source, offset):
+        offset, name, code = found.start(), found[0], source.code_at(found.start())
+        if source.is_skipped(offset, assuming({_SWITCH.encode(): 0})):
             continue
-        if offset in _shims(project, source, found[0]):
-            yield Site(offset)
-        elif not code or namesakes.is_member_or_qualified(code, offset) or _is_own(project, source, offset, found[0]):
-            continue
-        elif mask := _mask(source, found.end()):
-            is_wide = _is_wide(project, source, mask)
-            if is_wide is None:
-                yield Site(offset, frozenset(["narrow"]), None if source.splits(mask) else Probe("value", mask))
-            elif not is_wide:
-                yield Site(offset)
-        elif not all(_widths_through_alias(project, source, offset)):
-            yield Site(offset)
+        if _is_macro_name(source, offset, name):
+            yield from [Candidate(source, offset)] if _comes_before_hip(project, source, offset, False, set()) else []
+        elif code and not is_member_or_qualified(code, offset):
+            yield from _candidates(project, source, offset, name)
+
+
+def _candidates(project: Project, source: Source, offset: int, name: bytes) -> Iterator[Candidate]:
+    if _is_function(source, offset):
+        yield Candidate(source, offset, _BY_MARK | {Fact.BREAKS})
+        return
+    mask = _mask(source, offset + len(name))
+    is_wide = _is_wide(project, source, mask) if mask else None
+    if _has_shim(project, source, name):
+        # Only clang knows which function it calls.
+        narrow = [(home, at) for home, at, width in _literals(project, source, mask) if width is False] if mask else []
+        yield Candidate(source, offset, _BY_MARK, also=tuple(narrow[:1]))
+    elif is_wide or (not mask and not source.macro_at(offset)) or _always_gets_shim(project, source, offset, name):
+        return
+    elif is_wide is False:
+        yield Candidate(source, offset)
+    else:
+        probe = Probe("value", mask) if mask and not source.splits(mask) else None
+        yield Candidate(source, offset, _BY_MARK | {Fact.NARROW}, probe)
+
+
+def _is_macro_name(source: Source, offset: int, name: bytes) -> bool:
+    return any(macro.name_offset == offset for macro in source.macros.get(name, ()))
+
+
+def _is_function(source: Source, offset: int) -> bool:
+    code = source.code_at(offset)
+    return bool(code and may_be_declared(code, offset) and not source.scopes_at(offset).function(offset))
 
 
 @remembered
-def _shims(project: Project, source: Source, name: bytes) -> set[int]:
-    """A function in a class or a named namespace hides HIP's, and does not clash with it."""
-    functions = namesakes.shared_declarations(project, source, name)
-    macros = source.macros.get(name, ())
-    return {function.offset for function in functions if not function.owner} | {macro.name_offset for macro in macros}
-
-
-def _is_own(project: Project, source: Source, offset: int, name: bytes) -> bool:
-    """The call goes to a shim, which is the finding. A header can get one from its includers."""
-    return namesakes.is_own(project, source, offset, name) or _includers_have_shim(project, source, name)
-
-
-@remembered
-def _includers_have_shim(project: Project, source: Source, name: bytes) -> bool:
+def _has_shim(project: Project, source: Source, name: bytes) -> bool:
+    """Whether the file, or one that it includes, has a macro or a function of that name for HIP 7."""
     return any(
-        offset in _shims(project, other, name) and is_compiled_from(project, other, offset, RULE.since)
-        for other, offset in uses(project, source, name)
+        (_is_macro_name(other, offset, name) or _is_function(other, offset))
+        and is_compiled_from(project, other, offset, HIP_7)
+        for other in project.graph.sources(source.path)
+        for offset in other.find(name)
+    )
+
+
+def _always_gets_shim(project: Project, source: Source, offset: int, name: bytes) -> bool:
+    """A header can get one from its includers."""
+    if kinds.is_source(source.path) or not any(
+        name in other.raw for other in compiled_with(project, source) if other is not source
+    ):
+        return False
+    mains = {build.main for build in builds_reaching(project, source, offset)} - {source}
+    return bool(mains) and all(_has_shim(project, main, name) for main in mains)
+
+
+def _comes_before_hip(project: Project, source: Source, offset: int, is_read_later: bool, seen: set[Source]) -> bool:
+    """A macro of such a name wrecks HIP's own declaration, unless that has been read already."""
+    edges = [edge for edge in project.graph.edges(source.path) if source.is_live(edge.include)]
+    has_device_code = re.search(rb"__device__|__global__", source.code[Span(0, offset)])
+    if has_device_code or any(_brings_runtime(project, edge, True) for edge in edges if edge.include.start < offset):
+        return False
+    is_read_later |= any(_brings_runtime(project, edge, False) for edge in edges if edge.include.start > offset)
+    outer = [(includer, include) for includer, include in inclusions(project, source) if includer not in seen]
+    seen.add(source)
+    return (is_read_later and not outer) or any(
+        _comes_before_hip(project, includer, include.start, is_read_later, seen) for includer, include in outer
+    )
+
+
+def _brings_runtime(project: Project, edge: Edge, if_unknown: bool) -> bool:
+    inner = (
+        (each for path in project.graph.closure(edge.target) for each in project.graph.edges(path))
+        if edge.target
+        else [edge]
+    )
+    return any(
+        (each.hip_header or HIPIFIED_HEADERS.get(each.include.name)) in (RUNTIME, "hip/hip_fp16.h", "hip/hip_ext.h")
+        or (if_unknown and each.is_missing)
+        for each in inner
     )
 
 
@@ -77,72 +127,69 @@ def _mask(source: Source, name_end: int) -> Span | None:
 
 def _is_wide(project: Project, source: Source, mask: Span) -> bool | None:
     """A literal shows its type, even in a macro that nothing uses. None for any other mask: that takes a parse."""
-    text = source.masked[slice(*mask)]
-    macros = definitions(project, source, text) if not source.macro_at(mask.start) else []
-    bodies = {
-        body_of(home, macro) for home, macro in macros if is_compiled_from(project, home, macro.name_offset, RULE.since)
-    }
-    if len(bodies) == 1:
-        [text] = bodies
+    widths = {width for _, _, width in _literals(project, source, mask)}
+    return None if None in widths else all(widths)
+
+
+def _literals(project: Project, source: Source, mask: Span) -> list[tuple[Source, int, bool | None]]:
+    """The mask itself, or each definition of the macro that it is, and whether that is a wide literal."""
+    text, macro = source.masked[slice(*mask)], source.macro_at(mask.start)
+    found = definitions(project, source, text) if not macro or text not in (macro.parameters or ()) else []
+    bodies = [(home, each.name_offset, home.body(each)) for home, each in found]
+    reached = [each for each in bodies if is_compiled_from(project, *each[:2], HIP_7)] or [(source, mask.start, text)]
+    return [(home, offset, _is_wide_literal(body)) for home, offset, body in reached]
+
+
+def _is_suspect(project: Project, candidate: Candidate, _: Evidence) -> bool:
+    """Whether something in sight suggests a narrow mask."""
+    source, found = candidate.source, _FAMILY.match(candidate.source.masked, candidate.offset)
+    mask = _mask(source, found.end()) if found and not _is_function(source, candidate.offset) else None
+    if not mask:
+        return bool(source.macro_at(candidate.offset))
+    name = re.escape(source.masked[slice(*mask)])
+    is_declared_narrow = re.search(rb"\b(?:unsigned|int|u?int32_t)\s+%s(?!\w)" % name, source.masked)
+    return bool(is_declared_narrow) or any(width is False for _, _, width in _literals(project, source, mask))
+
+
+def _is_wide_literal(text: bytes) -> bool | None:
     if not (literal := _LITERAL.fullmatch(text)):
-        return True if re.fullmatch(rb"__activemask\s*\(\s*\)", text) else None
+        return None
     digits, suffix = literal[1].replace(b"'", b"").lower(), literal[2].lower()
     may_be_unsigned = digits.startswith(b"0x") or b"u" in suffix
     return b"l" in suffix or int(digits, 0) >= 1 << (32 if may_be_unsigned else 31)
 
 
-def _widths_through_alias(project: Project, source: Source, offset: int) -> list[bool | None]:
-    """For `#define SHUFFLE __shfl_sync`: whether each call of `SHUFFLE` has a wide mask."""
-    alias = source.macro_at(offset)
-    if not alias or alias.parameters is not None:
-        return []
-    masks = [(user, _mask(user, start + len(alias.name))) for user, start in uses(project, source, alias.name)]
-    return [_is_wide(project, user, mask) for user, mask in masks if mask]
-
-
 def _is_switched_off(project: Project, source: Source) -> bool:
-    given = (*project.settings.defines, *flags_for(project, source.path).defines)
-    if any(define.partition("=")[0] == _SWITCH.decode() for define in given) or _build_switches_off(project):
-        return True
-    compiled = [path for path in project.graph.includers(source.path) if kinds.is_source(path)]
-    return _defines_switch(project, source) or (
-        bool(compiled) and all(_defines_switch(project, project.read(path)) for path in compiled)
-    )
+    """In every build of the file."""
+    mains = [each for each in map(project.read, project.graph.includers(source.path)) if kinds.is_source(each.path)]
+    return _switches_off(project, source) or (bool(mains) and all(_switches_off(project, main) for main in mains))
 
 
 @remembered
-def _defines_switch(project: Project, source: Source) -> bool:
-    """It has no effect below the include of hip_runtime.h."""
-    return any(
-        is_compiled_from(project, home, macro.name_offset, RULE.since)
+def _switches_off(project: Project, source: Source) -> bool:
+    """By a flag, or by a `#define` above the include of hip_runtime.h."""
+    return all(
+        any(re.match(rf"{_SWITCH}\b", define) for define in (*project.settings.defines, *flags.defines))
+        for flags in flags_of(project, source)
+    ) or any(
+        is_compiled_from(project, home, macro.name_offset, HIP_7)
         and not any(
-            edge.hip_header == "hip/hip_runtime.h" and edge.include.start < macro.name_offset
+            edge.hip_header == RUNTIME and edge.include.start < macro.name_offset
             for edge in project.graph.edges(home.path)
         )
-        for home, macro in definitions(project, source, _SWITCH)
+        for home, macro in definitions(project, source, _SWITCH.encode())
     )
 
 
-@remembered
-def _build_switches_off(project: Project) -> bool:
-    files = map(project.read, filter(kinds.is_build_file, project.tree.listing.files))
-    return any(next(build_flags.definitions_of(project, file, _SWITCH), None) for file in files)
-
-
-def advise(project: Project, source: Source, offset: int, _: Evidence) -> Advice | Doubt:
+def advise(_: Project, candidate: Candidate, evidence: Evidence) -> Advice:
+    source, offset = candidate.source, candidate.offset
     found = _FAMILY.match(source.masked, offset)
-    assert found
-    if offset in _shims(project, source, found[0]):
-        return Advice(
-            f"HIP 7 declares `{found[0].decode()}` itself, and this one clashes with it;"
-            f" keep it for HIP_VERSION_MAJOR < 7 only, or define {_SWITCH.decode()}"
-        )
-    if not _mask(source, found.end()) and False not in _widths_through_alias(project, source, offset):
-        return Doubt("its masks are given where this macro is used; check that they have 64 bits, then suppress it")
-    return Advice(
-        f"HIP 7 rejects a mask of fewer than 64 bits in `{found[0].decode()}`;"
-        " choose between lanes 0-31 alone (0xffffffffull) and every lane (~0ull, __activemask())"
-    )
+    name = f"`{found[0].decode()}`" if found else "the `_sync` function that this leads to"
+    if found and (_is_macro_name(source, offset, found[0]) or evidence.facts & candidate.proofs == {Fact.BREAKS}):
+        keep = f"keep it for HIP_VERSION_MAJOR < 7 only, or define {_SWITCH}"
+        return Advice(f"HIP 7 declares {name} itself, and this one clashes with it", NoFix(keep))
+    choose = "choose between lanes 0-31 alone (0xffffffffull) and every lane (~0ull, __activemask())"
+    return Advice(f"HIP 7 rejects a mask of fewer than 64 bits in {name}", NoFix(choose))
 
 
 RULE = Rule(
@@ -152,11 +199,15 @@ RULE = Rule(
     why="""
     HIP 7 declares `__shfl_sync`, `__ballot_sync`, `__syncwarp` and their kin by default, and they take only 64-bit
     masks. Widening a mask either drops or adds lanes 32 to 63, so only the author can do it. A project's own
-    function or macro by one of these names now clashes with HIP's, unless `HIP_DISABLE_WARP_SYNC_BUILTINS` is defined.
+    function by one of these names can now clash with HIP's, and so does a macro that is defined before HIP's header
+    is read, unless `HIP_DISABLE_WARP_SYNC_BUILTINS` is defined.
     """,
     before="__device__ int first(int x) { return __shfl_sync(0xffffffff, x, 0); }",
     after="__device__ int first(int x) { return __shfl_sync(__activemask(), x, 0); }",
     scan=scan,
     advise=advise,
-    judged_as=7,
+    is_suspect=_is_suspect,
+    explains=regex(
+        r"(?s)^(?=.*(?:ambiguous|redefinition|redeclar|overload|conflicting|follows non-static)).*(?:_sync|__syncwarp)"
+    ),
 )

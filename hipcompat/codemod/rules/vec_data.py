@@ -1,53 +1,84 @@
 import re
 from collections.abc import Iterator
 
-from hipcompat.codemod.project import aliases, vectors
+from hipcompat.codemod.analysis import members, regions
+from hipcompat.codemod.project import aliases, languages, macro_hazards, vectors
 from hipcompat.codemod.project.expansion import landings
-from hipcompat.codemod.project.project import Project
-from hipcompat.codemod.rule import Advice, Evidence, Fix, Probe, Rule, Site
-from hipcompat.codemod.rules import macro_hazards, members
+from hipcompat.codemod.project.project import Project, compiled_with, remembered
+from hipcompat.codemod.project.targets import HIP
+from hipcompat.codemod.rule import Advice, Candidate, Evidence, Fix, NoFix, Probe, Rule
 from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.code import Code, Span
 from hipcompat.codemod.source.edits import Edit, wrap
 from hipcompat.codemod.source.expressions import is_postfix, postfix_start
 from hipcompat.codemod.source.file import Source
 from hipcompat.codemod.source.scopes import outline
+from hipcompat.frontend.facts import Fact
+from hipcompat.hip.versions import Version
 from hipcompat.patterns import regex
-from hipcompat.settings import Version
 
-_PROOFS = frozenset(["data", "vector", "derived", "private", "address-space"])
+_PROOFS = frozenset([Fact.DATA, Fact.VECTOR, Fact.DERIVED, Fact.PRIVATE_BASE, Fact.ADDRESS_SPACE])
 _VECTOR_USE = regex(
     rb"[xyzw]\b.*|data(?:\s*\[\s*[0-3]\s*\]|\.(?:[xyzw]+|[rgba]+|[sS][0-3]+|lo|hi|even|odd|d))?", re.DOTALL
 )
 _NOT_CALLED = regex(rb"data\b(?<!\wdata)(?!\()")
-_IN_MACRO_CALL = regex(rb"\b[A-Z][A-Z\d_]+\((?:[^;\n]*,)?\s*$")
+_FOR_A_MACRO = regex(rb"data(?:(?<=[(,]data)|(?<=[\w,(][ \t]data))[ \t\r]*[,)\n/]")
 _OTHER_SUBSCRIPT = regex(rb"operator\s*\[|HIP_vector_base")
-_POINTER_CAST = regex(rb"\*\s*(?:\)\s*\(?|>\s*\()\s*$")
+_LANE_OR_SWIZZLE = regex(rb"data\s*(?:\[|\.\s*(?:[xyzw]{1,4}|[rgba]{1,4}|[sS][0-3]+|lo|hi|even|odd)\b)")
+_BINDS_REFERENCE = regex(rb"&\s*\w+\s*[=:{(]\s*$")
 _REMOVED = "HIP 7 removed `data` from vectors"
 _BEYOND_THE_MACRO = {
-    "private": "the vector is a private base, so use x, y, z and w or make it public",
-    "address-space": "no macro can keep this pointer's address space, so use x, y, z and w",
-    "arrow-only": "this pointer class has no `*` to match its `->`, so use x, y, z and w",
-    "constant": "this is a constant expression, so use x, y, z and w",
+    Fact.ELSEWHERE: "this uses a template or macro that has it, in a file that is not being checked; fix that file",
+    Fact.PRIVATE_BASE: "the vector is a private base, so use x, y, z and w or make it public",
+    Fact.ADDRESS_SPACE: "no macro can keep this pointer's address space, so use x, y, z and w",
+    Fact.ARROW_ONLY: "this pointer class has no `*` to match its `->`, so use x, y, z and w",
+    Fact.CONSTANT: "this is a constant expression, so use x, y, z and w",
 }
 
 
-def scan(project: Project, source: Source) -> Iterator[Site]:
-    # Most files with the word only call `data()` or have it in prose, and are passed over without masking.
-    lines = [source.raw[max(0, found.start() - 80) : found.start()] for found in _NOT_CALLED.finditer(source.raw)]
-    if lines and source.path.endswith(".c") and not vectors.reaches_vector_name(project, source):
-        return  # vectors have `data` in C++ alone, and a .c file that is built as C++ to use them names them
-    if any(line.rstrip(b" \t")[-1:] in b".>/\r\n" or b"offsetof" in line for line in lines):
-        for site in members.member_sites(project, source, b"data", _PROOFS):
-            code = source.code_at(site.offset)
+def scan(project: Project, source: Source) -> Iterator[Candidate]:
+    unchecked = project.graph.closure(source.path) - project.named
+    if any(_has_member(project, project.read(path)) for path in unchecked):
+        yield from regions.wherever_vectors_arrive(project, source, _PROOFS)
+    if source.path.endswith(".c") and not languages.is_built_for(project, source, HIP):
+        return  # vectors have `data` in C++ alone
+    if _has_member(project, source):
+        for candidate in members.member_candidates(project, source, b"data", _PROOFS):
+            code = source.code_at(candidate.offset)
             # A vector is no aggregate, so a designator is never its member.
-            if site.probe or (code and code.before(code.before(site.offset).start).text not in (b"{", b",")):
-                yield site
-    if lines and vectors.reaches_vector_name(project, source):
-        yield from _sites_with_no_object(project, source)
-        if any(map(_IN_MACRO_CALL.search, lines)):
-            passed = (offset for offset in source.find(b"data") if _names_member_for_macro(project, source, offset))
-            yield from (Site(offset, _PROOFS) for offset in passed)
+            is_designator = code and code.before(code.before(candidate.offset).start).text in (b"{", b",")
+            if (candidate.probe or not is_designator) and _may_meet_vector(project, candidate):
+                yield candidate
+    if _NOT_CALLED.search(source.raw) and vectors.reaches_vector_name(project, source):
+        yield from _with_no_object(project, source)
+        for offset in source.find(b"data") if _FOR_A_MACRO.search(source.raw) else ():
+            macro = source.macro_at(offset)
+            if (macro and source.body(macro) == b"data") or _names_member_for_macro(project, source, offset):
+                yield Candidate(source, offset, _PROOFS)
+
+
+@remembered
+def _has_member(_: Project, source: Source) -> bool:
+    """Most files with the word only call `data()` or have it in prose, and are passed over without masking."""
+    lines = (source.raw[max(0, found.start() - 80) : found.start()] for found in _NOT_CALLED.finditer(source.raw))
+    return not source.is_generated and any(
+        line.rstrip(b" \t")[-1:] in b".>/\r\n" or b"offsetof" in line for line in lines
+    )
+
+
+def _may_meet_vector(project: Project, candidate: Candidate) -> bool:
+    """If nothing that it is compiled with names one, only a header that was not found or a library's user can."""
+    source = candidate.source
+    return (
+        vectors.reaches_vector_name(project, source)
+        or _is_compiled_with_vectors(project, source)
+        or (_is_suspect(project, candidate) and languages.includes_hip(project, source))
+    )
+
+
+@remembered
+def _is_compiled_with_vectors(project: Project, source: Source) -> bool:
+    return any(vectors.names_vector(project, other) for other in compiled_with(project, source))
 
 
 def _names_member_for_macro(project: Project, source: Source, offset: int) -> bool:
@@ -59,7 +90,7 @@ def _names_member_for_macro(project: Project, source: Source, offset: int) -> bo
     return any(Code(home.masked, 0, at).before(at).text in (b".", b"->") for home, at in places)
 
 
-def _sites_with_no_object(project: Project, source: Source) -> Iterator[Site]:
+def _with_no_object(project: Project, source: Source) -> Iterator[Candidate]:
     """`data` in a class that inherits it, and after `::`."""
     heirs = {name for name, meaning in aliases.vector_names(project, source).items() if meaning.is_derived}
     heirs = set(filter(source.mentions, heirs | {b"HIP_vector_type"}))
@@ -72,9 +103,9 @@ def _sites_with_no_object(project: Project, source: Source) -> Iterator[Site]:
         start = postfix_start(code, offset + 4)
         if previous.text == b"::" and start is not None and code.before(start).text == b"using":
             if any(scope.kind == "class" for scope in source.scopes_at(offset).around(offset)):
-                yield Site(offset, _PROOFS, Probe("type", Span(start, previous.start)))
+                yield Candidate(source, offset, _PROOFS, Probe("type", Span(start, previous.start)))
         elif previous.text == b"::":
-            yield Site(offset, _PROOFS)
+            yield Candidate(source, offset, _PROOFS)
         elif (
             heirs
             and not members.offsetof_type(code, offset)
@@ -84,70 +115,77 @@ def _sites_with_no_object(project: Project, source: Source) -> Iterator[Site]:
                 scope.head for scope in source.scopes.around(offset) if scope.kind in ("class", "function")
             )
             if not heirs.isdisjoint(re.findall(rb"(\w+)\s*(?:final\s*)?(?:<[^{]*>\s*)?:", heads)):
-                yield Site(offset, _PROOFS)
+                yield Candidate(source, offset, _PROOFS)
 
 
-def _is_used_as_no_vector(project: Project, source: Source, site: Site) -> bool:
-    """`image.rows` or `block.data[7]` clears the object even where its type comes from a missing header."""
-    if any(b"HIP_vector_" in other.raw for other in project.graph.sources(source.path)):
-        return False  # a project's own vectors can have any rank, and any members
-    return _is_cast_to_pointer(source, site) or not all(
-        map(_VECTOR_USE.fullmatch, members.uses_of_object(source, site))
-    )
+def _is_suspect(project: Project, candidate: Candidate) -> bool:
+    """Whether it is used as a vector's `data` mostly is. `image.rows` or `block.data[7]` nearby speak against that."""
+    if any(b"HIP_vector_" in other.raw for other in project.graph.sources(candidate.source.path)):
+        return bool(candidate.probe)  # a project's own vectors can have any rank, and any members
+    is_typical = _LANE_OR_SWIZZLE.match(candidate.source.masked, candidate.offset)
+    return bool(is_typical) and all(map(_VECTOR_USE.fullmatch, members.uses_of_object(candidate)))
 
 
-def _is_cast_to_pointer(source: Source, site: Site) -> bool:
-    """`(char*)tensor->data`. Clang's native vectors cannot be."""
-    code = source.code_at(site.offset)
-    if not code or not site.probe or site.probe.function != "pointee":
-        return False
-    lead = code.text[max(code.start, site.probe.span.start - 80) : site.probe.span.start]
-    return bool(_POINTER_CAST.search(lead)) and code.after(site.offset + 4).text not in (b"[", b".")
-
-
-def advise(project: Project, source: Source, offset: int, evidence: Evidence) -> Advice:
-    fix = _fix(project, source, offset, evidence)
-    return Advice(f"{_REMOVED}; {fix}") if isinstance(fix, str) else Advice(_REMOVED, fix)
-
-
-def _fix(project: Project, source: Source, offset: int, evidence: Evidence) -> Fix | str:
-    """The fix, or why there is none."""
+def advise(project: Project, candidate: Candidate, evidence: Evidence) -> Advice:
+    source, offset = candidate.source, candidate.offset
+    if reason := next((advice for fact, advice in _BEYOND_THE_MACRO.items() if fact in evidence.facts), None):
+        return Advice(_REMOVED, NoFix(reason))
     code = source.code_at(offset)
-    if not code or code.after(offset).text != b"data" or _names_member_for_macro(project, source, offset):
-        return "here a macro builds the name, so rewrite that macro"
-    member, operator = Span(offset, offset + 4), code.before(offset)
-    is_inherited = operator.text not in (b".", b"->")
-    span = member if is_inherited else members.object_of(code, offset)
-    if obstacle := next((advice for word, advice in _BEYOND_THE_MACRO.items() if word in evidence.words), None):
-        return obstacle
-    if span and members.offsetof_type(code, span.start):
-        return "its offset was that of `x`"
-    if operator.text == b"::":
-        return "no macro can stand in for a qualified name, so use x, y, z and w"
+    if not code or code.after(offset).text != b"data" or _is_named_by_macro(project, source, offset):
+        return Advice(_REMOVED, NoFix("here a macro builds the name, so rewrite that macro"))
+    is_inherited = code.before(offset).text not in (b".", b"->")
+    span = Span(offset, offset + 4) if is_inherited else members.object_of(code, offset)
     if not span or source.splits(span) or b";" in code[span]:
-        return "no macro can take this object as its argument, so name it first"
+        return Advice(_REMOVED, NoFix("no macro can take this object as its argument, so name it first"))
+    if reason := _obstacle(project, source, code, span, offset, evidence):
+        return Advice(_REMOVED, NoFix(reason))
+    return Advice(_REMOVED, _fix(project, source, code, span, offset, evidence))
+
+
+def _is_named_by_macro(project: Project, source: Source, offset: int) -> bool:
+    macro = source.macro_at(offset)
+    return bool(macro and source.body(macro) == b"data") or _names_member_for_macro(project, source, offset)
+
+
+def _obstacle(project: Project, source: Source, code: Code, span: Span, offset: int, evidence: Evidence) -> str | None:
+    """`span` is the object, or for an inherited `data` that name itself."""
+    if members.offsetof_type(code, span.start):
+        return "its offset was that of `x`"
+    if code.before(offset).text == b"::":
+        return "no macro can stand in for a qualified name, so use x, y, z and w"
     if quoting := macro_hazards.quoting(project, source, span):
         return f"{quoting}, so rewrite it by hand"
-    if is_inherited and (not source.scopes_at(offset).function(offset) or _inherits_privately(project, source, offset)):
-        return "this class cannot be viewed as a vector here, so use x, y, z and w"
-    if not is_inherited and macro_hazards.spills(project, source, span, is_postfix):
+    if span.start == offset:
+        is_viewable = source.scopes_at(offset).function(offset) and not _inherits_privately(project, source, offset)
+        return None if is_viewable else "this class cannot be viewed as a vector here, so use x, y, z and w"
+    if macro_hazards.spills(project, source, span, is_postfix):
         return "a macro here can expand to more than the object, so put it in parentheses if that is meant"
+    is_part_of_temporary = Fact.TEMPORARY in evidence.facts and not code[span].endswith((b")", b"}"))
+    if is_part_of_temporary and _BINDS_REFERENCE.search(
+        code.text[max(code.start, span.start - 80) : span.start].rstrip(b"( ")
+    ):
+        return "GCC would not keep this temporary alive for the reference, so name the temporary first"
+    return None
 
-    settings = project.settings
-    is_subscript = code.after(member.end).text == b"["
+
+def _fix(project: Project, source: Source, code: Code, span: Span, offset: int, evidence: Evidence) -> Fix | NoFix:
+    settings, member = project.settings, Span(offset, offset + 4)
     # HIP 7's own `operator[]` is on HIP_vector_type alone, and is not volatile.
     takes_operator = (
-        is_subscript
-        and evidence.words.isdisjoint({"other", "volatile", "no-subscript"})
+        code.after(member.end).text == b"["
+        and not evidence.facts.isdisjoint(_PROOFS)
+        and evidence.facts.isdisjoint({Fact.OTHER, Fact.VOLATILE, Fact.NO_SUBSCRIPT})
         and not source.splits(member)
-        and not (is_inherited and _may_lack_subscript(source, offset))
+        and not (span == member and _may_lack_subscript(source, offset))
     )
     if settings.vec_macro:
         if not takes_operator:
-            return f"{settings.vec_macro} only serves subscripts of plain vectors, so rewrite this use by hand"
+            return NoFix(f"{settings.vec_macro} only serves subscripts of plain vectors, so rewrite this use by hand")
         return Fix(_through_macro(source, code, span, offset, settings.vec_macro.encode(), is_variadic=False))
-    if settings.min_hip >= Version(7) and takes_operator and "vector" in evidence.words and not evidence.generic:
-        return Fix(_rewritten(source, code, span, offset, *((b"(*", b")") if operator.text == b"->" else (b"", b""))))
+    is_plain = Fact.VECTOR in evidence.facts and (evidence.is_final or not source.is_generic(offset))
+    if settings.min_hip >= Version(7) and takes_operator and is_plain:
+        brackets = (b"(*", b")") if code.before(offset).text == b"->" else (b"", b"")
+        return Fix(_rewritten(source, code, span, offset, *brackets))
     macro = f"{settings.prefix.macro}_HIPVEC_ACCESS".encode()
     return Fix(_through_macro(source, code, span, offset, macro, is_variadic=True), needs_support=True)
 
@@ -215,7 +253,8 @@ RULE = Rule(
     after="float lane(float4 v, int i) { return HIPCOMPAT_HIPVEC_ACCESS(v)[i]; }",
     scan=scan,
     advise=advise,
-    marks=frozenset(["data"]),
-    acquits=_is_used_as_no_vector,
+    marks=frozenset([Fact.DATA]),
+    is_suspect=lambda project, candidate, _: _is_suspect(project, candidate),
+    fix_suits_any_type=True,
     in_strings=regex(rb"data\b(?:(?<=\.data)|(?<=->data))(?!\s*\()"),
 )

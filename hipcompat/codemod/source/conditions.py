@@ -2,10 +2,11 @@
 
 import operator
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
 from typing import NamedTuple
 
+from hipcompat.codemod.source.directives import Branch
 from hipcompat.patterns import regex
 
 
@@ -97,3 +98,14 @@ def evaluate(node: Node, lookup: Lookup) -> int | None:
     if None in values or (node.kind in "/%" and values[1] == 0):
         return None
     return int(_ARITHMETIC[node.kind](*values))
+
+
+def is_taken(branch: Branch, lookup: Lookup) -> int | None:
+    """1 or 0 if what `lookup` knows settles it, given that the chain is reached."""
+    *earlier, own = (evaluate(parse_condition(each.directive.condition), lookup) for each in [*branch.earlier, branch])
+    return 0 if own == 0 or any(earlier) else None if own is None or None in earlier else 1
+
+
+def assuming(values: Mapping[bytes, int]) -> Lookup:
+    """Knows these macros alone. 0 stands for one that is not defined."""
+    return lambda leaf: values.get(leaf.name)

@@ -13,6 +13,7 @@ from hipcompat.patterns import regex
 _PARAMETER = regex(
     rb"[\w:]++(?:<.*>)?(?:[\s*&]++[A-Za-z_]\w*+(?:\s*+=.*)?|\s*+[*&]++)|(?:const|unsigned|struct)\b.*", re.DOTALL
 )
+_NO_OPERAND = regex(rb"\A(?:(?!sizeof|not\b)[\w:]++\s++(?!and|or|xor|bit)\w|void\Z)|\A[^[]*;")
 _BUILT_IN_TYPE = regex(rb"(?:void|bool|char|short|int|long|float|double|size_t|u?int\d+_t)\b")
 _NOT_BEFORE_A_CONSTRUCTION = frozenset(b"struct class union operator -> ~ < typedef public".split())
 _FIRST_INITIALIZER = regex(rb":(?<!::)(?!:)\s*+(?=\w++\s*+[({<])")
@@ -20,10 +21,21 @@ _FIRST_INITIALIZER = regex(rb":(?<!::)(?!:)\s*+(?=\w++\s*+[({<])")
 
 def construction_of(source: Source, name: Token) -> tuple[int, Construction] | None:
     """The construction, not of zero, whose type is spelled with `name`, and the offset where clang reports it."""
+    found = _with_one_operand(source, name)
+    return found if found and not is_declaration(source, found[1]) else None
+
+
+def may_construct(source: Source, name: Token) -> bool:
+    """Whatever the names in it mean. Only two words in a row, or a statement, cannot be an operand."""
+    found = _with_one_operand(source, name)
+    return bool(found and not _NO_OPERAND.search(found[1].code[found[1].operand]))
+
+
+def _with_one_operand(source: Source, name: Token) -> tuple[int, Construction] | None:
     code = source.code_at(name.start)
     anchor = _anchor(code, name) if code else None
     found = construction_at(source, anchor) if anchor is not None else None
-    return None if anchor is None or not found or found.is_zero or is_declaration(source, found) else (anchor, found)
+    return None if anchor is None or not found or found.is_zero else (anchor, found)
 
 
 def member_initializers(source: Source) -> Iterator[Construction]:

@@ -17,6 +17,9 @@ class Edit(NamedTuple):
     order: tuple[int, int] = (0, 0)
     """Settles which comes first among edits that start at one offset."""
 
+    def overlaps(self, other: "Edit") -> bool:
+        return self.start < other.end and other.start < self.end
+
 
 def wrap(span: Span, before: bytes, after: bytes, *, cut_before: int = 0, cut_after: int = 0) -> tuple[Edit, Edit]:
     """Brackets `span`, in place of some bytes on either side. Wraps nest properly, even where they share an end."""

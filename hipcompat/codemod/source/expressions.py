@@ -122,6 +122,24 @@ def name_end(code: Code, token: Token) -> int:
     return end
 
 
+def is_member_or_qualified(code: Code, offset: int) -> bool:
+    """As in `a.name`, `a->name` and `a::name`, but not `::name`."""
+    previous = code.before(offset)
+    if previous.text != b"::":
+        return previous.text in (b".", b"->", b"##")
+    return _qualifies(code, code.before(previous.start))
+
+
+def may_be_declared(code: Code, offset: int) -> bool:
+    """False where the name at `offset` can only be a use of something."""
+    previous, following = code.before(offset), code.after(code.after(offset).end)
+    if previous.is_name:
+        return previous.text not in _NEVER_CALLED or previous.text in (b"using", b"typename", b"constexpr")
+    return previous.text in (b"*", b"&", b"&&", b">") or (
+        previous.text in (b",", b"{", b"[") and following.text != b"("
+    )
+
+
 def is_type_name(text: bytes) -> bool:
     return bool(_TYPE_NAME.fullmatch(text))
 

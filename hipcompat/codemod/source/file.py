@@ -9,7 +9,9 @@ from functools import cached_property
 
 from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.code import Code, Span
+from hipcompat.codemod.source.conditions import Lookup, is_taken
 from hipcompat.codemod.source.directives import (
+    Branch,
     Branches,
     Directive,
     Include,
@@ -20,6 +22,9 @@ from hipcompat.codemod.source.directives import (
     read_macro,
 )
 from hipcompat.codemod.source.scopes import Scopes, read_scopes
+from hipcompat.patterns import regex
+
+_LINE_END = regex(rb"\r\n|\n|\r")
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,6 +96,21 @@ class Source:
         if word in self.raw:
             yield from (found.start() for found in lexing.word_pattern(word).finditer(self.masked))
 
+    def has(self, word: bytes) -> bool:
+        return next(self.find(word), None) is not None
+
+    def body(self, macro: Macro) -> bytes:
+        return self.masked[macro.body.start : macro.body.end].strip()
+
+    def opened_by(self, directive: Directive | None) -> Branch | None:
+        """The branch under an `#if`, `#elif` or `#else`. None for any other directive."""
+        around = self.branches.around(directive.end) if directive else []
+        return around[-1] if around and around[-1].directive is directive else None
+
+    def is_skipped(self, offset: int, lookup: Lookup) -> bool:
+        """Whether the preprocessor surely drops `offset`, given what `lookup` knows."""
+        return any(is_taken(branch, lookup) == 0 for branch in self.branches.choices(offset))
+
     def mentions(self, word: bytes) -> bool:
         """Whether `word` is in the file, be it in a comment. Costs no masking."""
         return word in self.raw and bool(lexing.word_pattern(word).search(self.raw))
@@ -131,6 +151,10 @@ class Source:
 
     def line_number(self, offset: int) -> int:
         return max(1, bisect_right(self.line_starts, offset))
+
+    def line_end_near(self, offset: int) -> bytes:
+        found = _LINE_END.search(self.raw, max(0, offset - 2)) or _LINE_END.search(self.raw)
+        return found[0] if found else b"\n"
 
     def line_span(self, offset: int) -> Span:
         """The line that holds `offset`, with its line end."""

@@ -20,6 +20,7 @@ _TEMPLATE_ARGUMENTS = regex(rb"<[^<>]*>")
 _ATTRIBUTE = regex(rb"\b(?:alignas|__attribute__|__declspec|__align__|__launch_bounds__|decltype|noexcept)\s*@")
 _CLASS = regex(rb"\b(?:struct|class|union|enum)\b(?:\s*[A-Z_]+\s*@)?(?P<name>(?:[\w\s`]|::)*+)(?::.*)?$", re.DOTALL)
 _MEMBER_INITIALIZERS = regex(rb"@[\w\s]*:(?!:)(?:[\w\s:`]+@[\s.]*,)*[\w\s:`]+$")
+_LAMBDA_HEAD = regex(rb"(?:(?<![\w\])])\s*\[[^][]*\]|LAMBDA\w*)[\w\s]*\([^;{}]*\)[\w\s]*(?:->[\w\s:<>*&]+)?$")
 _GENERIC = regex(rb"\btemplate\s*<\s*[^>\s]|\]\s*<\s*(?:class|typename)\b|[(,][\w\s]*\bauto\b[\w\s&*.]*[,)]")
 
 
@@ -34,7 +35,7 @@ class Scope:
 
     @cached_property
     def head_start(self) -> int:
-        return statement_start(self.code, self.start, self.parent, self.previous)
+        return _lead_start(self.code, self.start, self.parent, self.previous)
 
     @property
     def head(self) -> bytes:
@@ -65,6 +66,10 @@ class Scope:
             return names[-1] if names else None
         return declared_name(self.head) if self.kind == "function" else None
 
+    @property
+    def is_lambda(self) -> bool:
+        return self.kind in ("block", "initializer") and bool(_LAMBDA_HEAD.search(self.head[-400:]))
+
     @cached_property
     def is_generic(self) -> bool:
         """Whether types inside can depend on template arguments."""
@@ -91,12 +96,26 @@ class Scopes:
         """The outermost function whose body holds `offset`."""
         return next((scope for scope in self.around(offset) if scope.kind == "function"), None)
 
+    def bodies_around(self, offset: int) -> list[Scope]:
+        """Those of the functions and lambdas that hold `offset`, or of the function whose head does."""
+        index = bisect_right(self._starts, offset)
+        following = next((scope for scope in self.all[index : index + 8] if scope.kind == "function"), None)
+        headed = [following] if following and following.head_start <= offset else []
+        return [scope for scope in self.around(offset) if scope.kind == "function" or scope.is_lambda] + headed
+
+    def opens_body(self, offset: int) -> bool:
+        """Whether a brace at `offset` opens statements or members, and not a list of values."""
+        scope = self._last_opened(offset + 1)
+        if not scope or scope.start != offset or scope.kind == "initializer":
+            return False
+        return scope.kind != "block" or b";" in self.code.text[scope.start : scope.end]
+
     def lead(self, offset: int) -> bytes:
         """The statement or declaration that holds `offset`, up to there."""
         previous, scope = None, self._last_opened(offset)
         while scope and scope.end <= offset:
             previous, scope = scope, scope.parent
-        return self.code[Span(statement_start(self.code, offset, scope, previous), offset)]
+        return self.code[Span(_lead_start(self.code, offset, scope, previous), offset)]
 
     def is_generic(self, offset: int) -> bool:
         around = self.around(offset)
@@ -143,7 +162,7 @@ def _start_of(scope: Scope | None) -> int:
     return scope.start if scope else -1
 
 
-def statement_start(code: Code, offset: int, parent: Scope | None, previous: Scope | None) -> int:
+def _lead_start(code: Code, offset: int, parent: Scope | None, previous: Scope | None) -> int:
     # A statement goes on past braces that initialise something, as in `f(T t = {}) : a{1}, b(2)`.
     for _ in range(64):
         floor = min(previous.end, offset) if previous else max(code.start, _start_of(parent) + 1)

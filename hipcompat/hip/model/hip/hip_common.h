@@ -9,6 +9,9 @@
 #ifndef __HIP_PLATFORM_AMD__
 #define __HIP_PLATFORM_AMD__
 #endif
+#if HIP_VERSION_MAJOR < 6
+#define __HIP_PLATFORM_HCC__
+#endif
 
 // While probing, clang reports each use of what is marked with these: see probes.h.
 #ifndef __MODEL_MARK
@@ -39,7 +42,11 @@
 
 #define __HOST_DEVICE__ __host__ __device__
 #define __align__(bytes) __attribute__((aligned(bytes)))
+#ifdef __HIP__
+#define __launch_bounds__(threads, ...) __attribute__((amdgpu_flat_work_group_size(1, threads)))
+#else
 #define __launch_bounds__(...)
+#endif
 
 #ifdef __cplusplus
 #define __MODEL_DEFAULT(value) = value

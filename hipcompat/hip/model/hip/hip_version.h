@@ -1,6 +1,6 @@
 // A model of HIP: enough of its public API that user code gets the right types, as declarations that parse quickly.
-// It has two faces. By default it is HIP 6.2, with the members that 6.0 removed left in so that their uses can be found
-// by type. With -DHIP_VERSION_MAJOR=7 it is HIP 7.1, against which fixes are confirmed.
+// By default it acts as HIP 6.2, with the members that 6.0 removed left in so that their uses can be found by type.
+// With -DHIP_VERSION_MAJOR=7 it acts as HIP 7.1.
 #pragma once
 
 #ifndef HIP_VERSION_MAJOR

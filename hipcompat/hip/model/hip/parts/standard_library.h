@@ -6,10 +6,14 @@
 #define _GLIBCXX_INCLUDE_NEXT_C_HEADERS
 #include <stdlib.h>
 #undef _GLIBCXX_INCLUDE_NEXT_C_HEADERS
-#include <assert.h>
 #include <limits.h>
+#if HIP_VERSION_MAJOR < 7 || defined(__HIP__)
 #include <stdio.h>
+#endif
+#if HIP_VERSION_MAJOR < 7
+#include <assert.h>
 #include <string.h>
+#endif
 #endif
 
 #if defined(__cplusplus) && __has_include(<type_traits>)

@@ -6,7 +6,13 @@
 struct __model_warp_size {
     __device__ operator int() const;
 };
-extern const __device__ __model_warp_size warpSize;
+extern const __device__ __model_warp_size warpSize __MODEL_MARK("warpSize");
+// The compiler's macros are gone too. Read as a run-time value, they show where a constant is needed.
+#undef __AMDGCN_WAVEFRONT_SIZE
+#undef __AMDGCN_WAVEFRONT_SIZE__
+#define __AMDGCN_WAVEFRONT_SIZE (+__model_wave)
+#define __AMDGCN_WAVEFRONT_SIZE__ (+__model_wave)
+extern const __device__ __model_warp_size __model_wave;
 #elif defined(__AMDGCN_WAVEFRONT_SIZE__)
 static constexpr int warpSize __MODEL_MARK("warpSize") = __AMDGCN_WAVEFRONT_SIZE__;
 #else

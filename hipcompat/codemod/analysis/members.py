@@ -1,15 +1,15 @@
-"""What the rules about a removed data member share."""
+"""Finds the uses of a data member by its name, each with a probe that tells whose member it is."""
 
 import re
 from collections.abc import Iterator
 
-from hipcompat.codemod.project import vectors
+from hipcompat.codemod.project import macro_hazards
 from hipcompat.codemod.project.project import Project
-from hipcompat.codemod.rule import Probe, Site
-from hipcompat.codemod.rules import macro_hazards
+from hipcompat.codemod.rule import Candidate, Probe
 from hipcompat.codemod.source.code import Code, Span
 from hipcompat.codemod.source.expressions import postfix_start
 from hipcompat.codemod.source.file import Source
+from hipcompat.frontend.facts import Fact
 from hipcompat.patterns import regex
 
 _OFFSETOF = regex(rb"offsetof\s*\(\s*([^();]*?)\s*,\s*$")
@@ -19,9 +19,9 @@ _HEIR = regex(rb"hip(?:DeviceProp|PointerAttribute)_t\s*[{,]")
 _FURTHEST_REPEAT = 2000
 
 
-def member_sites(project: Project, source: Source, member: bytes, proofs: frozenset[str]) -> Iterator[Site]:
+def member_candidates(project: Project, source: Source, member: bytes, proofs: frozenset[Fact]) -> Iterator[Candidate]:
     """Each `.member` and `->member` that is not a call, and each `offsetof` of it."""
-    latest: dict[bytes, Site] = {}
+    latest: dict[bytes, Candidate] = {}
     has_offsetof = b"offsetof" in source.raw
     for offset in source.find(member):
         code = source.code_at(offset)
@@ -32,16 +32,15 @@ def member_sites(project: Project, source: Source, member: bytes, proofs: frozen
         outer_type = offsetof_type(code, span.start if span else offset) if has_offsetof else None
         if not (outer_type or operator.text in (b".", b"->")) or (macro and member in (macro.parameters or ())):
             continue
-        if not vectors.can_hold_hip_types(project, source):
-            return
         if outer_type:
-            yield Site(
+            yield Candidate(
+                source,
                 offset,
                 proofs,
                 Probe("path", Span(outer_type.start, operator.start)) if span else Probe("type", outer_type),
             )
         elif not span or source.splits(span) or macro_hazards.is_pasted(project, source, span):
-            yield Site(offset, proofs)
+            yield Candidate(source, offset, proofs)
         else:
             spelled = code[Span(span.start, operator.end)]
             earlier = latest.get(spelled) if not macro else None
@@ -49,11 +48,11 @@ def member_sites(project: Project, source: Source, member: bytes, proofs: frozen
                 (earlier.repeats or earlier.offset) if earlier and _is_same_variable(source, earlier, span) else None
             )
             probe = Probe("object" if operator.text == b"." else "pointee", span)
-            latest[spelled] = Site(offset, proofs, probe, repeats)
+            latest[spelled] = Candidate(source, offset, proofs, probe, repeats=repeats)
             yield latest[spelled]
 
 
-def _is_same_variable(source: Source, earlier: Site, span: Span) -> bool:
+def _is_same_variable(source: Source, earlier: Candidate, span: Span) -> bool:
     """Whether nothing since `earlier` can have given the name another meaning. Kernels repeat one for pages."""
     name, between = source.code[span], Span(earlier.offset, span.start)
     if (
@@ -70,17 +69,17 @@ def _is_same_variable(source: Source, earlier: Site, span: Span) -> bool:
     )
 
 
-def field_sites(project: Project, source: Source, member: bytes) -> Iterator[Site]:
-    """For a field of a C struct, whose name is also the word that proves it."""
-    proofs = frozenset([member.decode()])
-    yield from member_sites(project, source, member, proofs)
+def field_candidates(project: Project, source: Source, field: Fact) -> Iterator[Candidate]:
+    """For a field of a C struct, whose name is also the word of its mark."""
+    member, proofs = field.value.encode(), frozenset([field])
+    yield from member_candidates(project, source, member, proofs)
     for offset in source.find(member):
         code = source.code_at(offset)
         previous = code.before(offset).text if code else None
         if code and previous not in (b".", b"->") and not offsetof_type(code, offset):
             may_inherit = any(_HEIR.search(other.raw) for other in project.graph.sources(source.path))
-            if (previous == b"::" or may_inherit) and vectors.can_hold_hip_types(project, source):
-                yield Site(offset, proofs)
+            if previous in (b"::", b"(", b",", b"") or may_inherit:
+                yield Candidate(source, offset, proofs)
 
 
 def object_of(code: Code, member: int) -> Span | None:
@@ -96,8 +95,9 @@ def offsetof_type(code: Code, offset: int) -> Span | None:
     return Span(*found.span(1)) if found else None
 
 
-def uses_of_object(source: Source, site: Site) -> list[bytes]:
+def uses_of_object(site: Candidate) -> list[bytes]:
     """What follows the dot, wherever the site's function uses the same object. Nothing if it may vary in type."""
+    source = site.source
     function = source.scopes.function(site.offset)
     if not site.probe or not function or source.directive_at(site.offset):
         return []

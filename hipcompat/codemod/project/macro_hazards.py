@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 
 from hipcompat.codemod.project.expansion import arguments_for, enclosing_calls, parameter_uses
-from hipcompat.codemod.project.project import Project, definitions, macro_index, remembered
+from hipcompat.codemod.project.project import Project, definitions, remembered
+from hipcompat.codemod.project.reach import versions_reaching
 from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.code import Code, Span, Token
 from hipcompat.codemod.source.file import Source
@@ -71,6 +72,25 @@ def quoting(project: Project, source: Source, span: Span) -> str | None:
     return None
 
 
+def is_dropped(project: Project, source: Source, offset: int) -> bool:
+    """Whether it is in an argument that a macro leaves out in every HIP build, like `b` in `HIP_OR_CUDA(a, b)`."""
+    for name, index in enclosing_calls(source, offset):
+        macros = [
+            each
+            for each in definitions(project, source, name)
+            if versions_reaching(project, each[0], each[1].name_offset)
+        ]
+        kept = (
+            macro.parameters is None
+            or macro.parameters[index : index + 1] == ()
+            or macro.parameters[index] in lexing.words(home.body(macro))
+            for home, macro in macros
+        )
+        if macros and not any(kept):
+            return True
+    return False
+
+
 def is_pasted(project: Project, source: Source, span: Span) -> bool:
     """A probe around such an argument would not survive."""
     calls = enclosing_calls(source, span.start) if _uses_pasting(project, source) else ()
@@ -79,9 +99,10 @@ def is_pasted(project: Project, source: Source, span: Span) -> bool:
 
 @remembered
 def _uses_pasting(project: Project, source: Source) -> bool:
+    project.graph.closure(source.path)  # so that the graph knows their macros
     return any(
         b"##" in _treatment(project, source, name, index, 0)
-        for name in lexing.words(source.masked) & macro_index(project, source).keys()
+        for name in lexing.words(source.masked) & project.graph.defining.keys()
         for _, macro in definitions(project, source, name)
         for index in range(len(macro.parameters or ()))
     )

@@ -36,10 +36,10 @@ _AFTER_A_TEMPLATE_ONLY = frozenset([b"::", b"{", b";", b",", b")", b"...", b""])
 
 def statement_up_to(scopes: Scopes, offset: int) -> bytes:
     """Of a very long one, only the last stretch."""
-    return scopes.code[Span(max(_statement_start(scopes, offset), offset - _LONGEST_LEAD), offset)]
+    return scopes.code[Span(max(statement_start(scopes, offset), offset - _LONGEST_LEAD), offset)]
 
 
-def _statement_start(scopes: Scopes, offset: int) -> int:
+def statement_start(scopes: Scopes, offset: int) -> int:
     """Before any braces of an initialiser or an enumeration that `offset` is in."""
     start = offset - len(scopes.lead(offset))
     for scope in reversed(scopes.around(offset)):
@@ -62,7 +62,7 @@ def needs_constant(source: Source, offset: int) -> bool:
     """Inside a function or a macro's body. Elsewhere nearly every expression must be constant."""
     scopes = source.scopes_at(offset)
     lead = statement_up_to(scopes, offset)
-    start, flat = _statement_start(scopes, offset), open_statement(lead)
+    start, flat = statement_start(scopes, offset), open_statement(lead)
     opening = flat if start == offset - len(lead) else open_statement(scopes.code[Span(start, start + _LONGEST_LEAD)])
     in_class = [scope.kind for scope in scopes.around(offset)[-1:]] == ["class"]
     is_immediate_operand = b"asm" in lead and re.search(

@@ -1,56 +1,66 @@
 """Where a vector may be built from one scalar.
 
-Clang marks every such construction that it parses, so the scan's job is to have the right code parsed, and to
-probe the plainly written ones so that none is lost to an error in silence.
+Clang marks every such construction that it parses. So the scan's job is to have the right code parsed, and to probe
+the plainly written ones, so that none is lost to an error in silence.
 """
 
 import re
 from collections.abc import Iterator
 
-from hipcompat.codemod.project import aliases, kinds, vectors
+from hipcompat.codemod.analysis import regions
+from hipcompat.codemod.project import aliases, kinds, macro_hazards, vectors
 from hipcompat.codemod.project.project import Project, remembered
-from hipcompat.codemod.rule import Probe, Site
-from hipcompat.codemod.rules import macro_hazards
+from hipcompat.codemod.rule import Candidate, Probe
 from hipcompat.codemod.source.code import Code, Span, Token
-from hipcompat.codemod.source.construction_search import construction_of, member_initializers
+from hipcompat.codemod.source.construction_search import construction_of, may_construct, member_initializers
 from hipcompat.codemod.source.constructions import Construction
 from hipcompat.codemod.source.expressions import name_end, operands, postfix_start
 from hipcompat.codemod.source.file import Source
+from hipcompat.frontend.facts import Fact
 from hipcompat.patterns import regex
 
-MARKS = frozenset(["splat", "scalar", "base"])
+MARKS = frozenset([Fact.SPLAT, Fact.SCALAR, Fact.BASE])
 
+_MANY = 200
 _FORWARDERS = b"emplace emplace_back emplace_front make_unique make_shared make_optional".split()
 _BEFORE_BRACKETS = regex(rb"\b[A-Za-z_]\w*+(?=\s*+(?:[(){<]|::|##|>\s*+\(|\w++\s*+[({]))")
+_TEMPLATE = regex(rb"\b(\w++)\s*+<[\w\s:,]*+$")
+_HELD_IN = regex(rb"(?:<[^;{}]*>)?[\s>*&]++([\w\s,]++)[;={(\[]")
 _LATER_VARIABLE = regex(rb"(?:[^;(){}]|\([^;()]*+\)|\{[^;{}]*+\})*?,\s*+\w++\s*+[({]")
 _HANDED_ON = regex(rb"(?:\b(?:std|thrust)::\w+\s*<|\b[A-Z][A-Z0-9_]+\s*\()[^(){}]*$")
-_TEMPLATE = regex(rb"\b(\w++)\s*+<[\w\s:,]*+$")
-_MEMBER_NAMES = regex(rb"(?:<[^;{}]*>)?[\s>]++([\w\s,]++)[;={]")
 
 
-def scan(project: Project, source: Source) -> Iterator[Site]:
+def scan(project: Project, source: Source) -> Iterator[Candidate]:
     sees_vectors = vectors.reaches_vector_name(project, source)
     mentions = list(aliases.mentions(project, source)) if sees_vectors else []
-    has_vectors = sees_vectors and aliases.names_any_vector(project, source)
+    yield from regions.wherever_vectors_arrive(project, source, MARKS, [name.start for name in mentions])
     written = [(name, found) for name in mentions if (found := construction_of(source, name))]
-    places = [name.start for name, _ in written] + [name.start for name in mentions if _may_lead_to_one(source, name)]
-    places += _through_members(project, source) if sees_vectors else ()
-    candidates, generic = _generic_places(source), []
-    if (first := next(candidates, None)) is not None and (has_vectors or source.path in _seen_by_vector_users(project)):
-        generic = [first, *candidates]
-    places += generic
-    forwarding = list(_forwarding_sites(source)) if sees_vectors else []
-    if forwarding and not _handles_vectors(project, source):
-        forwarding = []
-    if (places or forwarding) and vectors.can_hold_hip_types(project, source):
-        yield from forwarding
-        yield from filter(None, (_probed(project, source, name, *found) for name, found in written))
-        probed = {anchor for _, (anchor, _) in written}
-        yield from (Site(at, MARKS) for at in sorted(set(generic) - probed) if _is_given_vector(project, source, at))
-        one_for_each_branch = {
-            (source.is_generic(offset), *source.branches.choices(offset)[-1:]): offset for offset in reversed(places)
-        }
-        yield from (Site(offset, MARKS, sweep=True) for offset in one_for_each_branch.values())
+    yield from filter(None, (_probed(project, source, name, *found) for name, found in written))
+
+    places = [name.start for name in mentions if _may_lead_to_one(source, name)]
+    if sees_vectors:
+        places += _through_members(project, source)
+        yield from _forwarding_calls(project, source)
+    # Of the two tests, the second reads the whole project. That pays only if much of it is being checked.
+    is_unseen = len(project.named) > _MANY and not mentions and source.path not in _seen_by_vector_users(project)
+    generic = iter(()) if is_unseen else _generic_places(source)
+    if (first := next(generic, None)) is not None and (mentions or source.path in _seen_by_vector_users(project)):
+        unprobed = sorted({first, *generic} - {anchor for _, (anchor, _) in written})
+        yield from (Candidate(source, at, MARKS) for at in unprobed if _is_given_vector(project, source, at))
+        places += unprobed
+    yield from regions.around(source, places, MARKS)
+
+
+def _may_lead_to_one(source: Source, name: Token) -> bool:
+    """Here, in a later variable of the same declaration, or in a template or macro that is handed the type."""
+    code = source.code_at(name.start)
+    if not code or may_construct(source, name):
+        return bool(code)
+    following = code.after(name_end(code, name))
+    if following.is_name:
+        return bool(_LATER_VARIABLE.match(code.text, following.end, following.end + 1000))
+    lead = code.text[max(code.start, name.start - 200) : name.start].rpartition(b";")[2]
+    return following.text in (b",", b">", b")") and bool(_HANDED_ON.search(lead))
 
 
 def _is_given_vector(project: Project, source: Source, offset: int) -> bool:
@@ -72,19 +82,7 @@ def _given_vectors_in(project: Project, user: Source) -> set[bytes]:
     return {found[1] for lead in leads if lead.rstrip().endswith((b"<", b",")) and (found := _TEMPLATE.search(lead))}
 
 
-def _may_lead_to_one(source: Source, name: Token) -> bool:
-    """A later variable of the same declaration, or a template or macro that is handed the type, may build one."""
-    code = source.code_at(name.start)
-    if not code:
-        return False
-    following = code.after(name_end(code, name))
-    if following.is_name:
-        return bool(_LATER_VARIABLE.match(code.text, following.end, following.end + 1000))
-    lead = code.text[max(code.start, name.start - 200) : name.start].rpartition(b";")[2]
-    return following.text in (b",", b">", b")") and bool(_HANDED_ON.search(lead))
-
-
-def _probed(project: Project, source: Source, name: Token, anchor: int, found: Construction) -> Site | None:
+def _probed(project: Project, source: Source, name: Token, anchor: int, found: Construction) -> Candidate | None:
     meaning = aliases.meaning(project, source, name.text)
     if not meaning or meaning.is_derived or meaning.is_member or meaning.origin.endswith((b"1", b"base")):
         return None
@@ -93,12 +91,13 @@ def _probed(project: Project, source: Source, name: Token, anchor: int, found: C
         or source.splits(found.operand)
         or macro_hazards.is_pasted(project, source, found.operand)
     ):
-        return Site(anchor, MARKS)
+        return Candidate(source, anchor, MARKS)
     # `HIP_vector_type<T, 4>(1)` is one whatever T is, so it needs no instantiation.
     spelled = found.code[Span(name.start, name_end(found.code, name))]
     is_open = source.is_generic(anchor) and re.fullmatch(rb"\w+\s*<.*,\s*+(?!1u?\s*>).*>", spelled)
     is_certain = is_open and aliases.is_always_vector(project, source, name.text, source.scopes.around(anchor))
-    return Site(anchor, MARKS | {"narrow", "64-bit"} if is_certain else MARKS, Probe("value", found.operand))
+    proofs = MARKS | {Fact.NARROW, Fact.WIDE} if is_certain else MARKS
+    return Candidate(source, anchor, proofs, Probe("value", found.operand))
 
 
 def is_list(project: Project, source: Source, found: Construction) -> bool:
@@ -106,41 +105,44 @@ def is_list(project: Project, source: Source, found: Construction) -> bool:
     return found.code[found.operand].endswith(b"...") or macro_hazards.may_be_several(project, source, found.operand)
 
 
-def _forwarding_sites(source: Source) -> Iterator[Site]:
+def _forwarding_calls(project: Project, source: Source) -> Iterator[Candidate]:
+    """Clang reports what a library's template does only for its first call. A probe tells the calls apart."""
     for offset in (offset for name in _FORWARDERS for offset in source.find(name)):
         code = source.code_at(offset)
         if not code or (opener := code.after(name_end(code, code.after(offset)))).text != b"(":
             continue
         found = operands(code, opener.start)
-        if len(found) == 1 and not code[found[0]].endswith((b"...", b"}")) and not source.splits(found[0]):
+        if len(found) != 1 or code[found[0]].endswith((b"...", b"}")) or source.splits(found[0]):
+            continue
+        if _handles_vectors(project, source):
             anchor = offset if code.before(offset).text != b"::" else postfix_start(code, opener.start)
-            yield Site(anchor or offset, MARKS, Probe("forwarded", found[0]))
+            yield Candidate(source, anchor or offset, MARKS, Probe("forwarded", found[0]))
 
 
 def _through_members(project: Project, source: Source) -> list[int]:
     """Where the type is not named, since it is that of a member or of some expression."""
-    places = [
-        found.start for found in member_initializers(source) if found.code[found.name] in _members(project, source)
-    ]
+    places = [each.start for each in member_initializers(source) if each.code[each.name] in _holders(project, source)]
     deduced = [at for at in source.find(b"decltype") if construction_of(source, Token(b"decltype", at, at + 8))]
     return places + deduced if deduced and _handles_vectors(project, source) else places
 
 
+@remembered
 def _handles_vectors(project: Project, source: Source) -> bool:
-    """By their type's name, or by that of a member which holds some."""
-    return aliases.names_any_vector(project, source) or any(map(source.mentions, _members(project, source)))
+    """By their type's name, or by that of a member or a function which holds some."""
+    return aliases.names_any_vector(project, source) or any(map(source.mentions, _holders(project, source)))
 
 
 @remembered
-def _members(project: Project, source: Source) -> set[bytes]:
-    return set().union(*(_declared_members(project, other) for other in project.graph.sources(source.path)))
+def _holders(project: Project, source: Source) -> set[bytes]:
+    return set().union(*(_declared_holders(project, other) for other in project.graph.sources(source.path)))
 
 
 @remembered
-def _declared_members(project: Project, source: Source) -> set[bytes]:
-    declarations = (_MEMBER_NAMES.match(source.masked, token.end) for token in aliases.mentions(project, source))
-    outside_functions = (found for found in declarations if found and not source.scopes.function(found.start()))
-    return {name for found in outside_functions for name in re.findall(rb"\w+", found[1])}
+def _declared_holders(project: Project, source: Source) -> set[bytes]:
+    declarations = (_HELD_IN.match(source.masked, token.end) for token in aliases.mentions(project, source))
+    at_top = (found for found in declarations if found and not source.scopes.function(found.start()))
+    outside_parameters = (found for found in at_top if b"(" not in source.scopes.lead(found.start()))
+    return {name for found in outside_parameters for name in re.findall(rb"\w+", found[1])} - {b"operator", b"const"}
 
 
 def _generic_places(source: Source) -> Iterator[int]:
@@ -175,5 +177,4 @@ def _seen_by_vector_users(project: Project) -> frozenset[str]:
     naming = [source for source in map(project.read, paths) if vectors.names_vector(project, source)]
     aliasing = [source.path for source in naming if aliases.vector_names(project, source)]
     naming += map(project.read, project.graph.includers(*aliasing))
-    users = (source for source in naming if aliases.names_any_vector(project, source))
-    return frozenset().union(*(project.graph.closure(source.path) for source in users))
+    return frozenset(project.graph.spread(each.path for each in naming if aliases.names_any_vector(project, each)))

@@ -1,0 +1,181 @@
+"""Has clang prove or clear each candidate. Only what is still open goes on to the next round of parses."""
+
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from hipcompat.codemod.analysis import attribution, planning, reasons
+from hipcompat.codemod.analysis.planning import Plan
+from hipcompat.codemod.analysis.run_unit import Answer, NewError, run_unit
+from hipcompat.codemod.analysis.search import Attempt, Search
+from hipcompat.codemod.analysis.units import Unit
+from hipcompat.codemod.analysis.workers import precompile_for, run_units
+from hipcompat.codemod.project import kinds
+from hipcompat.codemod.project.project import Project
+from hipcompat.codemod.results import Progress
+from hipcompat.codemod.rule import Candidate, Doubt, Evidence, Resolution, Rule
+from hipcompat.codemod.source.file import Source
+from hipcompat.frontend.facts import Fact
+from hipcompat.frontend.parsing import Place
+from hipcompat.frontend.workers import Failure
+from hipcompat.hip.versions import HIP_6, HIP_7
+
+
+@dataclass
+class Resolver:
+    project: Project
+    rules: list[Rule]
+    is_wanted: Callable[[Rule, Source, int], bool]
+    """Whether a site that no scan foresaw is to be reported."""
+    progress: Progress
+    failures: dict[str, str] = field(default_factory=dict)
+    """The files that could not be parsed at all."""
+    _searches: list[Search] = field(default_factory=list)
+    _at: dict[Place, list[Search]] = field(default_factory=dict)
+    _parsed: list[Unit] = field(default_factory=list)
+
+    def run(self, questions: list[Resolution]) -> list[Resolution]:
+        """Those that are proven have `proven_in`, and await their rule's advice. The rest have their verdict."""
+        project = self.project
+        for question in questions:
+            self._add(question.rule, question.candidate)
+        self._parse(planning.own_files(project, self._open(), share=True))
+        disturbed = [search for search in self._open() if reasons.was_disturbed(project, search)]
+        self._parse(planning.own_files(project, disturbed, share=False), alone=True)
+        self._parse(planning.other_configurations(project, self._open()))
+        while self._parse(planning.users(project, [each for each in self._open() if _needs_users(project, each)])):
+            pass
+        optional = [search for search in self._searches if search.candidate.extent == "optional region"]
+        self._parse(planning.optional_regions(project, optional, self._parsed))
+        return list(self._resolutions())
+
+    def _add(self, rule: Rule, candidate: Candidate) -> Search:
+        path = candidate.source.path
+        earlier = self._at.get(Place(path, candidate.repeats), ()) if candidate.repeats is not None else ()
+        if leader := next((search for search in earlier if search.rule is rule), None):
+            leader.repeats.append(Resolution(rule, candidate))
+            return leader
+        self._searches.append(search := Search(rule, candidate))
+        if search.is_site:
+            self._at.setdefault(Place(path, candidate.offset), []).append(search)
+        return search
+
+    def _open(self) -> list[Search]:
+        return [
+            each
+            for each in self._searches
+            if not each.proven_in
+            and each.candidate.extent != "optional region"
+            and each.source.path not in self.failures
+        ]
+
+    def _parse(self, plan: Plan, *, alone: bool = False) -> bool:
+        """Returns whether there was anything to parse."""
+        if alone:
+            for unit in plan.searches:
+                unit.is_alone = True
+        else:
+            planning.attach_to_planned_units(plan, [search for search in self._open() if search.is_generic])
+        asked = {unit: searches for unit, searches in plan.searches.items() if searches}
+        versions = {unit: {HIP_7 if each.rule.explains else HIP_6 for each in asked[unit]} for unit in asked}
+        precompile_for(self.project, (unit.on(version) for unit in asked for version in sorted(versions[unit])))
+        answers = run_units(
+            self.project, lambda unit: run_unit(self.project, unit, asked[unit]), list(asked), "Parsing", self.progress
+        )
+        for unit, answer in answers.items():
+            for search in asked[unit]:
+                search.attempts.append(Attempt(unit, None if isinstance(answer, Failure) else answer))
+            if not isinstance(answer, Failure):
+                self._parsed.append(unit)
+                self._read(unit, asked[unit], answer)
+            elif any(search.source is unit.build.main for search in asked[unit]):
+                self.failures[unit.build.main.path] = answer.message
+        return bool(asked)
+
+    def _read(self, unit: Unit, asked: list[Search], answer: Answer) -> None:
+        for index, search in enumerate(asked):
+            search.add(unit, answer.probes.get(index, Evidence()))
+            bodies = {offset for path, offset in answer.device_bodies if path == search.source.path}
+            search.add(unit, Evidence({Fact.PARSED}, device_bodies=bodies))
+            if search.rule.explains and reasons.has_broken_head(search, answer):
+                search.evidence.facts.add(Fact.UNKNOWN_QUALIFIER)
+        for place, evidence in answer.marks.items():
+            for rule in (rule for rule in self.rules if evidence.facts & rule.marks):
+                self._adopt(rule, place, rule.marks)
+            for search in self._at.get(place, ()):
+                if search.rule.explains or evidence.facts & search.candidate.proofs:
+                    search.add(unit, evidence)
+        for error in answer.new_errors:
+            for search in self._causes(error, answer):
+                elsewhere = answer.marks.get(Place(search.source.path, search.offset), Evidence()).facts
+                search.add(unit, Evidence({Fact.BREAKS, *elsewhere}, errors=[error.text]))
+
+    def _adopt(self, rule: Rule, place: Place, proofs: frozenset[Fact]) -> Search | None:
+        """The rule's search at a place. If no scan foresaw a site there, a new one."""
+        known = next((search for search in self._at.get(place, ()) if search.rule is rule), None)
+        source = self.project.read(place.path)
+        if known or place.path not in self.project.named or not self.is_wanted(rule, source, place.offset):
+            return known
+        return self._add(rule, Candidate(source, place.offset, proofs))
+
+    def _causes(self, error: NewError, answer: Answer) -> Iterator[Search]:
+        """The sites behind an error that only the new HIP has."""
+        for rule in (rule for rule in self.rules if rule.explains and rule.explains.search(error.text)):
+            sites = {
+                place: search.candidate.readers
+                for place, searches in self._at.items()
+                for search in searches
+                if search.rule is rule and (place in answer.marks or place in error.places)
+            }
+            sites |= {place: () for place, each in answer.marks.items() if rule.read_marks & each.facts} | sites
+            for place in attribution.causes(self.project, error.places, sites, answer.expansions):
+                if search := self._adopt(rule, place, frozenset([Fact.BREAKS])):
+                    yield search
+
+    def _resolutions(self) -> Iterator[Resolution]:
+        proven = {_line_of(each): each.proven_in for each in self._searches if each.proven_in and each.is_site}
+        sites: dict[tuple[Rule, Source, int], Resolution] = {}
+        for search in self._searches:
+            if search.source.path in self.failures:
+                continue
+            search.explanation = _explain(search)
+            if not search.proven_in:
+                search.verdict = reasons.verdict_without_proof(self.project, search)
+            is_unused = search.is_generic and not search.types_seen and isinstance(search.verdict, Doubt)
+            if is_unused and search.rule.fix_suits_any_type and _line_of(search) in proven:
+                search.proven_in, search.explanation = proven[_line_of(search)], "it shares a line with a proven site"
+            if not search.is_site:
+                yield search
+                continue
+            for repeat in search.repeats:
+                repeat.evidence.add(search.evidence)
+                repeat.evidence.is_final, repeat.proven_in = search.evidence.is_final, search.proven_in
+                repeat.verdict, repeat.explanation = search.verdict, search.explanation
+            for each in (search, *search.repeats):
+                # A repeat that clang marked has a later search of its own, which proves it whatever the first says.
+                if (known := sites.get((each.rule, each.source, each.offset))) and known.proven_in:
+                    known.evidence.add(each.evidence)
+                else:
+                    sites[each.rule, each.source, each.offset] = each
+        yield from sites.values()
+
+
+def _line_of(search: Search) -> tuple[Rule, Source, int]:
+    return search.rule, search.source, search.source.line_number(search.offset)
+
+
+def _needs_users(project: Project, search: Search) -> bool:
+    if search.evidence.is_final or search.candidate.build:
+        return False
+    if search.is_generic:
+        return project.settings.thorough or not search.is_site or search.is_suspect(project)
+    return not kinds.is_source(search.source.path) and reasons.lacks_declarations(project, search)
+
+
+def _explain(search: Search) -> str:
+    build = search.proven_in or (search.attempts[-1].unit.build if search.attempts else None)
+    if not build:
+        return "no build comes to it"
+    facts = ", ".join(sorted(fact.value for fact in search.evidence.facts - {Fact.PARSED}))
+    path = build.main.path.removeprefix(os.getcwd() + os.sep)
+    return f"clang says {facts or 'nothing of it'} in {path}, with flags {build.flags.origin}"

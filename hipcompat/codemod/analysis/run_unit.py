@@ -1,0 +1,229 @@
+"""Parses one unit with its probes in place, and turns clang's diagnostics into facts. Runs in a worker."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from hipcompat.codemod.analysis import units
+from hipcompat.codemod.analysis.attribution import construction_sites
+from hipcompat.codemod.analysis.units import Unit
+from hipcompat.codemod.analysis.workers import precompiled_for
+from hipcompat.codemod.project import aliases
+from hipcompat.codemod.project.project import Project
+from hipcompat.codemod.rule import Candidate, Evidence, Probe, Resolution
+from hipcompat.codemod.source.edits import Edit, Rewrite, wrap
+from hipcompat.frontend.facts import CONSTRUCTION, Fact
+from hipcompat.frontend.parsing import Class, ClassQuery, Diagnostic, Place, parse
+from hipcompat.hip import MODEL
+from hipcompat.hip.versions import HIP_6, HIP_7
+
+_FACT = re.compile(r"hipcompat:([\w-]+)$")
+_MISSING = re.compile(r"'(.*)' file not found")
+_VECTOR_TEMPLATES = ("HIP_vector_type", "HIP_vector_base")
+_SIDE_PROBE = b' static_assert(sizeof(::hipcompat_probe::side()), "");'
+
+
+class Error(NamedTuple):
+    place: Place
+    message: str
+
+
+class NewError(NamedTuple):
+    """One that only the new HIP has."""
+
+    places: tuple[Place, ...]
+    """Its own, then those that its notes point to."""
+    text: str
+    """The message and the notes."""
+
+
+@dataclass
+class Answer:
+    """Places are in the text on disk."""
+
+    probes: dict[int, Evidence] = field(default_factory=dict)
+    """By index among the resolutions that were asked about."""
+    marks: dict[Place, Evidence] = field(default_factory=dict)
+    expansions: dict[Place, set[Place]] = field(default_factory=dict)
+    """For a mark in a macro, where the macro is used."""
+    device_bodies: set[Place] = field(default_factory=set)
+    errors: list[Error] = field(default_factory=list)
+    new_errors: list[NewError] = field(default_factory=list)
+    missing: list[str] = field(default_factory=list)
+
+
+def run_unit(project: Project, unit: Unit, asked: Sequence[Resolution]) -> Answer:
+    """On the old HIP. For a rule that compares, on the new one first: with no error there, there is no difference."""
+    reader = _Reader(project, unit, [each.candidate for each in asked])
+    compared = [each for each in asked if each.rule.explains]
+    for each in compared if unit.is_cxx else ():
+        reader.add_side_probes(each.candidate)
+    rewrites = reader.rewrites = units.rewrites(project, unit, reader.edits)
+
+    def parse_on(variant: Unit) -> list[Diagnostic]:
+        prelude = units.strictly() if compared else b""
+        request = units.request(project, variant, rewrites, precompiled_for(project, variant), prelude)
+        parsed = parse(replace(request, class_queries=tuple(queries)))
+        classes.update(parsed.classes)
+        return parsed.diagnostics
+
+    classes: dict[ClassQuery, Class] = {}
+    queries = reader.class_queries()
+    new = parse_on(unit.on(HIP_7)) if compared else []
+    has_errors = any(each.is_error and not _MISSING.match(each.message) for each in new)
+    old = parse_on(unit.on(HIP_6)) if has_errors or len(compared) < len(asked) else []
+    reader.read(old)
+    reader.read([each for each in new if not each.is_error or _MISSING.match(each.message)])
+    reader.read_new_errors(old, new)
+    for query, found in classes.items():
+        reader.read_class(queries[query], found)
+    return reader.finish()
+
+
+@dataclass
+class _Reader:
+    project: Project
+    unit: Unit
+    candidates: list[Candidate]
+    edits: dict[str, list[Edit]] = field(default_factory=dict)
+    rewrites: dict[str, Rewrite] = field(default_factory=dict)
+    answer: Answer = field(default_factory=Answer)
+    _askers: dict[tuple[str, Edit], list[int]] = field(default_factory=dict)
+    _trace: list[Place] | None = None
+    """The latest instantiation's. Clang prints a trace only with the first diagnostic in it, so once there has been
+    one, a diagnostic with no trace may come from an instantiation too."""
+    _traced: Place | None = None
+
+    def __post_init__(self) -> None:
+        for index, candidate in enumerate(self.candidates if self.unit.is_cxx else ()):
+            for edit in _wrapping(candidate.probe) if candidate.probe else ():
+                self.edits.setdefault(candidate.source.path, []).append(edit)
+                self._askers.setdefault((candidate.source.path, edit), []).append(index)
+
+    def add_side_probes(self, candidate: Candidate) -> None:
+        source = candidate.source
+        for offset in (candidate.offset, *candidate.readers):
+            for body in source.scopes_at(offset).bodies_around(offset):
+                self.edits.setdefault(source.path, []).append(
+                    Edit(body.start + 1, body.start + 1, _SIDE_PROBE, (-3, 0))
+                )
+
+    def class_queries(self) -> dict[ClassQuery, int]:
+        """`HIP_vector_type<T, 4>` is a vector, and `Array<T, 4>` is not, whether or not anything instantiates them."""
+        queries = {}
+        for index, (source, offset, _, probe, *_) in enumerate(self.candidates if self.unit.is_cxx else ()):
+            if probe and probe.function in ("object", "pointee") and source.scopes.is_generic(offset):
+                closer = self.rewrites[source.path].written_at.get(_wrapping(probe)[1])
+                if closer is not None and not source.directive_at(offset):
+                    queries[ClassQuery(Place(source.path, closer), probe.function == "pointee")] = index
+        return queries
+
+    def read(self, diagnostics: list[Diagnostic]) -> None:
+        self._trace = None
+        for diagnostic in diagnostics:
+            trace = self._trace_of(diagnostic)
+            if missing := _MISSING.match(diagnostic.message):
+                self.answer.missing.append(missing[1].removeprefix(MODEL + os.sep))
+            elif diagnostic.is_error:
+                self._read_error(diagnostic, trace)
+            elif found := _FACT.search(diagnostic.message):
+                for evidence in self._subjects(diagnostic, Fact(found[1]), trace):
+                    evidence.facts.add(Fact(found[1]))
+                    evidence.is_final |= self._trace is None
+                    evidence.users.update(step.path for step in trace)
+
+    def read_new_errors(self, old: list[Diagnostic], new: list[Diagnostic]) -> None:
+        """A message can differ just by naming a type, so an error counts as old if one was at its place."""
+        known = {(each.place, each.use) for each in old if each.is_error}
+        for each in new:
+            if each.is_error and (each.place, each.use) not in known and not _MISSING.match(each.message):
+                places = units.original_places(self.rewrites, [each.place, each.use, *(n.place for n in each.notes)])
+                text = "\n".join([each.message, *(note.message for note in each.notes)])
+                self.answer.new_errors += [NewError(tuple(places), text)] if places else []
+
+    def read_class(self, index: int, found: Class) -> None:
+        candidate, known = self.candidates[index], self.answer.probes.get(index, Evidence())
+        if known.is_final or known.facts & candidate.proofs:
+            return
+        fact = None
+        if found.name in _VECTOR_TEMPLATES:
+            fact = Fact.VECTOR if found.name == _VECTOR_TEMPLATES[0] else Fact.DERIVED
+        elif not found.members and not found.bases:
+            is_vector = aliases.is_always_vector(self.project, self.unit.build.main, os.fsencode(found.name))
+            fact = Fact.VECTOR if is_vector else None
+        elif candidate.source.code.after(candidate.offset).text.decode() in found.members:
+            fact = Fact.OTHER
+        elif set(found.bases) & set(_VECTOR_TEMPLATES):
+            fact = Fact.DERIVED
+        if fact:
+            self.answer.probes[index] = Evidence({fact}, is_final=True)
+
+    def finish(self) -> Answer:
+        self.answer.errors.sort()
+        for evidence in self.answer.marks.values():
+            if Fact.ZERO in evidence.facts and Fact.SPLAT not in evidence.facts:
+                evidence.facts.discard(Fact.SCALAR)
+        return self.answer
+
+    def _trace_of(self, diagnostic: Diagnostic) -> list[Place]:
+        requests = [
+            note.place for note in diagnostic.notes if note.message.endswith(("requested here", "required here"))
+        ]
+        if requests:
+            self._trace, self._traced = units.original_places(self.rewrites, requests), diagnostic.use
+            return self._trace
+        # Only where the call is what gets reported does it pay to work out whether the latest trace still holds.
+        if self._trace and self._traced and diagnostic.use.path not in self.project.named:
+            places = units.original_places(self.rewrites, [self._traced, diagnostic.use])
+            functions = {self.project.read(path).scopes.function(offset) for path, offset in places}
+            if len(places) == 2 and len(functions) == 1 and None not in functions:
+                return self._trace
+        return []
+
+    def _read_error(self, diagnostic: Diagnostic, trace: list[Place]) -> None:
+        places = {*units.original_places(self.rewrites, [diagnostic.place, diagnostic.use]), *trace[:1]}
+        self.answer.errors += [Error(place, diagnostic.message) for place in places]
+        for note in diagnostic.notes if "constant expression" in diagnostic.message else ():
+            for evidence in self._probes_at(note.place) or ():
+                evidence.facts.add(Fact.CONSTANT)
+
+    def _probes_at(self, place: Place) -> list[Evidence] | None:
+        """None if the text there is the project's own."""
+        edit = self.rewrites[place.path].backward(place.offset)[1] if place.path in self.rewrites else None
+        askers = self._askers.get((place.path, edit), ()) if edit else None
+        return None if askers is None else [self.answer.probes.setdefault(index, Evidence()) for index in askers]
+
+    def _subjects(self, diagnostic: Diagnostic, fact: Fact, trace: list[Place]) -> list[Evidence]:
+        """The probes that a warning comes from, or else the sites of its mark."""
+        if fact is Fact.DEVICE:
+            bodies = units.original_places(self.rewrites, [diagnostic.place])
+            self.answer.device_bodies.update(Place(path, offset - 1) for path, offset in bodies)
+            return []
+        if fact not in CONSTRUCTION and (probes := self._probes_at(diagnostic.place)) is not None:
+            return probes
+        path = diagnostic.place.path
+        if path.startswith(MODEL) or (path in self.rewrites and self.project.read(path).is_generated):
+            return []  # the model and the support header mean what they do
+        expansions = [note.place for note in reversed(diagnostic.notes) if note.message.startswith("expanded from")]
+        steps = units.original_places(self.rewrites, [diagnostic.place, *expansions, diagnostic.use])
+        sites = construction_sites(self.project, self.unit.build.main, steps) if fact in CONSTRUCTION else steps[:1]
+        if named := [site for site in sites if site.path in self.project.named]:
+            for site in named if steps[-1] not in named else ():
+                self.answer.expansions.setdefault(site, set()).add(steps[-1])
+            return [self.answer.marks.setdefault(site, Evidence()) for site in named]
+        # What happens inside a library's template or macro is the business of the code that uses it.
+        for use in [place for place in (*steps, *trace) if place.path in self.project.named][:1]:
+            self.answer.marks.setdefault(use, Evidence()).facts.add(Fact.ELSEWHERE)
+            return [self.answer.marks[use]]
+        return []
+
+
+def _wrapping(probe: Probe) -> tuple[Edit, Edit]:
+    if probe.function == "type":
+        return wrap(probe.span, b" HIPCOMPAT_PROBE_TYPE(::hipcompat_probe::object, ", b")")
+    if probe.function == "path":  # offsetof(Outer, inner.member) becomes offsetof(Inner, member)
+        return wrap(probe.span, b" HIPCOMPAT_PROBE_PATH(::hipcompat_probe::object, ", b"),", cut_after=1)
+    number = b"<%d>" % probe.span.start if probe.function == "forwarded" else b""
+    return wrap(probe.span, b" ::hipcompat_probe::%s%s(" % (probe.function.encode(), number), b")")

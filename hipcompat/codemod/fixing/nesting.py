@@ -1,0 +1,64 @@
+"""The places where no header may be read for the first time: inside braces, `#pragma pack` and their like."""
+
+import re
+
+from hipcompat.codemod.project.graph import Edge
+from hipcompat.codemod.project.project import Project, definitions, remembered
+from hipcompat.codemod.source.file import Source
+from hipcompat.patterns import regex
+
+_PRAGMA = regex(
+    rb"#[ \t]*pragma[ \t]+(?:(?P<opens>pack[ \t]*\([ \t]*(?:push|\d)|GCC visibility push|clang attribute push"
+    rb"|clang force_cuda_host_device begin|omp (?:begin )?declare target[ \t\r]*$)"
+    rb"|pack[ \t]*\([ \t]*(?:pop|\))|GCC visibility pop|clang attribute pop|clang force_cuda_host_device end"
+    rb"|omp end declare target)",
+    re.MULTILINE,
+)
+
+
+def is_nested_at(project: Project, source: Source, offset: int) -> bool:
+    """Be it by the file's own text, by a macro, or by an include such as `namespace_begin.h`."""
+    has_code = source.code.after(0).start < offset
+    return bool(has_code and source.scopes.around(offset)) or _depth(project, source, offset) > 0
+
+
+def changes_nesting(project: Project, edge: Edge) -> bool:
+    return bool(edge.target and _left_open(project, project.read(edge.target)))
+
+
+def _depth(project: Project, source: Source, offset: int) -> int:
+    depth = 0
+    for at, step in _steps(project, source):
+        if at < offset:
+            depth = max(0, depth + step)
+    return depth
+
+
+@remembered
+def _steps(project: Project, source: Source) -> list[tuple[int, int]]:
+    """Where something other than a brace opens (1) or closes (-1) a region."""
+    steps = _pragmas(source)
+    edges = [edge for edge in project.graph.edges(source.path) if source.is_live(edge.include)]
+    steps += [(edge.include.start, _left_open(project, project.read(edge.target))) for edge in edges if edge.target]
+    # A macro that opens a namespace stands on a line of its own.
+    for found in re.finditer(rb"(?m)^[ \t]*([A-Z_][A-Z\d_]+)(?:\([^()\n]*\))?[ \t\r]*$", source.code.text):
+        bodies = [home.body(macro) for home, macro in definitions(project, source, found[1])]
+        steps += [(found.start(), max((body.count(b"{") - body.count(b"}") for body in bodies), key=abs, default=0))]
+    return sorted(step for step in steps if step[1])
+
+
+def _pragmas(source: Source) -> list[tuple[int, int]]:
+    found = _PRAGMA.finditer(source.masked) if _PRAGMA.search(source.raw) else ()
+    return [(each.start(), 1 if each["opens"] else -1) for each in found]
+
+
+@remembered
+def _left_open(_: Project, source: Source) -> int:
+    """1 if the file opens a region for its includer, and -1 if it closes one."""
+    surplus = source.raw.count(b"{") - source.raw.count(b"}")
+    if surplus:
+        surplus = source.code.text.count(b"{") - source.code.text.count(b"}")
+    if surplus > 0 and not source.scopes.around(len(source.raw) - 1):
+        surplus = 0  # two branches of an #if open the same brace
+    surplus += sum(step for _, step in _pragmas(source))
+    return (surplus > 0) - (surplus < 0)

@@ -1,0 +1,185 @@
+"""What CMake, Make, setup.py and shell files tell the compiler. They are read as text, and never run."""
+
+import os
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from operator import eq, ge, gt, le, lt
+from typing import NamedTuple
+
+from hipcompat.codemod.project import kinds
+from hipcompat.codemod.project.flags import Flags
+from hipcompat.codemod.project.project import Project, is_listed, remembered
+from hipcompat.codemod.source.code import Code, Span
+from hipcompat.codemod.source.conditions import evaluate, parse_condition
+from hipcompat.codemod.source.file import Source
+from hipcompat.hip.versions import Version
+from hipcompat.paths import ancestors, is_within
+from hipcompat.patterns import regex
+
+_CMAKE_TEXT = regex(rb'"(?:[^"\\]|\\.)*"|\\.|(#\[(=*)\[.*?\]\2\]|#[^\n]*)', re.DOTALL)
+_MAKE_TEXT = regex(rb"\\.|(#(?:\\\r?\n|[^\n])*)", re.DOTALL)
+_CMAKE_COMMAND = regex(rb"(\w+)[ \t]*\(")
+_MAKE_LINE = regex(rb"(?:\\\r?\n|[^\n])+")
+_RECEIVER = regex(
+    rb"(?i:list\s*\(\s*\w+|set_property\s*\(\s*\w+|\w+\s*\()\s*(?:[^-\"_\s)][^\s)]*)?"
+    rb"| *(?:export\s+|override\s+)*[\w.]+(?=\s*[+:?]?=)"
+)
+_ONLY_MENTIONS = regex(
+    rb"(?i:(?:message|option|if|elseif|remove_definitions)\s*\(|list\s*\(\s*(?:REMOVE|FILTER|FIND)"
+    rb"|string\s*\(\s*(?:REGEX\s+\w+|REPLACE|FIND)\s+\S*\Z)|\s*(?:@?echo\b|ifn?eq\b|ifn?def\b)"
+    rb"|.*\$\((?:info|warning|error|findstring|filter|filter-out|subst)\s[^,)]*\Z",
+    re.DOTALL,
+)
+_CONDITIONAL = regex(rb"\s*(?:(?P<opens>if(?:n?eq|n?def)?)|(?P<closes>endif)|else(?:if)?)\b", re.IGNORECASE)
+_VERSION_VARIABLE = rb"(?i:hip|rocm)\w*?(?i:version|major)\w*"
+_COMPARISON = regex(
+    rb'["${]*%s["}]*\s+(?:VERSION_)?(?P<test>LESS|GREATER|LESS_EQUAL|GREATER_EQUAL|EQUAL)' % _VERSION_VARIABLE
+    + rb'\s+"?(?P<major>\d{1,2})(?:\.(?P<minor>\d+))?[\d.]*\b"?'
+)
+_HIPIFIES = regex(rb"(?i:hipify)|CUDAExtension")
+# Of all that a build file defines, only these change a verdict: most other defines hold for some files alone.
+_TELLING_DEFINE = regex(
+    rb"(?:(?<=-D)|(?<![\w{$-]))[A-Za-z_]\w*=(?:warpSize|(?:u?(?:char|short|int|long)|float|double)[1-4])\b"
+    rb"|HIP_DISABLE_WARP_SYNC_BUILTINS"
+)
+_FORCED_INCLUDE = regex(rb"-include[\s;\"',]*(?:\$[({]\w+[)}]/)?([\w./-]+\.\w+)")
+_COMPARE = {b"LESS": lt, b"LESS_EQUAL": le, b"GREATER": gt, b"GREATER_EQUAL": ge, b"EQUAL": eq}
+
+
+@dataclass(frozen=True, eq=False)
+class Chain:
+    lines: list[bytes]
+    """An `if`, and each `elseif` and `else` of it."""
+
+    @property
+    def tests_version(self) -> bool:
+        return any(re.search(_VERSION_VARIABLE, line) for line in self.lines)
+
+
+class Arm(NamedTuple):
+    chain: Chain
+    number: int
+
+    def is_skipped_on(self, version: Version) -> bool:
+        """Only CMake's comparisons are understood."""
+        *earlier, own = (_value_of(line, version) for line in self.chain.lines[: self.number + 1])
+        return own == 0 or any(earlier)
+
+
+class Statement(NamedTuple):
+    """A CMake command or a line of another build file, without comments."""
+
+    start: int
+    text: bytes
+    under: tuple[Arm, ...]
+
+    @property
+    def receiver(self) -> bytes:
+        """The command with its target, or the variable, that gets the flags. A line of a recipe is its own."""
+        found = _RECEIVER.match(self.text)
+        return b"".join(found[0].lower().split()) if found else b"%d" % self.start
+
+
+@remembered
+def all_of(project: Project) -> list[Source]:
+    paths = (path for path in project.tree.listing.files if kinds.is_build_file(path))
+    return [project.read(path) for path in paths if not path.startswith(project.tree.foreign_folders)]
+
+
+@remembered
+def _above(project: Project, folder: str) -> list[Source]:
+    """The usual build files of the folder and those above it. Finding them takes no listing of the project."""
+    folders = (each for each in ancestors(folder) if is_within(each, project.tree.root))
+    paths = (f"{each}/{name}" for each in folders for name in ("CMakeLists.txt", "Makefile", "setup.py", "build.sh"))
+    return [project.read(path) for path in paths if os.path.isfile(path)]
+
+
+def is_hipified(project: Project, source: Source) -> bool:
+    """Whether the settings or the build say that CUDA here is turned into HIP, as PyTorch does to extensions."""
+    return is_listed(source, project.settings.hipified) or _hipifies(project, os.path.dirname(source.path))
+
+
+@remembered
+def _hipifies(project: Project, folder: str) -> bool:
+    files = (file for file in _above(project, folder) if _HIPIFIES.search(file.raw))
+    return any(_HIPIFIES.search(statement.text) for file in files for statement in statements(project, file))
+
+
+@remembered
+def flags_in(project: Project, folder: str) -> Flags:
+    """For the files of a folder. A switch that turns HIP's functions off counts only if no condition is around it."""
+    defines, forced = [], []
+    for file in _above(project, folder):
+        is_telling = _TELLING_DEFINE.search(file.raw) or _FORCED_INCLUDE.search(file.raw)
+        for statement in statements(project, file) if is_telling else ():
+            found = _TELLING_DEFINE.findall(statement.text)
+            defines += [define.decode() for define in found if b"=" in define or not statement.under]
+            # In a Makefile, `-include` also starts a line that includes another Makefile.
+            for name in map(os.fsdecode, _FORCED_INCLUDE.findall(statement.text, 1)):
+                found_at = project.graph.resolve(os.path.dirname(file.path), name, True)
+                forced.append(found_at[0] or name)
+    origin = "from its build files" if defines or forced else Flags.origin
+    return Flags(defines=tuple(defines), forced_includes=tuple(dict.fromkeys(forced)), origin=origin)
+
+
+def definitions_of(project: Project, source: Source, macro: bytes) -> Iterator[tuple[int, Statement]]:
+    """`-DMACRO`, and the bare name in a list of definitions."""
+    for offset, statement in mentions_of(project, source, macro):
+        lead = statement.text[: offset - statement.start]
+        is_flag = re.search(rb"[-/]D[\s'\"]*\Z", lead[-20:])
+        is_in_list = re.search(rb"(?i)defs?(?![a-z])|defin|macros", lead) and not lead.endswith((b"$(", b"U"))
+        if (is_flag or is_in_list) and not _ONLY_MENTIONS.match(lead):
+            yield offset, statement
+
+
+def mentions_of(project: Project, source: Source, macro: bytes) -> Iterator[tuple[int, Statement]]:
+    """Outside comments."""
+    for found in re.finditer(rb"(?:(?<=[-/][DU])|(?<![\w{]))%s\b" % macro, source.text) if macro in source.raw else ():
+        known = statements(project, source)
+        index = bisect_right(known, found.start(), key=lambda statement: statement.start)
+        if index and known[index - 1].text.startswith(macro, found.start() - known[index - 1].start):
+            yield found.start(), known[index - 1]
+
+
+def is_cmake(source: Source) -> bool:
+    return source.path.endswith(("CMakeLists.txt", ".cmake", ".cmake.in"))
+
+
+@remembered
+def statements(_: Project, source: Source) -> list[Statement]:
+    text = (_CMAKE_TEXT if is_cmake(source) else _MAKE_TEXT).sub(
+        lambda found: b" " * len(found[0]) if found[1] else found[0], source.text
+    )
+    found: list[Statement] = []
+    chains: list[Chain] = []
+    for start, end in _commands(text) if is_cmake(source) else (line.span() for line in _MAKE_LINE.finditer(text)):
+        if (conditional := _CONDITIONAL.match(text, start, end)) and not source.path.endswith((".py", ".sh")):
+            if conditional["opens"] and not text.startswith(b"\tif ", start):  # not the shell's, in a recipe
+                chains.append(Chain([text[start:end]]))
+            elif conditional["closes"]:
+                del chains[-1:]
+            elif chains:
+                chains[-1].lines.append(text[start:end])
+        under = tuple(Arm(chain, len(chain.lines) - 1) for chain in chains)
+        found.append(Statement(start, text[start:end], under))
+    return found
+
+
+def _commands(text: bytes) -> Iterator[Span]:
+    unquoted = _CMAKE_TEXT.sub(lambda found: b" " * len(found[0]), text)
+    code, offset = Code(re.sub(rb"[][{}]", b" ", unquoted), 0, len(text)), 0
+    while command := _CMAKE_COMMAND.search(code.text, offset):
+        offset = (code.closer(command.end() - 1) or len(text)) + 1
+        yield Span(command.start(), offset)
+
+
+def _value_of(line: bytes, version: Version) -> int | None:
+    """With its comparisons worked out and its operators in lower case, a CMake condition reads as an `#if`."""
+
+    def compared(found: re.Match[bytes]) -> bytes:
+        return b"%d" % _COMPARE[found["test"]](version, (int(found["major"]), int(found["minor"] or 0)))
+
+    condition = _COMPARISON.sub(compared, b"(" + line.partition(b"(")[2]).lower()
+    return evaluate(parse_condition(condition), lambda _: None)

@@ -1,0 +1,41 @@
+"""The flags that each file is compiled with, and the includes as they resolve under those."""
+
+import os
+from dataclasses import replace
+
+from hipcompat.codemod.project import build_files
+from hipcompat.codemod.project.flags import Flags
+from hipcompat.codemod.project.graph import Graph, shared_depth
+from hipcompat.codemod.project.project import Project, remembered
+from hipcompat.codemod.source.file import Source
+
+
+@remembered
+def flags_of(project: Project, source: Source) -> tuple[Flags, ...]:
+    """From the compilation database, else from the build files. A header takes those of its nearest includer."""
+    database, path = project.database, source.path
+    if own := database.flags(path):
+        return own
+    compiled = [other for other in project.graph.includers(path) if other in database.files] if database.files else []
+    for includer in sorted(compiled, key=lambda other: (-shared_depth(other, path), other)):
+        if reaching := [
+            each for each in database.flags(includer) if path in graph_with(project, each).closure(includer)
+        ]:
+            return tuple(
+                replace(each, origin=f"{each.origin}, as for {os.path.relpath(includer)}") for each in reaching
+            )
+    return (build_files.flags_in(project, os.path.dirname(path)),)
+
+
+def graph_for(project: Project, source: Source) -> Graph:
+    return graph_with(project, flags_of(project, source)[0])
+
+
+def graph_with(project: Project, flags: Flags) -> Graph:
+    has_folders = flags.include_dirs or flags.quote_dirs
+    return _graph(project, flags.include_dirs, flags.quote_dirs) if has_folders else project.graph
+
+
+@remembered
+def _graph(project: Project, include_dirs: tuple[str, ...], quote_dirs: tuple[str, ...]) -> Graph:
+    return Graph(project.tree, project.graph.include_dirs + include_dirs, quote_dirs)

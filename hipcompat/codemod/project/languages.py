@@ -1,0 +1,233 @@
+"""What a main file is compiled as. With no build to ask, that is inferred from its name, its includes and the tree."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+
+from hipcompat.codemod.project import build_files, kinds, vectors
+from hipcompat.codemod.project.compilation import flags_of
+from hipcompat.codemod.project.graph import Edge
+from hipcompat.codemod.project.project import Project, is_listed, remembered
+from hipcompat.codemod.project.reach import is_always_compiled
+from hipcompat.codemod.project.targets import ANY_AMD, CPU_C, CUDA, HIP, HOST_C, HOST_CXX, OPENCL, RTC, Target
+from hipcompat.codemod.source.file import Source
+from hipcompat.hip.names import CUDA_HEADER
+from hipcompat.hip.versions import HIP_7
+from hipcompat.patterns import regex
+
+_KERNEL = regex(rb"__global__|<<<|hipLaunchKernelGGL|threadIdx|hipThreadIdx_")
+_DEVICE_ONLY = regex(rb"__device__(?<!__host__ __device__)(?!\s*__host__)")
+_GPU_WORDS = (b"__device__", b"__global__", b"__HIP", b"hipDeviceProp_t", b"hipPointerAttribute_t", b"__AMDGCN")
+_TESTS_FOR_AMD = regex(rb"#[ \t]*(?:el)?if[^\n]*(?:__HIP_PLATFORM_(?:AMD|HCC)__|__HIPCC__|__HIP__|USE_ROCM)")
+_EMBEDS = regex(rb"(?i)(?:xxd|bin2|embed|incbin|objcopy|file\s*\(\s*READ|stringi)[^)]*\Z")
+_OPENCL_WORDS = (b"__kernel", b"__global", b"get_global_id", b"get_local_id")
+
+
+@remembered
+def is_main(project: Project, source: Source) -> bool:
+    """A header counts if it includes HIP itself, as a library's users then do, or if nothing includes it."""
+    return (
+        kinds.is_source(source.path)
+        or any(edge.brings_hip for edge in project.graph.edges(source.path))
+        or not project.graph.direct_includers(source.path) - project.graph.closure(source.path)
+    )
+
+
+@remembered
+def is_built_for(project: Project, main: Source, target: Target) -> bool:
+    if is_listed(main, project.settings.nvidia_only):
+        return target == CUDA
+    if _is_opencl(project, main) or target == OPENCL:
+        return _is_opencl(project, main) and target == OPENCL
+    if target == RTC:
+        return is_embedded(project, main)
+    if target == CUDA:
+        return _reads(project, main, _includes_cuda)
+    told = {flags.language for flags in flags_of(project, main)}
+    is_c = main.path.endswith(".c") and told <= {None, "c"}
+    if target == HIP:
+        # Some projects compile their .c files as HIP.
+        return (not is_c or _reads(project, main, _needs_cxx_for_hip)) and _may_get_hip(project, main)
+    is_gpu_code = kinds.extension(main.path) in kinds.GPU_ONLY or told <= {"hip", "cuda"}
+    is_gpu_code |= kinds.is_source(main.path) and _has_word(main, _DEVICE_ONLY)
+    if is_c != (target in (HOST_C, CPU_C)) or is_gpu_code or _reads(project, main, _has_kernel):
+        return False
+    if target in (HOST_CXX, HOST_C):
+        return _may_get_hip(project, main)
+    return not _surely_includes(project, main, _is_gpu_header, target)
+
+
+@remembered
+def _is_opencl(project: Project, source: Source) -> bool:
+    return source.path.endswith(".cl") or (any(map(source.has, _OPENCL_WORDS)) and not shows_hip(project, source))
+
+
+def leads_to_hip(project: Project, source: Source, edge: Edge) -> bool:
+    """Whether HIP's headers, or those that HIPIFY makes them of, can arrive through one of the file's includes."""
+    if edge.brings_hip or (edge.target and _reads(project, project.read(edge.target), _includes_hip)):
+        return True
+    has_cuda = _reads(project, project.read(edge.target), _includes_cuda) if edge.target else _is_cuda_header(edge)
+    return has_cuda and is_hipified(project, source)
+
+
+def includes_hip(project: Project, source: Source) -> bool:
+    return _reads(project, source, _includes_hip) or is_hipified(project, source)
+
+
+def shows_hip(project: Project, source: Source) -> bool:
+    """Whether it is plainly GPU code, or includes some."""
+    return _reads(project, source, _shows_hip)
+
+
+def _may_get_hip(project: Project, main: Source) -> bool:
+    """A header that was not found may bring it, and a vector that nothing defines can only be HIP's."""
+    if needs_cuda(project, main):
+        return False
+    flags = flags_of(project, main)
+    return (
+        shows_hip(project, main)
+        or _reads(project, main, _has_missing_header)
+        or vectors.reaches_vector_name(project, main)
+        or any(each.forced_includes or each.language == "hip" for each in flags)
+    )
+
+
+@remembered
+def needs_cuda(project: Project, source: Source) -> bool:
+    """Whether it includes CUDA's headers even where AMD's macros are set, so that no HIP build can compile it."""
+    return is_listed(source, project.settings.nvidia_only) or (
+        _reads(project, source, _includes_cuda)
+        and _surely_includes(project, source, _is_cuda_header, ANY_AMD)
+        and not is_hipified(project, source)
+    )
+
+
+@remembered
+def is_hipified(project: Project, source: Source) -> bool:
+    """Whether a build turns its CUDA into HIP first. Code that tests for AMD and includes only CUDA must be."""
+    if not _reads(project, source, _includes_cuda) and kinds.extension(source.path) not in (".cu", ".cuh"):
+        return False
+    if build_files.is_hipified(project, source) or any(each.language == "hip" for each in flags_of(project, source)):
+        return True
+    tests = [other for other in project.graph.sources(source.path) if _TESTS_FOR_AMD.search(other.raw)]
+    return bool(tests) and (
+        not _reads(project, source, _includes_hip)
+        or any(_is_cuda_header(edge) for other in tests for edge in _sure_edges(project, other, ANY_AMD))
+    )
+
+
+@remembered
+def is_embedded(project: Project, source: Source) -> bool:
+    """Whether its text is handed to hipRTC at run time, where none of the project's files can be included."""
+    if is_listed(source, project.settings.rtc_sources):
+        return True
+    has_device_code = b"__global__" in source.raw or b"__device__" in source.raw or b"KERNEL" in source.raw
+    if not has_device_code or b"<<<" in source.raw or b"hiprtcCreateProgram" in source.raw or source.has(b"main"):
+        return False
+    hosts = _rtc_hosts(project)
+    if not hosts:
+        return False
+    # It is named in a string or a comment of the code that calls hipRTC, or in a build step that makes data of it.
+    name = os.fsencode(os.path.basename(source.path))
+    mention = re.compile(rb"%s\b(?<![\w.-]%s)" % (re.escape(name), re.escape(name)))
+    in_hosts = ((host, found.start()) for host in hosts if host is not source for found in mention.finditer(host.raw))
+    in_builds = (
+        file.raw[max(0, found.start() - 300) : found.start()]
+        for file in build_files.all_of(project)
+        for found in mention.finditer(file.raw)
+    )
+    return (
+        any(not host.directive_at(offset) or host.macro_at(offset) for host, offset in in_hosts)
+        or any(map(_EMBEDS.search, in_builds))
+        or (not source.includes and not project.graph.direct_includers(source.path))
+    )
+
+
+@remembered
+def _rtc_hosts(project: Project) -> list[Source]:
+    files = map(project.read, filter(kinds.is_code, project.tree.listing.files))
+    return [file for file in files if b"rtcCreateProgram" in file.raw]
+
+
+@remembered
+def _reads(project: Project, main: Source, test: Callable[[Project, Source], bool]) -> bool:
+    """Whether the test holds for the file, or for any that it can include."""
+    return any(test(project, project.read(path)) for path in project.graph.closure(main.path))
+
+
+@remembered
+def _shows_hip(project: Project, source: Source) -> bool:
+    is_gpu_file = kinds.extension(source.path) in kinds.GPU_ONLY
+    return is_gpu_file or _includes_hip(project, source) or any(word in source.raw for word in _GPU_WORDS)
+
+
+@remembered
+def _includes_hip(project: Project, source: Source) -> bool:
+    return any(edge.brings_hip for edge in project.graph.edges(source.path))
+
+
+@remembered
+def _includes_cuda(project: Project, source: Source) -> bool:
+    return any(map(_is_cuda_header, project.graph.edges(source.path)))
+
+
+@remembered
+def _has_missing_header(project: Project, source: Source) -> bool:
+    return any(edge.is_missing and not _is_cuda_header(edge) for edge in project.graph.edges(source.path))
+
+
+@remembered
+def _needs_cxx_for_hip(project: Project, source: Source) -> bool:
+    return b"__global__" in source.raw or b"__device__" in source.raw or vectors.names_vector(project, source)
+
+
+@remembered
+def _has_kernel(_: Project, source: Source) -> bool:
+    return _has_word(source, _KERNEL)
+
+
+def _has_word(source: Source, pattern: re.Pattern[bytes]) -> bool:
+    """One under an `#if` may be there for the HIP compiler's eyes alone, in a file that others read too."""
+    return (
+        bool(pattern.search(source.raw))
+        and any(not source.branches.choices(found.start()) for found in pattern.finditer(source.code.text))
+        and not source.macros.keys() & {b"__global__", b"__device__", b"threadIdx"}
+    )
+
+
+def _is_cuda_header(edge: Edge) -> bool:
+    return edge.is_missing and bool(CUDA_HEADER.fullmatch(edge.include.name))
+
+
+def _is_gpu_header(edge: Edge) -> bool:
+    return edge.brings_hip or _is_cuda_header(edge)
+
+
+def _surely_includes(project: Project, main: Source, is_wanted: Callable[[Edge], bool], target: Target) -> bool:
+    """Whether every build for the target includes such a header."""
+    files, seen = [main], {main.path}
+    for file in files:
+        for edge in _sure_edges(project, file, target):
+            if is_wanted(edge):
+                return True
+            if edge.target and edge.target not in seen:
+                seen.add(edge.target)
+                files.append(project.read(edge.target))
+    return False
+
+
+@remembered
+def _sure_edges(project: Project, source: Source, target: Target) -> list[Edge]:
+    return [
+        edge
+        for edge in project.graph.edges(source.path)
+        if source.is_live(edge.include) and is_always_compiled(project, source, edge.include.start, target, HIP_7)
+    ]
+
+
+def unconverted(project: Project) -> Iterator[Source]:
+    """The named CUDA files, where nothing shows that they are ever built as HIP and no named file is."""
+    files = [project.read(path) for path in sorted(project.named) if kinds.is_code(path)]
+    if not any(_includes_hip(project, file) for file in files):
+        settled = project.settings.nvidia_only
+        yield from (file for file in files if needs_cuda(project, file) and not is_listed(file, settled))

@@ -1,0 +1,85 @@
+"""A project's own macros for choosing a back end, such as `ACME_ENABLE_HIP` and `ACME_ENABLE_CUDA`."""
+
+import os
+import re
+
+from hipcompat.codemod.project import build_files, kinds
+from hipcompat.codemod.project.project import Project, definitions, remembered
+from hipcompat.codemod.source.file import Source
+from hipcompat.patterns import regex
+
+_FOR_HIP = regex(rb"(?:(?!NO_|NOT_|DONT_)[A-Z0-9]+_)*(?:(?:USE|USING|WITH|ENABLE)_(?:HIP|ROCM)|PLATFORM_(?:HCC|AMD))")
+_FOR_NVIDIA = regex(
+    rb"(?:(?!NO_|NOT_|DISABLE|WITHOUT_|OR_|HIP_|ROCM_|AMD_)[A-Z0-9]+_)+(?P<name>CUDA|NVCC|NVIDIA|NVPTX)(?P<rest>_\w+)?"
+)
+_NAMES_HIP = regex(rb"(?i:(?<![a-z])(?:hip|rocm|amd))")
+_NAMES_NVIDIA = regex(rb"(?i:cuda|nvcc|nvidia)")
+_CALLS_HIP = regex(rb"\bhip[A-Z/]|__HIP_PLATFORM_AMD__")
+
+
+def is_for_hip(name: bytes) -> bool:
+    return name.endswith((b"_HIP", b"_ROCM", b"_HCC", b"_AMD")) and bool(_FOR_HIP.fullmatch(name))
+
+
+@remembered
+def is_for_nvidia(project: Project, source: Source, name: bytes) -> bool:
+    """Going by its name, unless something shows that HIP builds define it too, as those of ported code often do."""
+    found = _FOR_NVIDIA.fullmatch(name)
+    if not found or definitions(project, source, name) or (found["rest"] and not has_twin(project, source, name)):
+        return False
+    guarded = (branch.span for branch in source.branches.all if branch.directive.condition.split()[-1:] == [name])
+    return not (
+        is_defined_for_hip(project, name, True)
+        or (
+            not has_twin(project, source, name)
+            and (
+                build_files.is_hipified(project, source)
+                or any(_CALLS_HIP.search(source.masked, *span) for span in guarded)
+            )
+        )
+    )
+
+
+@remembered
+def has_twin(project: Project, source: Source, name: bytes) -> bool:
+    """Whether the project has the same switch for HIP, which leaves little doubt that this one is NVIDIA's alone."""
+    found = _FOR_NVIDIA.fullmatch(name)
+    assert found
+    twins = [
+        name[: found.start("name")] + word + name[found.end("name") :] for word in (b"HIP", b"ROCM", b"AMD", b"HCC")
+    ]
+    files = (*project.graph.sources(source.path), *build_files.all_of(project))
+    return any(twin in file.raw for file in files for twin in twins)
+
+
+@remembered
+def is_defined_for_hip(project: Project, name: bytes, must_name_hip: bool) -> bool:
+    """Whether a command of the compilation database or a build file defines it, where HIP may be what is built."""
+    for file in build_files.all_of(project):
+        for _, statement in build_files.definitions_of(project, file, name):
+            path = os.fsencode(file.path.removeprefix(project.tree.root))
+            conditions = (arm.chain.lines[arm.number] for arm in statement.under)
+            context = b" ".join([path, *conditions, statement.text.replace(name, b"")])
+            may_be_hip = _NAMES_HIP.search(context) or not must_name_hip or _builds_hip_alone(file)
+            if may_be_hip and not _NAMES_NVIDIA.search(context):
+                return True
+    if not must_name_hip and any(template.mentions(name) for template in _templates(project)):
+        return True
+    return any(
+        flags.language != "cuda" and (flags.language == "hip" or not must_name_hip)
+        for path in project.database.files
+        for flags in project.database.flags(path)
+        if any(re.split("[(=]", define)[0].encode() == name for define in flags.defines)
+    )
+
+
+@remembered
+def _templates(project: Project) -> list[Source]:
+    """Such as `config.h.in`."""
+    return [
+        project.read(path) for path in project.tree.listing.files if kinds.is_template(path) and kinds.is_code(path)
+    ]
+
+
+def _builds_hip_alone(file: Source) -> bool:
+    return bool(_NAMES_HIP.search(file.raw)) and not re.search(rb"(?i)\b(?:nvcc|cuda(?:toolkit)?)\b", file.raw)

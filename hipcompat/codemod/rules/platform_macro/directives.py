@@ -1,0 +1,97 @@
+"""The old names in `#if`, `#define` and `#undef`."""
+
+import re
+
+from hipcompat.codemod.project.project import Project, definitions
+from hipcompat.codemod.project.reach import versions_reaching
+from hipcompat.codemod.source.conditions import assuming, evaluate, parse_condition
+from hipcompat.codemod.source.directives import Branch, Directive
+from hipcompat.codemod.source.edits import Edit
+from hipcompat.codemod.source.file import Source
+from hipcompat.hip.versions import Version, hip_macros, rocm_macros
+
+_FROM_HIP_6 = [hip_macros(each) | rocm_macros(each) for each in (Version(6), Version(6, 4), Version(7), Version(99))]
+DEFINING = (b"define", b"cmakedefine", b"cmakedefine01")
+
+
+def is_stale(project: Project, source: Source, offset: int, old: bytes, new: bytes) -> bool:
+    """False where the old name only serves old HIP, or comes along with the new one."""
+    if _is_for_old_hip(project, source, offset, new):
+        return False
+    directive = source.directive_at(offset)
+    if not directive or source.macro_at(offset):
+        return not directive or new not in directive.operand
+    if branch := source.opened_by(directive):
+        return not _has_both(source, branch, old, new) and not _is_kept_alive(project, source, old, new)
+    if directive.name not in (*DEFINING, b"undef"):
+        return False  # prose, as in an #error
+    # `#define OLD` under `#ifdef NEW` keeps the old name alive, for a library that still tests it.
+    twins = {
+        each.name == b"undef"
+        for each in source.directives
+        if each.operand.split()[:1] == [new] and not source.opened_by(each)
+    }
+    return not _is_under_test_of(source, offset, new) and (directive.name == b"undef") not in twins
+
+
+def _is_for_old_hip(project: Project, source: Source, offset: int, new: bytes) -> bool:
+    """`versions_reaching` has no answer for the NVIDIA platform, which counts here."""
+    on_amd = versions_reaching(project, source, offset)
+    if on_amd and on_amd[-1] < Version(6):
+        return True
+    return all(source.is_skipped(offset, assuming(macros | {new: 1})) for macros in _FROM_HIP_6)
+
+
+def _has_both(source: Source, branch: Branch, old: bytes, new: bytes) -> bool:
+    condition = parse_condition(branch.directive.condition)
+    version_decides = all(evaluate(condition, assuming(macros)) is not None for macros in _FROM_HIP_6)
+    # The test that guards a definition is about that very name.
+    defines = any(branch.span.holds(macro.name_offset) for name in (old, new) for macro in source.macros.get(name, ()))
+    is_guard = defines and (
+        new in source.macros or source.is_skipped(branch.span.start, assuming({old: 1})) or branch.guards
+    )
+    return bool(version_decides or is_guard or any(new in other.directive.operand for other in branch.chain))
+
+
+def _is_kept_alive(project: Project, source: Source, old: bytes, new: bytes) -> bool:
+    return any(
+        _is_under_test_of(home, macro.name_offset, new)
+        for home, macro in definitions(project, source, old)
+        if home is not source or macro.name_offset < source.masked.rfind(old)
+    )
+
+
+def _is_under_test_of(source: Source, offset: int, name: bytes) -> bool:
+    return any(name in branch.directive.operand for branch in source.branches.choices(offset))
+
+
+def in_test(source: Source, directive: Directive, offset: int, old: bytes, new: bytes) -> Edit:
+    """Tests for either name."""
+    if directive.name.endswith(b"def"):
+        keyword = directive.start + source.masked[directive.start : offset].index(directive.name)
+        test = b"!defined(%s) && !defined(%s)" if directive.name.endswith(b"ndef") else b"defined(%s) || defined(%s)"
+        return Edit(
+            keyword, offset + len(old), (b"elif " if directive.name.startswith(b"el") else b"if ") + test % (old, new)
+        )
+    tests = re.compile(rb"defined\s*(?:\(\s*%(old)s\s*\)|%(old)s\b)|%(old)s" % {b"old": old})
+    test_at = next(
+        each for each in tests.finditer(source.masked, directive.start, directive.end) if each.end() > offset
+    )
+    either = source.raw[test_at.start() : test_at.end()] + b" || defined(%s)" % new
+    before = source.masked[directive.end - len(directive.operand) : test_at.start()].strip()
+    after = source.masked[test_at.end() : directive.end].strip()
+    binds_loosely = (not before or before.endswith((b"(", b"||"))) and (not after or after.startswith((b")", b"||")))
+    return Edit(*test_at.span(), either if binds_loosely else b"(%s)" % either)
+
+
+def after_definition(source: Source, directive: Directive, offset: int, old: bytes, new: bytes) -> tuple[Edit, Edit]:
+    """Defines the new name too, unless the compiler or the build has. A trailing comment stays with a definition."""
+    line_end = source.line_end_near(offset)
+    end = directive.end - len(directive.operand) + len(directive.operand.rstrip())
+    if directive.name == b"define":
+        lines = [b"", b"#ifndef " + new, b"#define " + new + source.raw[offset + len(old) : end]]
+    else:
+        test = old if directive.name.endswith(b"01") else b"defined(%s)" % old
+        lines = [b"", b"#if %s && !defined(%s)" % (test, new), b"#define " + new]
+    last = directive.end - source.raw.endswith(b"\r", 0, directive.end)
+    return Edit(end, end, line_end.join(lines)), Edit(last, last, line_end + b"#endif", (1, 0))

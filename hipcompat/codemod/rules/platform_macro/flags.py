@@ -1,0 +1,83 @@
+"""The old names in build files."""
+
+import re
+from collections.abc import Iterator
+
+from hipcompat.codemod.project import build_files
+from hipcompat.codemod.project.build_files import Statement
+from hipcompat.codemod.project.project import Project
+from hipcompat.codemod.source.edits import Edit
+from hipcompat.codemod.source.file import Source
+from hipcompat.hip.versions import VERSIONS, Version
+from hipcompat.patterns import regex
+
+_FROM_HIP_6 = [version for version in VERSIONS if version >= Version(6)]
+_FLAG = regex(rb"(?:[-/]D[ \t]*)?\w+(?:=\w*)?")
+_CMAKE_ARGUMENT = regex(rb'(?:"(?:[^"\\]|\\.)*"|[^\s()"])+')
+_TAKES_LIST = regex(rb"(?i)\s*(?:add_\w+|target_compile_\w+|list|set_property|\w*_add_\w+)\s*\(")
+_REMOVES = regex(rb"(?is).*(?:-U[\s'\"]*\Z|remove_definitions|REMOVE_ITEM|EXCLUDE|REPLACE|filter-out|subst\s|\bsed\b)")
+
+
+def stale(project: Project, source: Source, old: bytes, new: bytes) -> Iterator[int]:
+    """Not where the same target gets the new name too, or a version test chooses between the two."""
+    modern = [statement for _, statement in build_files.definitions_of(project, source, new)]
+    receivers = {(statement.receiver, statement.under) for statement in modern}
+    choosers = {arm.chain for statement in modern for arm in statement.under if arm.chain.tests_version}
+    for offset, statement in build_files.definitions_of(project, source, old):
+        under = statement.under
+        has_both = any((statement.receiver, under[:depth]) in receivers for depth in range(len(under) + 1))
+        is_for_old_hip = any(arm.chain in choosers or all(map(arm.is_skipped_on, _FROM_HIP_6)) for arm in under)
+        if not has_both and not is_for_old_hip:
+            yield offset
+
+
+def removes(project: Project, source: Source, old: bytes, new: bytes) -> bool:
+    """Whether the file takes the old name away from some compile, and leaves the new one."""
+    return any(
+        _REMOVES.match(statement.text[: offset - statement.start]) and new not in statement.text
+        for offset, statement in build_files.mentions_of(project, source, old)
+    )
+
+
+def beside(project: Project, source: Source, offset: int, old: bytes, new: bytes) -> Edit | None:
+    """Adds the new name, in the way that the old one is listed. None where a list cannot be told from a string."""
+    statement = next(each for at, each in build_files.definitions_of(project, source, old) if at == offset)
+    prefix = re.search(rb"[-/]D[ \t]*\Z", source.text[max(0, offset - 8) : offset])
+    flag = _FLAG.match(source.text, offset - len(prefix[0]) if prefix else offset)
+    assert flag
+    twin = flag[0].replace(old, new)
+    if build_files.is_cmake(source):
+        return _in_cmake(statement, flag, old, new)
+    before, after = source.text[flag.start() - 1 : flag.start()], source.text[flag.end() : flag.end() + 1]
+    if before == after and before in (b'"', b"'") and not source.text.endswith(b"=", 0, flag.start() - 1):
+        if not source.path.endswith(".py"):
+            return Edit(flag.end() + 1, flag.end() + 1, b" " + before + twin + after)
+        is_item = prefix and re.search(rb"(?:\[|,|\A)\s*\Z", statement.text[: flag.start() - 1 - statement.start])
+        return Edit(flag.end() + 1, flag.end() + 1, b", " + before + twin + after) if is_item else None
+    if source.path.endswith(".sh") and before == b"=":
+        return Edit(*flag.span(), b'"%s %s"' % (flag[0], twin))
+    is_word = (before.isspace() or before in b"=\"'") and (after.isspace() or after in b"\"'")
+    return (
+        Edit(flag.end(), flag.end(), b" " + twin) if is_word and (prefix or not source.path.endswith(".py")) else None
+    )
+
+
+def _in_cmake(statement: Statement, flag: re.Match[bytes], old: bytes, new: bytes) -> Edit | None:
+    opener, twin = statement.text.index(b"("), flag[0].replace(old, new)
+    arguments = list(_CMAKE_ARGUMENT.finditer(statement.text, opener))
+    index = next(index for index, each in enumerate(arguments) if each.end() >= flag.end() - statement.start)
+    argument, previous = arguments[index][0], arguments[index - 1][0] if index else b""
+    start, end = (statement.start + offset for offset in arguments[index].span())
+    if b";" in argument or re.search(rb"\s", argument):
+        return Edit(flag.end(), flag.end(), (b";" if b";" in argument else b" ") + twin)
+    is_string = re.fullmatch(rb"CMAKE_\w*FLAGS\w*|COMPILE_FLAGS", previous) or statement.text.lower().startswith(
+        b"string"
+    )
+    is_alone = statement.text.lower().startswith(b"set") and len(arguments) - index < 2 and index < 2
+    if is_string or b"PROPERTIES" in statement.text:
+        both = flag[0] + (b" " if is_string else b";") + twin
+        return Edit(*flag.span(), both if argument.startswith(b'"') else b'"%s"' % both)
+    if _TAKES_LIST.match(statement.text) or not is_alone or not flag[0].startswith(b"-"):
+        spelled = (b"-D " if previous == b"-D" else b"") + argument.replace(old, new)
+        return Edit(end, end, b" " + spelled) if b"CACHE" not in statement.text and start <= flag.end() else None
+    return None

@@ -1,0 +1,82 @@
+import os
+import re
+from collections.abc import Iterator
+
+from hipcompat.codemod.project import build_files
+from hipcompat.codemod.project.compilation import graph_for
+from hipcompat.codemod.project.project import Project, compiled_with, definitions
+from hipcompat.codemod.rule import Advice, Candidate, Evidence, Fix, Rule
+from hipcompat.codemod.source.file import Source
+from hipcompat.hip.versions import Version
+
+
+def scan(project: Project, source: Source) -> Iterator[Candidate]:
+    """One finding a file is enough."""
+    prefix = project.settings.prefix
+    if prefix.macro.encode() + b"_" not in source.raw and prefix.namespace.encode() not in source.raw:
+        return
+    file_name = prefix.file_name("support")
+    edges = graph_for(project, source).edges(source.path)
+    lost = (each.include for each in edges if not each.target and os.path.basename(each.include.name) == file_name)
+    offsets = [include.start for include in lost if source.is_live(include)]
+    offsets += (found.start() for found in _calls(project, source) if not _is_declared(project, source, found[0]))
+    if offsets and not _is_made_by_build(project):
+        yield Candidate(source, min(offsets))
+
+
+def _calls(project: Project, source: Source) -> Iterator[re.Match[bytes]]:
+    macro, namespace = project.settings.prefix.macro.encode(), project.settings.prefix.namespace.encode()
+    names = rb"\b(?:%s_(?:HIPVEC_ACCESS|SPLAT|WAVE_SIZE|MEMORY_TYPE)\b|%s::splat(?=\s*<))" % (macro, namespace)
+    return (found for found in re.finditer(names, source.masked) if not _only_asks(source, found.start()))
+
+
+def _only_asks(source: Source, offset: int) -> bool:
+    return bool(re.search(rb"(?:def|defined|define)[\s(]*\Z", source.masked[max(0, offset - 20) : offset]))
+
+
+def _is_declared(project: Project, source: Source, name: bytes) -> bool:
+    """By the support header, or by a project that has such a name of its own."""
+    word = name.rpartition(b":")[2]
+    if definitions(project, source, name) or any(
+        define.startswith(name.decode()) for define in project.settings.defines
+    ):
+        return True
+    if project.settings.no_include:
+        copies = project.tree.by_name.get(project.settings.prefix.file_name("support"), ())
+        return any(project.read(path).mentions(word) for path in copies)
+    declares = re.compile(rb"define\s+%(word)s\b|\w[\s&(]+%(word)s\)?\(" % {b"word": word})
+    own = project.graph.sources(source.path)
+    return any(
+        word in each.raw and declares.search(each.raw)
+        for files in (own, compiled_with(project, source))
+        for each in files
+    )
+
+
+def _is_made_by_build(project: Project) -> bool:
+    return any(
+        re.search(rb"hipcompat\S*\s+generate|(?i:\$\{hipcompat\w*\})\s+generate", file.raw)
+        for file in build_files.all_of(project)
+    )
+
+
+def advise(project: Project, candidate: Candidate, _: Evidence) -> Advice:
+    name = project.settings.prefix.file_name("support")
+    return Advice(f"this needs {name}, which is missing, too old or not included", Fix(needs_support=True))
+
+
+RULE = Rule(
+    name="support-header",
+    since=Version(5),
+    summary="fixed code whose support header is missing or too old",
+    why="""
+    Most fixes call the header that `--fix` writes. If it was never committed, was left behind by a move, or comes
+    from a release that lacks a name, the code builds on no HIP at all. The fix writes the header again, or the
+    include of it. A header that a build file generates is not missed.
+    """,
+    before="__global__ void sum() { __shared__ int partial[HIPCOMPAT_WAVE_SIZE]; }",
+    after="__global__ void sum() { __shared__ int partial[HIPCOMPAT_WAVE_SIZE]; }",
+    scan=scan,
+    advise=advise,
+    any_platform=True,
+)

@@ -1,0 +1,143 @@
+"""Every mention of the wave size. Whether one breaks is for a comparison of the old HIP with the new to say."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from hipcompat.codemod.project import build_files, kinds
+from hipcompat.codemod.project.builds import files_of
+from hipcompat.codemod.project.compilation import flags_of
+from hipcompat.codemod.project.expansion import macros_over
+from hipcompat.codemod.project.project import Project, remembered, uses
+from hipcompat.codemod.project.reach import is_always_compiled
+from hipcompat.codemod.project.targets import HIP
+from hipcompat.codemod.rule import Candidate
+from hipcompat.codemod.rules.wave_size import macros
+from hipcompat.codemod.rules.wave_size.readers import is_device_head, readers
+from hipcompat.codemod.source.code import Span
+from hipcompat.codemod.source.constant_contexts import needs_constant, open_statement, statement_up_to
+from hipcompat.codemod.source.expressions import is_member_or_qualified
+from hipcompat.codemod.source.file import Source
+from hipcompat.codemod.source.scopes import outline
+from hipcompat.frontend.facts import Fact
+from hipcompat.hip.versions import HIP_7
+from hipcompat.patterns import regex
+
+BUILT_IN = b"warpSize"
+_DECLARED = regex(rb"\b(?:int|unsigned|auto|\w+_t)(?:\s+const)?[\s&]+warpSize\s*[={;(,)]")
+_SIZE_OF = regex(rb"\b(?:sizeof|alignof)[\s(]*\Z")
+
+
+def scan(project: Project, source: Source) -> Iterator[Candidate]:
+    if kinds.is_build_file(source.path):
+        defined = (found for name in macros.NAMES for found in build_files.definitions_of(project, source, name))
+        yield from (Candidate(source, offset) for offset, _ in defined)
+        return
+    for offset in (at for name in macros.NAMES for at in source.find(name) if macros.matters(project, source, at)):
+        # It is a finding as it stands. The parse tells which fix it takes.
+        is_settled = macros.is_fallback(source, offset) or macros.existence_tests(source, offset)
+        yield Candidate(source, offset) if is_settled else _candidate(project, source, offset, Fact.PARSED)
+    for offset in source.find(BUILT_IN):
+        if _may_be_hips(source, offset) and not _is_local(project, source, offset) and not _has_own(project, source):
+            yield _candidate(
+                project, source, offset, Fact.WARP_SIZE if _breaks_unseen(project, source, offset) else None
+            )
+    for name in _outside_macros(project, source):
+        yield from (_candidate(project, source, offset, None) for offset in source.find(name) if source.code_at(offset))
+
+
+def _candidate(project: Project, source: Source, offset: int, proof: Fact | None) -> Candidate:
+    proofs = frozenset([Fact.BREAKS, proof or Fact.BREAKS])
+    return Candidate(source, offset, proofs, readers=tuple(readers(project, source, offset)))
+
+
+def _may_be_hips(source: Source, offset: int) -> bool:
+    code, directive = source.code_at(offset), source.directive_at(offset)
+    if not code:
+        return bool(directive and directive.name == b"pragma")
+    return not is_member_or_qualified(code, offset) and code.after(offset + len(BUILT_IN)).text not in (
+        b"(",
+        b"{",
+        b"=",
+    )
+
+
+def _is_local(project: Project, source: Source, offset: int) -> bool:
+    """Whether a block around it plainly declares the name first. Any subtler shadowing is left to clang."""
+    choices = set(source.branches.choices(offset))
+    return not source.directive_at(offset) and any(
+        extent.holds(offset) and choices.issuperset(source.branches.choices(extent.start))
+        for extent in _locals(project, source)
+    )
+
+
+@remembered
+def _locals(_: Project, source: Source) -> list[Span]:
+    found = []
+    for declaration in _DECLARED.finditer(source.code.text):
+        start, is_in_brackets = declaration.start(), b"(" in outline(source.scopes.lead(declaration.start()))
+        if not is_in_brackets and source.scopes.function(start):
+            found.append(Span(start, source.scopes.around(start)[-1].end))
+        elif not source.scopes.function(start) and outline(source.scopes.lead(start)).count(b"(") == 1:
+            found += [Span(start, body.end) for body in source.scopes.bodies_around(start) if body.start > start]
+    return found
+
+
+@remembered
+def _has_own(project: Project, source: Source) -> bool:
+    """With a global of that name in every build, it cannot be compiled beside HIP's."""
+    return any(
+        not other.scopes.around(found.start())
+        and b"(" not in other.scopes.lead(found.start())
+        and is_always_compiled(project, other, found.start(), HIP, HIP_7)
+        for other in project.graph.sources(source.path)
+        if BUILT_IN in other.raw
+        for found in _DECLARED.finditer(other.code.text)
+    )
+
+
+def _breaks_unseen(project: Project, source: Source, offset: int) -> bool:
+    """Where HIP's `warpSize` breaks with no error from a parse: when linking, or only once a template is used."""
+    if macro := source.macro_at(offset):
+        used = (each for name in macros_over(project, source, macro.name) for each in uses(project, source, name))
+        return any(
+            user.scopes.is_generic(at) and not user.directive_at(at) and needs_constant(user, at) for user, at in used
+        )
+    if not source.code_at(offset):
+        return False
+    lead = statement_up_to(source.scopes, offset)
+    if _SIZE_OF.search(lead) or (re.search(rb"\b(?:asm|__asm__|static)\b", lead) and needs_constant(source, offset)):
+        return True
+    lambdas = (scope for scope in source.scopes.around(offset) if scope.is_generic and scope.kind != "class")
+    if any(
+        re.search(rb"\bconstexpr\b[^(]*=\s*\[", scope.head) and source.code.after(scope.end).text == b"("
+        for scope in lambdas
+    ):
+        return True  # a lambda that is called at once, to initialise a constant
+    if source.scopes.function(offset):
+        places = [at for at in (offset, *readers(project, source, offset)) if not source.directive_at(at)]
+        is_constant = any(needs_constant(source, at) for at in places if at == offset or b"const" in lead)
+        return source.scopes.is_generic(offset) and is_constant
+    flat = open_statement(lead)
+    if re.search(rb"\btemplate\s*<", flat):  # a default that is looked at only once it is used
+        return True
+    if re.match(rb"[^=(]*\w[\s`]*\([^(]*[\w\s]=(?!=)", flat):  # a default argument is evaluated by the caller
+        return not is_device_head(lead) and not re.search(rb"\b[A-Z_]{3,}\b", flat.partition(b"(")[0])
+    if any(scope.kind == "class" for scope in source.scopes.around(offset)) or b"template" in lead:
+        return source.scopes.is_generic(offset) and needs_constant(source, offset)
+    return b"=" in flat and b"(" not in flat.partition(b"=")[0]  # the host initialises a global
+
+
+def _outside_macros(project: Project, source: Source) -> set[bytes]:
+    """Macros for `warpSize` from flags, or from files that are not being checked. Their uses are the sites."""
+    flags = flags_of(project, source)[0]
+    given = (os.fsencode(define).partition(b"=") for define in (*flags.defines, *project.settings.defines))
+    names = {name for name, _, value in given if BUILT_IN in value}
+    outside = [project.read(path) for path in files_of(project, source, flags) - project.named]
+    fresh = {BUILT_IN, *names}
+    while fresh:
+        homes = (each for each in outside if not each.is_generated and any(name in each.raw for name in fresh))
+        inside = (home.macro_at(offset) for home in homes for name in fresh for offset in home.find(name))
+        fresh = {macro.name for macro in inside if macro} - names - {BUILT_IN}
+        names |= fresh
+    return names
