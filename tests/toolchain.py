@@ -16,7 +16,11 @@ HIP_VERSIONS = ("5.2", "6.2", "7.1")
 CLANG = "clang++-19"
 GCC = "g++"
 STRICT = ("-Wall", "-Wextra", "-Wpedantic", "-Werror")
-_HOW_TO_GET = {CLANG: "apt-get install clang-19 libclang-rt-19-dev", "nvcc": "install it as .ci/run does"}
+_HOW_TO_GET = {
+    CLANG: "apt-get install clang-19 libclang-rt-19-dev",
+    "nvcc": "install it as .ci/run does",
+    "setpriv": "apt-get install util-linux",
+}
 
 
 def absent(reason):
