@@ -40,6 +40,7 @@ def detect(project: Project, progress: Progress) -> Detection:
         errors |= resolver.failures
         resolutions = [each for each in resolutions if each.verdict] + proven + answered
         proven += [each for each in answered if each.proven_in]
-    for each in proven:
+    # What is said of a header need not be said again of the files that include it.
+    for each in sorted(proven, key=lambda each: (len(project.graph.closure(each.source.path)), each.offset)):
         each.verdict = each.rule.advise(project, each.candidate, each.evidence)
     return Detection(project, resolutions, errors)

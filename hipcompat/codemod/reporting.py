@@ -158,14 +158,13 @@ def _kind(resolution: Resolution) -> Literal["finding", "unresolved", "unchecked
 def _own_changes(resolution: Resolution, changes: "dict[str, FileChange]") -> Iterator[Change]:
     """One fix by itself, with the `#include` that it needs, in whichever file that goes."""
     own, fix = resolution.source.path, resolution.fix
-    needs_include = fix.needs_support or fix.standard_header
     paths = [own]
     for path in paths:
         change = changes[path]
-        edits = [*(fix.edits if path == own else ()), *(change.includes if needs_include else ())]
+        edits = [*(fix.edits if path == own else ()), *(change.includes if fix.needs_include else ())]
         if edits:
             yield Change(os.path.relpath(path), change.before, Rewrite.of(change.before or b"", edits).edits)
-        if needs_include:
+        if fix.needs_include:
             paths += sorted((change.relies_on & changes.keys()).difference(paths))
 
 

@@ -75,6 +75,10 @@ class Fix(NamedTuple):
     switches_code: bytes | None = None
     """The macro whose tests it changes, if it turns code on or off. The fixes for one macro stand or fall together."""
 
+    @property
+    def needs_include(self) -> bool:
+        return self.needs_support or bool(self.standard_header)
+
 
 class NoFix(NamedTuple):
     reason: str
@@ -122,6 +126,8 @@ class Rule:
     """Marks in the model that make a site even where the scan saw none."""
     explains: re.Pattern[str] | None = None
     """If set, its candidates are parsed on the old HIP and the new. This matches the new errors that are its own."""
+    claims: re.Pattern[str] | None = None
+    """Those of them that are a site themselves, where no site can be found behind them."""
     read_marks: frozenset[Fact] = frozenset()
     """Marks in the model that make a site if such an error comes of them."""
     is_suspect: Callable[[Project, Candidate, Evidence], bool] = lambda *_: True

@@ -157,7 +157,26 @@ def test_the_other_commands(project):
     assert project.run("chek") == (2, b"", "hipcompat: error: unknown command 'chek': did you mean 'check'?\n")
     assert project.run().status == project.run("--fix").status == 2
     assert "name the folder with -o" in project.run("generate", "-o", "").err  # as from an unset shell variable
-    assert "No file to check" in project.check().err
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["README.md"], "no file to check"),
+        (["--exclude", "*"], "no file to check"),
+        (["--select", "vec-data", "--ignore", "vec-data"], "every selected rule is also ignored"),
+    ],
+)
+def test_a_run_that_checks_nothing_does_not_look_clean(project, words, cause):
+    project.write({"a.hip": "int a;\n", "README.md": "    #include <hip/hip_runtime.h>\n"})
+    done = project.check(*words)
+    assert done.status == 2
+    assert cause in done.err
+
+
+def test_a_hook_that_is_handed_only_excluded_files_passes(project):
+    project.write({"a.hip": "int a;\n"})
+    assert project.check("a.hip", "--exclude", "a.hip", "--force-exclude").status == 0
 
 
 def test_the_python_api(project):

@@ -126,6 +126,7 @@ def test_github_annotations_start_at_the_root_and_keep_a_name_as_text(project, m
         "error title=hipcompat (platform-macro),file=src/a%2Cb%3A 100%25%0A%3A%3Astop-commands%3A%3A\ufffd[2J é.h,"
         "line=1,col=8",
         "warning title=hipcompat (vec-data),file=src/b.hip,line=3,col=35",
+        "notice title=hipcompat",
         "error title=hipcompat,file=src/c.h",
     ]
 

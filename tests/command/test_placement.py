@@ -12,8 +12,8 @@ from tests.command.workspace import INCLUDE, RUNTIME, commit
 NAME = "hipcompat_support.h"
 SUPPORT = render("support", Prefix())
 OLDER = add_banner("// An older release's text.\n", "support", Prefix())
-# A fix that needs the header, with no type to prove.
-USE = "__device__ int lanes() { return __AMDGCN_WAVEFRONT_SIZE; }\n"
+# A fix that needs the header.
+USE = "__device__ int lanes() { return sizeof(char[__AMDGCN_WAVEFRONT_SIZE]); }\n"
 USED = USE.replace("__AMDGCN_WAVEFRONT_SIZE", "HIPCOMPAT_WAVE_SIZE")
 SITE = RUNTIME + USE
 
@@ -43,10 +43,17 @@ def test_it_goes_in_the_deepest_shared_folder_and_sources_reuse_it(project):
 
 def test_a_headers_include_never_leaves_its_root(project):
     project.write(dict.fromkeys(["one/include/x.h", "two/api/lib/y.h", "three/z.h"], SITE))
-    project.write({"test/t.hip": "#include <lib/y.h>\n", f"three/test/{NAME}": SUPPORT, NAME: SUPPORT})
+    project.write(
+        {"Makefile": "install:\n", "test/t.hip": "#include <lib/y.h>\n", f"three/test/{NAME}": SUPPORT, NAME: SUPPORT}
+    )
     copies, spellings = fixed(project)
     assert copies == [NAME, *(f"{folder}/{NAME}" for folder in ("one/include", "three", "three/test", "two/api/lib"))]
     assert set(spellings.values()) == {f'"{NAME}"'}
+
+
+def test_a_project_that_installs_nothing_gets_one_copy(project):
+    project.write(dict.fromkeys(["src/one/x.h", "src/two/y.h", "src/z.hip"], SITE))
+    assert fixed(project)[0] == [f"src/{NAME}"]
 
 
 def test_repositories_side_by_side_share_no_copy(project):

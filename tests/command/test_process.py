@@ -68,7 +68,8 @@ def test_output_that_cannot_be_written_is_an_error(project):
 
 
 def test_an_internal_error_is_no_verdict(project, monkeypatch):
-    monkeypatch.setattr(pipeline, "survey", lambda *_: {}["fault"])
+    project.write({"a.hip": ""})
+    monkeypatch.setattr(pipeline, "detect", lambda *_: {}["fault"])
     done = project.check()
     assert done.status == 2
     assert "KeyError: 'fault'\nhipcompat: internal error" in done.err

@@ -35,8 +35,9 @@ def test_before_is_flagged_and_its_fix_gives_after(rule, project):
     project.write({"example.hip": f"{HIP}{rule.before}\n"})
     assert [finding.fix for finding in hipcompat.check(settings=settings).findings] == ["safe" if has_fix else None]
 
-    fixed = project.fixed(rule.name, {})["example.hip"].replace('#include "hipcompat_support.h"\n', "")
-    assert fixed == f"{HIP}{rule.after if has_fix else rule.before}\n"
+    fixed = project.fixed(rule.name, {})["example.hip"]
+    expected = f"{HIP}{rule.after if has_fix else rule.before}\n"
+    assert expected in (fixed, fixed.replace('#include "hipcompat_support.h"\n', ""))
 
     project.write({"example.hip": f"{HIP}{rule.after}\n"})
     assert not hipcompat.check(settings=settings).findings

@@ -32,14 +32,14 @@ def test_a_switch_in_a_comment_turns_nothing_off(project):
 
 def test_calls_in_a_header_go_to_the_shim_of_its_includer(project):
     files = {
-        "main.hip": HIP + '#define __any_sync(mask, p) __any(p) // @manual\n#include "vote.hpp"',
+        "main.hip": HIP + '#define __any_sync(mask, p) __any(p)\n#include "vote.hpp"',
         "vote.hpp": "__device__ int vote() { return __any_sync(0xffffffff, 1); }",
     }
     project.expect_marks("sync-mask", files)
 
 
-def test_an_alias_with_masks_that_text_cannot_judge_is_unresolved(project):
-    text = "#define ANY __any_sync // @unresolved\n__device__ int vote(unsigned mask) { return ANY(mask, 1); }"
+def test_an_alias_is_judged_by_the_masks_of_its_calls(project):
+    text = "#define ANY __any_sync // @manual\n__device__ int vote(unsigned mask) { return ANY(mask, 1); }"
     project.expect_marks("sync-mask", {"a.hip": HIP + text})
 
 

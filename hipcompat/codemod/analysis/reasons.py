@@ -11,6 +11,7 @@ from hipcompat.codemod.project.project import Project
 from hipcompat.codemod.rule import BlindSpot, Doubt
 from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.code import Span
+from hipcompat.frontend.facts import Fact
 from hipcompat.frontend.parsing import Place
 
 _CLASH = re.compile(r"ambiguous|redefinition|redeclar|conflict")
@@ -53,6 +54,8 @@ def _is_hidden(search: Search) -> bool:
     """Whether clang has said nothing of it, though it would have if it had understood the code."""
     if search.types_seen:
         return False
+    if Fact.PARSED not in search.evidence.facts and Fact.UNKNOWN_QUALIFIER in search.evidence.facts:
+        return True
     probe, source = search.candidate.probe, search.source
     if probe and probe.function != "forwarded" and all(unit.is_cxx for unit, _ in search.attempts):
         return True

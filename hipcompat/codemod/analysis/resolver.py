@@ -32,7 +32,8 @@ class Resolver:
     """The files that could not be parsed at all."""
     _searches: list[Search] = field(default_factory=list)
     _at: dict[Place, list[Search]] = field(default_factory=dict)
-    _parsed: list[Unit] = field(default_factory=list)
+    _parsed: dict[bool, list[Unit]] = field(default_factory=lambda: {False: [], True: []})
+    """By whether versions were compared."""
 
     def run(self, questions: list[Resolution]) -> list[Resolution]:
         """Those that are proven have `proven_in`, and await their rule's advice. The rest have their verdict."""
@@ -45,8 +46,10 @@ class Resolver:
         self._parse(planning.other_configurations(project, self._open()))
         while self._parse(planning.users(project, [each for each in self._open() if _needs_users(project, each)])):
             pass
-        optional = [search for search in self._searches if search.candidate.extent == "optional region"]
-        self._parse(planning.optional_regions(project, optional, self._parsed))
+        for compares in (False, True):
+            regions = [each for each in self._searches if each.candidate.extent == "optional region"]
+            optional = [each for each in regions if bool(each.rule.explains) == compares]
+            self._parse(planning.optional_regions(project, optional, self._parsed[compares]))
         return list(self._resolutions())
 
     def _add(self, rule: Rule, candidate: Candidate) -> Search:
@@ -86,29 +89,36 @@ class Resolver:
             for search in asked[unit]:
                 search.attempts.append(Attempt(unit, None if isinstance(answer, Failure) else answer))
             if not isinstance(answer, Failure):
-                self._parsed.append(unit)
+                for compares in {bool(search.rule.explains) for search in asked[unit]}:
+                    self._parsed[compares].append(unit)
                 self._read(unit, asked[unit], answer)
             elif any(search.source is unit.build.main for search in asked[unit]):
                 self.failures[unit.build.main.path] = answer.message
         return bool(asked)
 
     def _read(self, unit: Unit, asked: list[Search], answer: Answer) -> None:
+        postponed = set()
         for index, search in enumerate(asked):
-            search.add(unit, answer.probes.get(index, Evidence()))
             bodies = {offset for path, offset in answer.device_bodies if path == search.source.path}
-            search.add(unit, Evidence({Fact.PARSED}, device_bodies=bodies))
+            search.evidence.add(Evidence(device_bodies=bodies))
+            search.evidence.facts.discard(Fact.UNKNOWN_QUALIFIER)
             if search.rule.explains and reasons.has_broken_head(search, answer):
                 search.evidence.facts.add(Fact.UNKNOWN_QUALIFIER)
+                if unit.build.main is search.source and _has_includers(self.project, search.source):
+                    postponed.add(search)  # one of them may define the macro
+                    continue
+            search.add(unit, answer.probes.get(index, Evidence()))
+            search.add(unit, Evidence({Fact.PARSED}))
         for place, evidence in answer.marks.items():
             for rule in (rule for rule in self.rules if evidence.facts & rule.marks):
                 self._adopt(rule, place, rule.marks)
             for search in self._at.get(place, ()):
-                if search.rule.explains or evidence.facts & search.candidate.proofs:
+                if search not in postponed and (search.rule.explains or evidence.facts & search.candidate.proofs):
                     search.add(unit, evidence)
         for error in answer.new_errors:
-            for search in self._causes(error, answer):
-                elsewhere = answer.marks.get(Place(search.source.path, search.offset), Evidence()).facts
-                search.add(unit, Evidence({Fact.BREAKS, *elsewhere}, errors=[error.text]))
+            for search in (each for each in self._causes(error, answer) if each not in postponed):
+                marked = answer.marks.get(Place(search.source.path, search.offset), Evidence())
+                search.add(unit, Evidence({Fact.BREAKS, *marked.facts}, errors=[error.text]))
 
     def _adopt(self, rule: Rule, place: Place, proofs: frozenset[Fact]) -> Search | None:
         """The rule's search at a place. If no scan foresaw a site there, a new one."""
@@ -128,7 +138,10 @@ class Resolver:
                 if search.rule is rule and (place in answer.marks or place in error.places)
             }
             sites |= {place: () for place, each in answer.marks.items() if rule.read_marks & each.facts} | sites
-            for place in attribution.causes(self.project, error.places, sites, answer.expansions):
+            causes = attribution.causes(self.project, error.places, sites, answer.expansions)
+            if not causes and rule.claims and rule.claims.search(error.text):
+                causes = [place for place in error.places if place.path in self.project.named][:1]
+            for place in causes:
                 if search := self._adopt(rule, place, frozenset([Fact.BREAKS])):
                     yield search
 
@@ -160,6 +173,10 @@ class Resolver:
         yield from sites.values()
 
 
+def _has_includers(project: Project, source: Source) -> bool:
+    return not kinds.is_source(source.path) and bool(project.graph.direct_includers(source.path))
+
+
 def _line_of(search: Search) -> tuple[Rule, Source, int]:
     return search.rule, search.source, search.source.line_number(search.offset)
 
@@ -168,8 +185,11 @@ def _needs_users(project: Project, search: Search) -> bool:
     if search.evidence.is_final or search.candidate.build:
         return False
     if search.is_generic:
-        return project.settings.thorough or not search.is_site or search.is_suspect(project)
-    return not kinds.is_source(search.source.path) and reasons.lacks_declarations(project, search)
+        return (
+            project.settings.thorough or not search.is_site or bool(search.rule.explains) or search.is_suspect(project)
+        )
+    is_unsure = Fact.UNKNOWN_QUALIFIER in search.evidence.facts or reasons.lacks_declarations(project, search)
+    return is_unsure and not kinds.is_source(search.source.path)
 
 
 def _explain(search: Search) -> str:

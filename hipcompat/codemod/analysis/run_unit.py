@@ -63,7 +63,7 @@ def run_unit(project: Project, unit: Unit, asked: Sequence[Resolution]) -> Answe
     rewrites = reader.rewrites = units.rewrites(project, unit, reader.edits)
 
     def parse_on(variant: Unit) -> list[Diagnostic]:
-        prelude = units.strictly() if compared else b""
+        prelude = units.STRICT if compared else b""
         request = units.request(project, variant, rewrites, precompiled_for(project, variant), prelude)
         parsed = parse(replace(request, class_queries=tuple(queries)))
         classes.update(parsed.classes)

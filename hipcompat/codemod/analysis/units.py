@@ -35,8 +35,8 @@ _FLAGS = (
 # CUDA and hipRTC are read as HIP. C++ mode would lose what `<<<>>>` instantiates.
 _AS_HIP = ("-x", "hip", "--cuda-host-only", "-nogpuinc", "-nogpulib")
 _AS = {Language.CXX: ("-x", "c++"), Language.C: ("-x", "c"), Language.OPENCL: ("-x", "cl", "-cl-std=CL2.0")}
-# Warnings that stop a real build, or that show a wrong value.
-_STRICT = b"".join(
+# For a parse whose errors are compared with another's: warnings that stop a real build, or show a wrong value.
+STRICT = b"".join(
     b'#pragma clang diagnostic error "-W%s"\n' % name
     for name in b"c++11-narrowing non-pod-varargs format vla-extension implicit-function-declaration".split()
 )
@@ -115,11 +115,6 @@ def request(
     arguments = (*dialect(project, unit), *searched, *(("-include-pch", precompiled) if precompiled else ()))
     files = {path: rewrite.text for path, rewrite in rewritten.items()}
     return Request(MAIN, arguments, files | {MAIN: _main_text(project, unit, bool(precompiled), prelude)})
-
-
-def strictly(prelude: bytes = b"") -> bytes:
-    """A prelude for a parse whose errors are to be compared with another's."""
-    return prelude + _STRICT
 
 
 def _main_text(project: Project, unit: Unit, is_precompiled: bool, prelude: bytes) -> bytes:

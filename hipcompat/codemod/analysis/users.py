@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
-from itertools import islice
+from itertools import accumulate, islice, takewhile
 
 from hipcompat.codemod.analysis import units
 from hipcompat.codemod.analysis.search import Search
@@ -21,8 +21,8 @@ LIKELY_USERS = 24
 """How many of the users that are likeliest to prove a candidate are parsed for it."""
 OTHER_USERS = 2
 """How many of its other includers are."""
-CONFIRMING_BYTES = 1_500_000
-"""How much code is parsed to try a fix on the other users of its template or macro."""
+USER_BYTES = 1_500_000
+"""How much code is parsed for the users of a template or macro where none is likelier than another."""
 
 User = tuple[Source, int]
 """A main file, and the place in it whose branch is to be taken."""
@@ -32,7 +32,7 @@ def next_users(project: Project, alike: list[Search]) -> list[User]:
     """For candidates of one template or macro. With none left to try, they learn whether a limit was the cause."""
     first = alike[0]
     likely, others = _users(project, first)
-    most_likely, most_others = (None, None) if project.settings.thorough else _limits(first, others)
+    most_likely, most_others = (None, None) if project.settings.thorough else _limits(project, first, likely, others)
     if remaining := _untried(project, first, likely, most_likely):
         # One at first, since the likeliest mostly settles it. A region has to see them all.
         mains = {unit.build.main for unit, _ in first.attempts}
@@ -50,19 +50,18 @@ def other_users(project: Project, proven: Resolution) -> list[User]:
     names = Search(proven.rule, proven.candidate).entry_names
     if proven.source.macro_at(proven.offset):
         names = macros_over(project, proven.source, *names)
-    users, budget = [], CONFIRMING_BYTES
-    for user in _users_of_value(project, proven.source, names):
-        budget -= cost_of(project, builds_of(project, user[0])[0])
-        if budget < 0 and not project.settings.thorough:
-            break
-        users.append(user)
-    return users
+    return _affordable(project, _users_of_value(project, proven.source, names))
 
 
-def _limits(search: Search, others: list[User]) -> tuple[int, int]:
+def _affordable(project: Project, users: list[User]) -> list[User]:
+    costs = accumulate(cost_of(project, builds_of(project, user)[0]) for user, _ in users)
+    return users if project.settings.thorough else users[: len([*takewhile(lambda cost: cost <= USER_BYTES, costs)])]
+
+
+def _limits(project: Project, search: Search, likely: list[User], others: list[User]) -> tuple[int, int]:
     source = search.source
     if search.rule.explains and search.is_generic:
-        return LIKELY_USERS if source.macro_at(search.offset) else OTHER_USERS, 0
+        return max(len(_affordable(project, likely)), OTHER_USERS if source.macro_at(search.offset) else 0), 0
     if not search.is_site:
         # A template that may construct a vector is in every library. Only one beside a vector's name is likely to.
         is_plain = not search.is_generic or b"HIP_vector" in source.raw

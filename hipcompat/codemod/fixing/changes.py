@@ -38,7 +38,7 @@ def merge(project: Project, fixes: list[Resolution]) -> tuple[dict[str, FileChan
     merger = _Merger(project)
     merger.add([each for each in fixes if each not in withheld])
     for each in fixes:
-        if each.fix.needs_support or each.fix.standard_header:
+        if each.fix.needs_include:
             obstacles = merger.obstacles.get(each.fix.standard_header, {})
             if reason := _obstacle(each.source.path, merger.changes, obstacles, set()) if obstacles else None:
                 withheld.setdefault(each, reason)
@@ -77,7 +77,7 @@ class _Merger:
         needs: dict[bytes | None, dict[Source, list[int]]] = {}
         for each in fixes:
             self._change_of(each.source).edits += each.fix.edits
-            if each.fix.needs_support or each.fix.standard_header:
+            if each.fix.needs_include:
                 start = min((edit.start for edit in each.fix.edits), default=each.offset)
                 needs.setdefault(each.fix.standard_header, {}).setdefault(each.source, []).append(start)
         for header, users in needs.items():

@@ -1,49 +1,29 @@
 """Parses the fixed code in memory, in each kind of build that reaches it. A fix that brings a new error is withheld."""
 
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import NamedTuple
 
 from hipcompat.codemod.analysis import units
 from hipcompat.codemod.analysis.planning import Plan
 from hipcompat.codemod.analysis.units import Unit
 from hipcompat.codemod.analysis.users import other_users
-from hipcompat.codemod.analysis.workers import cost_of, precompile_for, precompiled_for, run_units
+from hipcompat.codemod.analysis.workers import cost_of, precompile_for, run_units
 from hipcompat.codemod.fixing.changes import FileChange
+from hipcompat.codemod.fixing.trial import Trial
 from hipcompat.codemod.project import kinds
 from hipcompat.codemod.project.builds import Build, builds_of, builds_reaching
 from hipcompat.codemod.project.project import Project
 from hipcompat.codemod.project.targets import HIP, HOST_CXX, ON_AMD, TARGETS, Platform
 from hipcompat.codemod.results import Progress
 from hipcompat.codemod.rule import Resolution
-from hipcompat.codemod.source.edits import Edit
 from hipcompat.codemod.source.file import Source
-from hipcompat.frontend import FOLDER
-from hipcompat.frontend.parsing import Place, parse
 from hipcompat.frontend.workers import Failure
-from hipcompat.headers.render import render
-from hipcompat.hip.versions import HIP_5, HIP_6, HIP_7, Version
+from hipcompat.hip.versions import HIP_6, HIP_7, Version
 
 PLAIN_BYTES = 3_000_000
-_SUPPORT = f"{FOLDER}/support.h"
-# On HIP 7 these are what sites that were not fixed, or not named, look like.
-_LEFT_UNFIXED = re.compile(r"no member named '(?:data|gcnArch|memoryType)'|.*(?:__model_warp_size|'operator int')")
-_OWN_MACRO = b"""#if HIP_VERSION_MAJOR >= 7
-#define %(name)s(v) v
-#else
-#define %(name)s(v) v.data
-#endif
-"""
-_INEFFECTIVE = "the type only inherits a vector's constructor, and would still fill x alone"
-
-
-class _Error(NamedTuple):
-    message: str
-    lines: tuple[tuple[str, int], ...]
-    """Every line of the project that it points to, its own first."""
+"""How much code a run that writes nothing parses for the fixes that are right by construction."""
 
 
 @dataclass
@@ -70,7 +50,7 @@ class Confirmer:
         precompile_for(project, planned)
         results = run_units(
             project,
-            lambda unit: _Trial(project, unit, trials[unit], changes).run(),
+            lambda unit: Trial(project, unit, trials[unit], changes).run(),
             planned,
             "Confirming fixes",
             self.progress,
@@ -161,113 +141,3 @@ def _versions(project: Project, unit: Unit, fixes: list[Resolution]) -> list[Ver
     )
     has_old = project.settings.min_hip < Version(7) and tests_version and any(each.fix.edits for each in fixes)
     return [HIP_6, HIP_7] if has_old else [HIP_7]
-
-
-@dataclass(frozen=True)
-class _Trial:
-    """One unit with the fixes applied. Runs in a worker."""
-
-    project: Project
-    unit: Unit
-    fixes: list[Resolution]
-    changes: dict[str, FileChange]
-
-    def run(self) -> dict[int, str]:
-        """The first new error of each fix that has one, by index."""
-        errors = self._errors(self.unit, self.changes)
-        # Most parses have errors that were there before, for want of some third-party header.
-        if errors and self.unit.build.target.platform is Platform.AMD:
-            is_switched = any(each.fix.switches_code for each in self.fixes)
-            before = self._errors(self.unit.on(HIP_5 if is_switched else HIP_6), {})
-            broken = {error.lines[:1] or error.message for error in before if error.message != _INEFFECTIVE}
-            errors = [error for error in errors if (error.lines[:1] or error.message) not in broken]
-            errors = (
-                errors
-                if is_switched
-                else [each for each in errors if not _LEFT_UNFIXED.match(each.message) or self._is_at_edit(each)]
-            )
-        if errors:
-            known = {error for error in self._errors(self.unit, {}) if error.message != _INEFFECTIVE}
-            is_amd = self.unit.build.target.platform is Platform.AMD
-            errors = [
-                each
-                for each in errors
-                if each not in known and (is_amd or not any(each.lines[:1] == old.lines[:1] != () for old in known))
-            ]
-        return {index: error.message for error in reversed(errors) for index in self._blamed(error)}
-
-    def _is_at_edit(self, error: _Error) -> bool:
-        return False
-
-    def _blamed(self, error: _Error) -> list[int]:
-        """The fixes on its lines, else those whose effect reaches beyond their own."""
-        on_line = [index for index, each in enumerate(self.fixes) if not _lines_of(each).isdisjoint(error.lines)]
-        edited = {line for path, change in self.changes.items() for line in _edited_lines(self.project, path, change)}
-        if on_line or error.message == _INEFFECTIVE or not edited.isdisjoint(error.lines):
-            return on_line
-        switching = [index for index, each in enumerate(self.fixes) if each.fix.switches_code]
-        return switching or [
-            index for index, each in enumerate(self.fixes) if each.fix.needs_support or each.fix.standard_header
-        ]
-
-    def _errors(self, unit: Unit, changes: dict[str, FileChange]) -> list[_Error]:
-        project, settings = self.project, self.project.settings
-        prelude = _OWN_MACRO % {b"name": settings.vec_macro.encode()} if settings.vec_macro else b""
-        prelude += b"#include %s\n" % units.spelled(_SUPPORT) if settings.no_include else b""
-        edits = {
-            path: self._in_memory(path, change)
-            for path, change in changes.items()
-            if path in units.files_of(project, unit.build)
-        }
-        rewrites = units.rewrites(project, unit, edits)
-        request = units.request(project, unit, rewrites, precompiled_for(project, unit), units.strictly(prelude))
-        files = {**request.files, _SUPPORT: render("support", settings.prefix)}
-        has_edits = any(each.fix.edits for each in self.fixes)
-        errors = []
-        for found in parse(replace(request, files=files, skips_bodies=not has_edits)).diagnostics:
-            places = units.original_places(rewrites, [found.place, found.use, *(note.place for note in found.notes)])
-            lines = tuple(dict.fromkeys((path, project.read(path).line_number(offset)) for path, offset in places))
-            if found.is_error:
-                errors.append(_Error(found.message, lines))
-            elif (
-                found.message == "hipcompat:splat"
-                and unit.build.versions[0] >= HIP_7
-                and self._is_unfixed(found.place, places)
-            ):
-                errors.append(_Error(_INEFFECTIVE, lines))
-        return errors
-
-    def _is_unfixed(self, marked: Place, places: list[Place]) -> bool:
-        is_in_support = marked.path == _SUPPORT or os.path.basename(
-            marked.path
-        ) == self.project.settings.prefix.file_name("support")
-        return is_in_support or any(places[:1] == [(each.source.path, each.offset)] for each in self.fixes)
-
-    def _in_memory(self, path: str, change: FileChange) -> list[Edit]:
-        """A support header that is yet to be written has no path that clang could follow."""
-        name = re.escape(self.project.settings.prefix.file_name("support").encode())
-        spelling, source = re.compile(rb'[<"][^\n<">]*%s[">]' % name), self.project.read(path)
-        lost = [each.include for each in self.project.graph.edges(path) if not each.target]
-        return [
-            *(
-                edit._replace(text=spelling.sub(lambda _: units.spelled(_SUPPORT), edit.text))
-                for edit in change.rewrite.edits
-            ),
-            *(
-                Edit(*each.spelling, units.spelled(_SUPPORT))
-                for each in lost
-                if spelling.fullmatch(source.raw, *each.spelling)
-            ),
-        ]
-
-
-def _lines_of(fix: Resolution) -> set[tuple[str, int]]:
-    source, edits = fix.source, fix.fix.edits
-    if not edits:
-        return set()
-    first, last = min(fix.offset, *(edit.start for edit in edits)), max(edit.end for edit in edits)
-    return {(source.path, line) for line in range(source.line_number(first), source.line_number(last) + 1)}
-
-
-def _edited_lines(project: Project, path: str, change: FileChange) -> Iterator[tuple[str, int]]:
-    return ((path, project.read(path).line_number(edit.start)) for edit in change.edits if change.before)

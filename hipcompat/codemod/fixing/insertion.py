@@ -180,7 +180,7 @@ def _after_leading_lines(
     setting_ends = [
         each.end for each in source.directives if each.end < first_code and _SETTING.match(source.masked, each.start)
     ]
-    floor = max(setting_ends, default=0)
+    floor = max(setting_ends, default=-1)
     if includes := [
         edge for edge in serving if floor < edge.include.start < first_code and not changes_nesting(project, edge)
     ]:

@@ -75,7 +75,7 @@ RULE = Rule(
     include of it. A header that a build file generates is not missed.
     """,
     before="__global__ void sum() { __shared__ int partial[HIPCOMPAT_WAVE_SIZE]; }",
-    after="__global__ void sum() { __shared__ int partial[HIPCOMPAT_WAVE_SIZE]; }",
+    after='#include "hipcompat_support.h"\n__global__ void sum() { __shared__ int partial[HIPCOMPAT_WAVE_SIZE]; }',
     scan=scan,
     advise=advise,
     any_platform=True,

@@ -36,7 +36,7 @@ def advise(project: Project, candidate: Candidate, evidence: Evidence) -> Advice
     errors = [error for error in evidence.errors if not _ON_THE_HOST.search(error)]
     if name[0] in macros.NAMES:
         change = f"`{name[0].decode()}` is gone from ROCm 7.2's compiler, and reads as 0 in #if"
-    elif evidence.errors and not errors:
+    elif evidence.errors and not errors and not (source.code_at(offset) and needs_constant(source, offset)):
         if is_device_pass_only(source, offset):
             return None
         if Fact.UNKNOWN_QUALIFIER in evidence.facts:
@@ -48,7 +48,7 @@ def advise(project: Project, candidate: Candidate, evidence: Evidence) -> Advice
     if name[0] in macros.NAMES and macros.existence_tests(source, offset):
         return Advice(change, NoFix(f"this test silently changes; {choose}"))
     if name[0] not in (BUILT_IN, *macros.NAMES):
-        return Advice(change, NoFix(f"it comes through a macro that is defined outside the checked files; {choose}"))
+        return Advice(change, NoFix(f"it comes through a macro, a constant or a function from elsewhere; {choose}"))
     if quoting := macro_hazards.quoting(project, source, Span(*name.span())):
         return Advice(change, NoFix(f"{quoting}, so rewrite it by hand with {successor}"))
     code = source.code_at(offset)
@@ -153,6 +153,7 @@ RULE = Rule(
     scan=scan,
     advise=advise,
     explains=regex(r"^(?!no member named|use of undeclared|.*_sync\b|.*__syncwarp)|__model_warp_size"),
+    claims=regex(r"__model_warp_size|'operator int'"),
     read_marks=frozenset([Fact.WARP_SIZE]),
     is_suspect=_is_suspect,
     in_strings=macros.NAME,

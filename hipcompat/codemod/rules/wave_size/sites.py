@@ -42,8 +42,18 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
             yield _candidate(
                 project, source, offset, Fact.WARP_SIZE if _breaks_unseen(project, source, offset) else None
             )
+    # A function in a header breaks only once host code calls it.
+    if any(_has_in_function(project, other) for other in project.graph.sources(source.path) if other is not source):
+        yield Candidate(source, 0, frozenset([Fact.BREAKS]), extent="optional region")
     for name in _outside_macros(project, source):
         yield from (_candidate(project, source, offset, None) for offset in source.find(name) if source.code_at(offset))
+
+
+@remembered
+def _has_in_function(project: Project, source: Source) -> bool:
+    uses = (at for at in source.find(BUILT_IN) if _may_be_hips(source, at) and not _is_local(project, source, at))
+    functions = (source.scopes.function(offset) for offset in uses)
+    return any(each and not is_device_head(each.head) and b"__global__" not in each.head for each in functions)
 
 
 def _candidate(project: Project, source: Source, offset: int, proof: Fact | None) -> Candidate:
