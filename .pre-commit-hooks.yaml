@@ -6,9 +6,9 @@
   language: python
   files: &files >-
     (?x)(
-      (?i:\.(c|cc|cpp|cxx|c\+\+|cppm|ixx|cu|hip|h|hh|hpp|hxx|h\+\+|cuh|hiph|inl|inc|ipp|tcc|tpp|txx))(\.cmake)?(\.in)?
+      (?i:\.(c|cc|cpp|cxx|c\+\+|cppm|ixx|cu|hip|h|hh|hpp|hxx|h\+\+|cuh|hiph|inl|inc|def|ipp|tcc|tpp|txx))(\.cmake)?(\.in)?
       | \.(cmake|cmake\.in|mk|mak|make|sh)
-      | (^|/)(CMakeLists\.txt|setup\.py|(GNUm|M|m)akefile(\.\w+)?)
+      | (^|/)(CMakeLists\.txt|setup\.py|meson\.build|(GNUm|M|m)akefile(\.\w+)?)
     )$
   require_serial: true
 

@@ -12,12 +12,15 @@ _UNCONVERTED = (
     "these files include CUDA's headers, and nothing shows that a build turns them into HIP;"
     " list them under `hipified` or `nvidia-only` in the settings"
 )
+_COMPUTED = "a macro names a header that these files include, so it may have been missed; pass what the build does with -p or -D"
 
 
 def of_project(project: Project) -> Iterator[tuple[str, str]]:
     """Each reason, with a file that it holds for."""
     yield from ((_UNCONVERTED, file.path) for file in languages.unconverted(project))
     for source in map(project.read, filter(kinds.is_code, project.named)):
+        if source.has_computed_include and any(builds_reaching(project, source, 0)):
+            yield _COMPUTED, source.path
         for edge in graph_for(project, source).edges(source.path):
             name = edge.include.name
             if edge.is_missing and kinds.may_bring_hip(name) and source.is_live(edge.include):

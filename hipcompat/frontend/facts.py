@@ -16,6 +16,8 @@ class Fact(Enum):
     """HIP 7's `operator[]` would be missing or hidden."""
     ARROW_ONLY = "arrow-only"
     """A pointer class with no `*` to match its `->`."""
+    HIDES_TYPE = "hides-type"
+    """It is derived from `hipPointerAttribute_t`, and has a `type` of its own."""
     VOLATILE = "volatile"
     TEMPORARY = "temporary"
 

@@ -41,6 +41,16 @@ template <class T, kind = base_kind<T>::value> struct object_kind : base_kind<T>
 template <class T> struct object_kind<T, derived> : data_kind<T> {};
 template <class T, unsigned N> struct object_kind<HIP_vector_type<T, N>, derived> : is<vector> {};
 
+// So can one that is derived from a struct of HIP's.
+template <class Member> constexpr void of_properties(Member hipDeviceProp_t::*);
+template <class T, class = void> struct properties_kind : is<other> {};
+template <class T> struct properties_kind<T, decltype(of_properties(&T::gcnArch))> : is<properties> {};
+template <class T> struct object_kind<T, properties> : properties_kind<T> {};
+template <class T, class = void> struct attributes_kind : is<other> {};
+template <class Member> constexpr void of_attributes(Member hipPointerAttribute_t::*);
+template <class T> struct attributes_kind<T, decltype(of_attributes(&T::memoryType))> : is<attributes> {};
+template <class T> struct object_kind<T, attributes> : attributes_kind<T> {};
+
 template <class T> struct kind_of : object_kind<T> {};
 #define HIPCOMPAT_PROBE_SPACE(space)                                 \
     template <class T> struct kind_of<T __attribute__((address_space(space)))> \
@@ -67,6 +77,9 @@ template <class T> constexpr bool is_full_vector<T, decltype(as_vector(any<T*>()
 template <class T, class = void> constexpr bool gets_subscript = is_full_vector<T>;
 template <class T> constexpr bool gets_subscript<T, decltype(void(any<T&>()[0]))> = false;
 
+template <class T, class = void> constexpr bool hides_type = true;
+template <class T> constexpr bool hides_type<T, decltype(of_attributes(&T::type))> = false;
+
 template <class T> constexpr kind kind_for = kind_of<bare<T>>::value;
 template <class T> constexpr bool is_volatile = __is_volatile(__remove_reference_t(T));
 
@@ -76,6 +89,7 @@ template <class T> constexpr bool is_volatile = __is_volatile(__remove_reference
     constexpr T&& name(T&& it) noexcept                                                                    \
         __MODEL_MARK_IF(kind_for<Object> == other, "other")                                                \
         __MODEL_MARK_IF(kind_for<Object> == attributes, "memoryType")                                      \
+        __MODEL_MARK_IF(kind_for<Object> == attributes && hides_type<bare<Object>>, "hides-type")          \
         __MODEL_MARK_IF(kind_for<Object> == properties, "gcnArch") { return static_cast<T&&>(it); }        \
     template <class T, when<kind_for<Object> != other && kind_for<Object> < attributes> = 0>               \
     __attribute__((host, device)) T&& name(T&& it) noexcept                                                \

@@ -9,6 +9,11 @@ COMPLEX_NAMES = frozenset(
 RANKS = {b"%s%d" % (lane, rank): rank for lane in _LANES for rank in (1, 2, 3, 4)}
 VECTOR_NAMES = COMPLEX_NAMES.union(RANKS, [b"HIP_vector_type", b"HIP_vector_base"])
 
+RENAMED_MACROS = {
+    b"__HIP_PLATFORM_HCC__": b"__HIP_PLATFORM_AMD__",
+    b"__HIP_PLATFORM_NVCC__": b"__HIP_PLATFORM_NVIDIA__",
+}
+
 RUNTIME = "hip/hip_runtime.h"
 
 HIPIFIED_HEADERS = {

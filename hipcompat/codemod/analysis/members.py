@@ -73,6 +73,8 @@ def field_candidates(project: Project, source: Source, field: Fact) -> Iterator[
     """For a field of a C struct, whose name is also the word of its mark."""
     member, proofs = field.value.encode(), frozenset([field])
     yield from member_candidates(project, source, member, proofs)
+    if any(member in project.read(path).raw for path in project.graph.closure(source.path) - project.named):
+        yield Candidate(source, 0, proofs, extent="optional region")  # it may use a template or macro from there
     for offset in source.find(member):
         code = source.code_at(offset)
         previous = code.before(offset).text if code else None

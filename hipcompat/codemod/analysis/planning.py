@@ -69,9 +69,9 @@ class Plan:
 
 
 def _builds_to_parse(project: Project, main: Source) -> list[Build]:
-    """As HIP, which C++ is a part of. C is not."""
+    """As HIP, which C++ is a part of. C is not, but only HIP takes probes, so C is parsed both ways."""
     is_c = main.path.endswith(".c") and not languages.is_built_for(project, main, HIP)
-    return builds_of(project, main, HOST_C if is_c else HIP)
+    return builds_of(project, main, HIP) + (builds_of(project, main, HOST_C) if is_c else [])
 
 
 def _by_file(searches: Iterable[Search]) -> dict[Source, list[Search]]:

@@ -61,7 +61,10 @@ def _is_hidden(search: Search) -> bool:
         return True
     if search.rule.read_marks and source.macro_at(search.offset) and not search.evidence.facts & search.rule.read_marks:
         return True  # nothing has expanded it
-    extent = source.line_span(search.offset) if search.is_site else Span(0, len(source.raw))
+    # Outside a function, clang may have skipped the place while it recovered from an earlier error.
+    line = source.line_span(search.offset)
+    start = line.start if source.scopes.function(search.offset) else line.start - len(source.scopes.lead(line.start))
+    extent = Span(start, line.end) if search.is_site else Span(0, len(source.raw))
     return all(not answer or _errors_in(answer, source.path, extent) for _, answer in search.attempts)
 
 

@@ -34,7 +34,11 @@ _FLAGS = (
 )
 # CUDA and hipRTC are read as HIP. C++ mode would lose what `<<<>>>` instantiates.
 _AS_HIP = ("-x", "hip", "--cuda-host-only", "-nogpuinc", "-nogpulib")
-_AS = {Language.CXX: ("-x", "c++"), Language.C: ("-x", "c"), Language.OPENCL: ("-x", "cl", "-cl-std=CL2.0")}
+_AS = {
+    Language.CXX: ("-x", "c++"),
+    Language.C: ("-x", "c"),
+    Language.OPENCL: ("-x", "cl", "-cl-std=CL2.0", "-include", "opencl-types.h"),
+}
 # For a parse whose errors are compared with another's: warnings that stop a real build, or show a wrong value.
 STRICT = b"".join(
     b'#pragma clang diagnostic error "-W%s"\n' % name

@@ -65,7 +65,10 @@ def _limits(project: Project, search: Search, likely: list[User], others: list[U
     if not search.is_site:
         # A template that may construct a vector is in every library. Only one beside a vector's name is likely to.
         is_plain = not search.is_generic or b"HIP_vector" in source.raw
-        return OTHER_USERS if source.branches.choices(search.offset) else LIKELY_USERS, int(is_plain)
+        is_small = search.is_generic and _affordable(project, others) == others
+        return OTHER_USERS if source.branches.choices(search.offset) else LIKELY_USERS, len(
+            others
+        ) if is_small else int(is_plain)
     # Once one has instantiated the site's neighbours and not the site, the next in rank is much like it.
     is_passed_by = not search.types_seen and any(
         unit.build.main is user and any(each.facts for each in answer.probes.values())

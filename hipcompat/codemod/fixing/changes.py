@@ -101,6 +101,18 @@ class _Merger:
         for point in insertion_points(self.project, source, offsets, spelling):
             self._includes.setdefault((source, point), []).append(spelling)
 
+    def _install_with(self, header: Source, copy: str) -> None:
+        """Where a build installs a header by name, it must install the support header too."""
+        for file, edit in support.install_entries(self.project, header, copy):
+            if file.path not in self.project.named or not edit:
+                advice = "name that file too" if edit else "put the support header beside it with --header-dir"
+                self.obstacles[None][header.path] = (
+                    f"{os.path.relpath(file.path)} installs this header by name; {advice}"
+                )
+            elif not any(edit.text == other.text for other in self._change_of(file).edits):
+                self._change_of(file).edits.append(edit)
+                self._change_of(file).relies_on.add(copy)
+
     def _add_standard_header(self, header: bytes, users: dict[Source, list[int]]) -> None:
         delivery = Delivery(self.project, lambda edge: os.fsencode(edge.include.name) == header, b"<%s>" % header)
         self._deliver(header, delivery, users)
@@ -122,6 +134,7 @@ class _Merger:
                 if reason := support.cannot_include(project, source.path, home):
                     self.obstacles[None][source.path] = reason
                 self._include(source, delivery.added[source], support.spelling(project, source.path, home))
+                self._install_with(source, home)
             for copy in _copies_for(project, source, home):
                 self._change_of(source).relies_on.add(copy)
                 self.obstacles[None] |= _provide(project, copy, self.changes)

@@ -53,6 +53,8 @@ def insertion_points(project: Project, source: Source, offsets: list[int], spell
         point = _in_block(project, source, anchor, serving, spelling)
     elif with_hip and is_standard:
         point = beside_each[0]
+    elif with_hip and (after := _after_chain(project, source, with_hip[-1], shared)) <= end:
+        point = after
     elif module and not serving:
         return []
     else:
@@ -60,6 +62,14 @@ def insertion_points(project: Project, source: Source, offsets: list[int], spell
     if (anchor or not is_standard or not with_hip) and _can_include(project, source, point):
         return [point]
     return beside_each if all(_can_include(project, source, each) for each in beside_each) else []
+
+
+def _after_chain(project: Project, source: Source, edge: Edge, shared: list[Branch]) -> int:
+    """The line after the `#endif` of a conditional include. Past the end of the file if no header may go there."""
+    outermost = next(branch for branch in source.branches.around(edge.include.start) if branch not in shared)
+    endif = source.directive_at(outermost.chain[-1].end)
+    is_usable = endif and not is_nested_at(project, source, endif.end + 1)
+    return endif.end + 1 if endif and is_usable else len(source.raw) + 1
 
 
 def _can_include(project: Project, source: Source, offset: int) -> bool:
@@ -73,7 +83,8 @@ def insertion(source: Source, offset: int, spellings: list[bytes]) -> Edit:
     lines = b"".join(b"#include " + spelling + line_end for spelling in ordered)
     before, after = source.directive_at(offset - 2), source.directive_at(offset)
     if not any(line and line.name == b"include" for line in (before, after)):
-        lines = line_end + lines if before or source.masked[:offset].strip() else lines + line_end
+        is_first, is_glued = not source.masked[:offset].strip(), source.text[slice(*source.line_span(offset))].strip()
+        lines = b"".join([b"" if is_first else line_end, lines, line_end if is_first or is_glued else b""])
     return Edit(offset, offset, lines, (-2, 0))
 
 

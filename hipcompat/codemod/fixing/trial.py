@@ -10,7 +10,7 @@ from hipcompat.codemod.analysis.units import Unit
 from hipcompat.codemod.analysis.workers import precompiled_for
 from hipcompat.codemod.fixing.changes import FileChange
 from hipcompat.codemod.project.project import Project
-from hipcompat.codemod.project.targets import Platform
+from hipcompat.codemod.project.targets import OPENCL, Platform
 from hipcompat.codemod.rule import Resolution
 from hipcompat.codemod.source.edits import Edit
 from hipcompat.frontend import FOLDER
@@ -63,8 +63,9 @@ class Trial:
         if errors:
             # A line that the old HIP did not understand says nothing. Revived code was last compiled on HIP 5.
             old = self._errors(self.unit.on(HIP_5 if revives and is_amd else HIP_6), {})
-            broken = {each.subject for each in old}
-            errors = [each for each in errors if each.subject not in broken]
+            # OpenCL's functions are not modelled, so there most lines have an error that does not matter.
+            broken = {each if self.unit.build.target == OPENCL else each.subject for each in old}
+            errors = [each for each in errors if broken.isdisjoint([each, each.subject])]
         if errors and is_amd:
             known = {each for each in self._errors(self.unit, {}) if each.message != _INEFFECTIVE}
             errors = [each for each in errors if each not in known]

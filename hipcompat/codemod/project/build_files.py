@@ -1,4 +1,4 @@
-"""What CMake, Make, setup.py and shell files tell the compiler. They are read as text, and never run."""
+"""What CMake, Make, Meson, setup.py and shell files tell the compiler. They are read as text, and never run."""
 
 import os
 import re
@@ -14,7 +14,7 @@ from hipcompat.codemod.project.project import Project, is_listed, remembered
 from hipcompat.codemod.source.code import Code, Span
 from hipcompat.codemod.source.conditions import evaluate, parse_condition
 from hipcompat.codemod.source.file import Source
-from hipcompat.hip.versions import Version
+from hipcompat.hip.versions import VERSIONS, Version
 from hipcompat.paths import ancestors, is_within
 from hipcompat.patterns import regex
 
@@ -45,6 +45,7 @@ _TELLING_DEFINE = regex(
     rb"|HIP_DISABLE_WARP_SYNC_BUILTINS"
 )
 _FORCED_INCLUDE = regex(rb"-include[\s;\"',]*(?:\$[({]\w+[)}]/)?([\w./-]+\.\w+)")
+_PRECOMPILED = regex(rb'[\s"</](?:\$\{\w+\}/)?((?<=<)[\w./]+(?=>)|[\w./-]+\.[hH]\w*)')
 _COMPARE = {b"LESS": lt, b"LESS_EQUAL": le, b"GREATER": gt, b"GREATER_EQUAL": ge, b"EQUAL": eq}
 
 
@@ -92,7 +93,11 @@ def all_of(project: Project) -> list[Source]:
 def _above(project: Project, folder: str) -> list[Source]:
     """The usual build files of the folder and those above it. Finding them takes no listing of the project."""
     folders = (each for each in ancestors(folder) if is_within(each, project.tree.root))
-    paths = (f"{each}/{name}" for each in folders for name in ("CMakeLists.txt", "Makefile", "setup.py", "build.sh"))
+    paths = (
+        f"{each}/{name}"
+        for each in folders
+        for name in ("CMakeLists.txt", "Makefile", "setup.py", "meson.build", "build.sh")
+    )
     return [project.read(path) for path in paths if os.path.isfile(path)]
 
 
@@ -107,21 +112,53 @@ def _hipifies(project: Project, folder: str) -> bool:
     return any(_HIPIFIES.search(statement.text) for file in files for statement in statements(project, file))
 
 
-@remembered
-def flags_in(project: Project, folder: str) -> Flags:
-    """For the files of a folder. A switch that turns HIP's functions off counts only if no condition is around it."""
+def flags_for(project: Project, source: Source) -> Flags:
+    """A switch that turns HIP's functions off counts only if no condition is around it."""
     defines, forced = [], []
-    for file in _above(project, folder):
-        is_telling = _TELLING_DEFINE.search(file.raw) or _FORCED_INCLUDE.search(file.raw)
-        for statement in statements(project, file) if is_telling else ():
+    for file, statement in _telling(project, os.path.dirname(source.path)):
+        if _applies_to(project, file, statement, source):
             found = _TELLING_DEFINE.findall(statement.text)
             defines += [define.decode() for define in found if b"=" in define or not statement.under]
             # In a Makefile, `-include` also starts a line that includes another Makefile.
-            for name in map(os.fsdecode, _FORCED_INCLUDE.findall(statement.text, 1)):
-                found_at = project.graph.resolve(os.path.dirname(file.path), name, True)
-                forced.append(found_at[0] or name)
+            names = _FORCED_INCLUDE.findall(statement.text, 1)
+            if statement.text.startswith(b"target_precompile_headers"):
+                names = _PRECOMPILED.findall(statement.text)
+            forced += [
+                project.graph.resolve(os.path.dirname(file.path), name, True)[0] or name
+                for name in map(os.fsdecode, names)
+            ]
     origin = "from its build files" if defines or forced else Flags.origin
     return Flags(defines=tuple(defines), forced_includes=tuple(dict.fromkeys(forced)), origin=origin)
+
+
+@remembered
+def _telling(project: Project, folder: str) -> list[tuple[Source, Statement]]:
+    def tells(text: bytes) -> bool:
+        return bool(_TELLING_DEFINE.search(text) or _FORCED_INCLUDE.search(text, 1)) or b"precompile_headers" in text
+
+    files = (file for file in _above(project, folder) if tells(file.raw))
+    return [(file, statement) for file in files for statement in statements(project, file) if tells(statement.text)]
+
+
+def _applies_to(project: Project, file: Source, statement: Statement, source: Source) -> bool:
+    """False for a command about a CMake target whose sources are all spelled out, and do not have this one."""
+    target = re.match(rb"target_\w+\s*\(\s*([\w.-]+)", statement.text)
+    if not target or not kinds.is_source(source.path):
+        return True
+    lists_sources = re.compile(rb"(?:\w*add_(?:executable|library)|target_sources)\s*\(\s*%s\s" % re.escape(target[1]))
+    sources = b" ".join(each.text for each in statements(project, file) if lists_sources.match(each.text))
+    return not sources or b"${" in sources or os.fsencode(os.path.basename(source.path)) in sources
+
+
+@remembered
+def versions_without(project: Project, macro: bytes) -> frozenset[Version]:
+    """Those on which no build file defines it, if each that does first tests HIP's version."""
+    found = [statement for file in all_of(project) for _, statement in definitions_of(project, file, macro)]
+    return frozenset(
+        version
+        for version in VERSIONS
+        if found and all(any(arm.is_skipped_on(version) for arm in each.under) for each in found)
+    )
 
 
 def definitions_of(project: Project, source: Source, macro: bytes) -> Iterator[tuple[int, Statement]]:
@@ -130,7 +167,8 @@ def definitions_of(project: Project, source: Source, macro: bytes) -> Iterator[t
         lead = statement.text[: offset - statement.start]
         is_flag = re.search(rb"[-/]D[\s'\"]*\Z", lead[-20:])
         is_in_list = re.search(rb"(?i)defs?(?![a-z])|defin|macros", lead) and not lead.endswith((b"$(", b"U"))
-        if (is_flag or is_in_list) and not _ONLY_MENTIONS.match(lead):
+        starts_pair = source.path.endswith(".py") and re.fullmatch(rb"\s*\(['\"]", lead)
+        if (is_flag or is_in_list or starts_pair) and not _ONLY_MENTIONS.match(lead):
             yield offset, statement
 
 
@@ -155,7 +193,7 @@ def statements(_: Project, source: Source) -> list[Statement]:
     found: list[Statement] = []
     chains: list[Chain] = []
     for start, end in _commands(text) if is_cmake(source) else (line.span() for line in _MAKE_LINE.finditer(text)):
-        if (conditional := _CONDITIONAL.match(text, start, end)) and not source.path.endswith((".py", ".sh")):
+        if (conditional := _CONDITIONAL.match(text, start, end)) and not source.path.endswith((".py", ".sh", ".build")):
             if conditional["opens"] and not text.startswith(b"\tif ", start):  # not the shell's, in a recipe
                 chains.append(Chain([text[start:end]]))
             elif conditional["closes"]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from hipcompat.codemod.project import languages
-from hipcompat.codemod.project.compilation import flags_of, graph_with
+from hipcompat.codemod.project.compilation import flags_of, graph_with, without_hip
 from hipcompat.codemod.project.flags import Flags
 from hipcompat.codemod.project.project import Project, remembered
 from hipcompat.codemod.project.reach import versions_reaching
@@ -32,7 +32,8 @@ class Build:
 
 def builds_of(project: Project, main: Source, target: Target = HIP) -> list[Build]:
     """One for each set of flags that the file is compiled with. A header stands for the files that include it."""
-    return [Build(main, target, flags) for flags in flags_of(project, main)]
+    others = without_hip(project, main) if target.platform is Platform.NO_HIP else ()
+    return [Build(main, target, flags) for flags in others or flags_of(project, main)]
 
 
 def builds_reaching(

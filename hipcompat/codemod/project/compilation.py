@@ -24,7 +24,21 @@ def flags_of(project: Project, source: Source) -> tuple[Flags, ...]:
             return tuple(
                 replace(each, origin=f"{each.origin}, as for {os.path.relpath(includer)}") for each in reaching
             )
-    return (build_files.flags_in(project, os.path.dirname(path)),)
+    return (build_files.flags_for(project, source),)
+
+
+@remembered
+def without_hip(project: Project, main: Source) -> tuple[Flags, ...]:
+    """Where an include may mean a header with HIP or its namesake without: the flags that choose the namesake."""
+    graph, folders = project.graph, set[str]()
+    for path in graph.closure(main.path) if not project.database.files else ():
+        for edge in graph.edges(path):
+            if edge.target and not graph.is_certain(path, edge) and b"hip" in project.read(edge.target).raw:
+                suffix, depth = "/" + edge.include.name, shared_depth(edge.target, path)
+                others = (each for each in project.tree.by_name[os.path.basename(suffix)] if each.endswith(suffix))
+                rivals = (each for each in others if shared_depth(each, path) >= depth)
+                folders.update(each.removesuffix(suffix) for each in rivals if b"hip" not in project.read(each).raw)
+    return tuple(Flags(include_dirs=(folder,)) for folder in sorted(folders))
 
 
 def graph_for(project: Project, source: Source) -> Graph:

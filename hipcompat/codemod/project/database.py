@@ -107,7 +107,9 @@ def _locate(root: str, build_dir: Path | None) -> tuple[str, ...]:
             raise HipcompatError(f"{build_dir} has no {NAME}: configure with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
         return (path,)
     names = (
-        name for folder in ("", "*build*/", "build/*/") for name in sorted(glob.glob(folder + NAME, root_dir=root))
+        name
+        for folder in ("", "*build*/", "build/*/", "out/", "out/*/", "out/*/*/")
+        for name in sorted(glob.glob(folder + NAME, root_dir=root))
     )
     # The one in the root is often a link to one of the others.
     return tuple(dict.fromkeys(filter(None, (search(name, [root]) for name in names))))

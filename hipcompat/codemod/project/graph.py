@@ -146,7 +146,9 @@ class Graph:
             return found
         suffix = "/" + os.path.normpath(name).rpartition("../")[2]
         matches = [path for path in self.tree.by_name.get(os.path.basename(name), ()) if path.endswith(suffix)]
-        matches.sort(key=lambda path: (-shared_depth(path, folder), path.count("/"), path))
+        # Of two back ends' headers by one name, HIP's is the one to check.
+        with_hip = {path for path in matches if len(matches) > 1 and b"hip" in self.tree.read(path).raw}
+        matches.sort(key=lambda path: (-shared_depth(path, folder), path not in with_hip, path.count("/"), path))
         return next(filter(os.path.isfile, matches), None)
 
 

@@ -6,14 +6,14 @@ from functools import cache
 from hipcompat.patterns import regex
 
 SOURCES = frozenset([".c", ".cc", ".cpp", ".cxx", ".c++", ".cppm", ".ixx", ".cu", ".hip"])
-FRAGMENTS = frozenset([".inl", ".inc", ".ipp", ".tcc", ".tpp", ".txx"])
+FRAGMENTS = frozenset([".inl", ".inc", ".def", ".ipp", ".tcc", ".tpp", ".txx"])
 HEADERS = frozenset([".h", ".hh", ".hpp", ".hxx", ".h++", ".cuh", ".hiph"]) | FRAGMENTS
 GPU_ONLY = frozenset([".cu", ".hip", ".cuh", ".hiph"])
 TEMPLATES = (".in", ".cmake.in", ".cmake")
 """What ends the name of a file from which the build makes a header."""
 
 _BUILD_FILE = regex(
-    r"CMakeLists\.txt|(GNUm|M|m)akefile(\.\w+)?|setup\.py|.*\.(cmake|cmake\.in|mk|mak|make|sh)", re.DOTALL
+    r"CMakeLists\.txt|(GNUm|M|m)akefile(\.\w+)?|setup\.py|meson\.build|.*\.(cmake|cmake\.in|mk|mak|make|sh)", re.DOTALL
 )
 _SYSTEM_HEADER = regex(
     r"""[a-z_]+ | (sys|bits|linux|asm|arpa|netinet|ext|experimental)/.* | \w*intrin\.h

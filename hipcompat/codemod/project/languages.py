@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from hipcompat.codemod.project import build_files, kinds, vectors
-from hipcompat.codemod.project.compilation import flags_of
+from hipcompat.codemod.project.compilation import flags_of, without_hip
 from hipcompat.codemod.project.graph import Edge
 from hipcompat.codemod.project.project import Project, is_listed, remembered
 from hipcompat.codemod.project.reach import is_always_compiled
@@ -19,7 +19,8 @@ _KERNEL = regex(rb"__global__|<<<|hipLaunchKernelGGL|threadIdx|hipThreadIdx_")
 _DEVICE_ONLY = regex(rb"__device__(?<!__host__ __device__)(?!\s*__host__)")
 _GPU_WORDS = (b"__device__", b"__global__", b"__HIP", b"hipDeviceProp_t", b"hipPointerAttribute_t", b"__AMDGCN")
 _TESTS_FOR_AMD = regex(rb"#[ \t]*(?:el)?if[^\n]*(?:__HIP_PLATFORM_(?:AMD|HCC)__|__HIPCC__|__HIP__|USE_ROCM)")
-_EMBEDS = regex(rb"(?i)(?:xxd|bin2|embed|incbin|objcopy|file\s*\(\s*READ|stringi)[^)]*\Z")
+_EMBEDDING = rb"(?i:xxd|bin2|embed|incbin|objcopy|file\s*\(\s*READ|stringi)"
+_EMBEDS = regex(_EMBEDDING + rb"[^)]*\Z")
 _OPENCL_WORDS = (b"__kernel", b"__global", b"get_global_id", b"get_local_id")
 
 
@@ -42,7 +43,7 @@ def is_built_for(project: Project, main: Source, target: Target) -> bool:
     if target == RTC:
         return is_embedded(project, main)
     if target == CUDA:
-        return _reads(project, main, _includes_cuda)
+        return _reads(project, main, _includes_cuda) or needs_cuda(project, main)
     told = {flags.language for flags in flags_of(project, main)}
     is_c = main.path.endswith(".c") and told <= {None, "c"}
     if target == HIP:
@@ -54,7 +55,7 @@ def is_built_for(project: Project, main: Source, target: Target) -> bool:
         return False
     if target in (HOST_CXX, HOST_C):
         return _may_get_hip(project, main)
-    return not _surely_includes(project, main, _is_gpu_header, target)
+    return not _surely_includes(project, main, _is_gpu_header, target) or bool(without_hip(project, main))
 
 
 @remembered
@@ -94,11 +95,16 @@ def _may_get_hip(project: Project, main: Source) -> bool:
 
 @remembered
 def needs_cuda(project: Project, source: Source) -> bool:
-    """Whether it includes CUDA's headers even where AMD's macros are set, so that no HIP build can compile it."""
-    return is_listed(source, project.settings.nvidia_only) or (
-        _reads(project, source, _includes_cuda)
-        and _surely_includes(project, source, _is_cuda_header, ANY_AMD)
-        and not is_hipified(project, source)
+    """Whether no HIP build can compile it: it includes CUDA's headers even for AMD, or is CUDA with no way to HIP."""
+    if is_listed(source, project.settings.nvidia_only):
+        return True
+    if _reads(project, source, _includes_cuda):
+        return _surely_includes(project, source, _is_cuda_header, ANY_AMD) and not is_hipified(project, source)
+    return source.path.endswith(".cu") and not (
+        _reads(project, source, _includes_hip)
+        or _reads(project, source, _has_missing_header)
+        or any(flags.forced_includes for flags in flags_of(project, source))
+        or is_hipified(project, source)
     )
 
 
@@ -130,6 +136,7 @@ def is_embedded(project: Project, source: Source) -> bool:
     # It is named in a string or a comment of the code that calls hipRTC, or in a build step that makes data of it.
     name = os.fsencode(os.path.basename(source.path))
     mention = re.compile(rb"%s\b(?<![\w.-]%s)" % (re.escape(name), re.escape(name)))
+    globbed = re.compile(rb"(?i:glob|wildcard)[^)]*\b%s/\*" % re.escape(os.fsencode(source.path.split("/")[-2])))
     in_hosts = ((host, found.start()) for host in hosts if host is not source for found in mention.finditer(host.raw))
     in_builds = (
         file.raw[max(0, found.start() - 300) : found.start()]
@@ -139,6 +146,7 @@ def is_embedded(project: Project, source: Source) -> bool:
     return (
         any(not host.directive_at(offset) or host.macro_at(offset) for host, offset in in_hosts)
         or any(map(_EMBEDS.search, in_builds))
+        or any(globbed.search(file.raw) and re.search(_EMBEDDING, file.raw) for file in build_files.all_of(project))
         or (not source.includes and not project.graph.direct_includers(source.path))
     )
 
@@ -152,7 +160,8 @@ def _rtc_hosts(project: Project) -> list[Source]:
 @remembered
 def _reads(project: Project, main: Source, test: Callable[[Project, Source], bool]) -> bool:
     """Whether the test holds for the file, or for any that it can include."""
-    return any(test(project, project.read(path)) for path in project.graph.closure(main.path))
+    files = map(project.read, project.graph.closure(main.path))
+    return any(test(project, file) and not file.is_generated for file in files)
 
 
 @remembered
@@ -173,7 +182,8 @@ def _includes_cuda(project: Project, source: Source) -> bool:
 
 @remembered
 def _has_missing_header(project: Project, source: Source) -> bool:
-    return any(edge.is_missing and not _is_cuda_header(edge) for edge in project.graph.edges(source.path))
+    edges = project.graph.edges(source.path)
+    return source.has_computed_include or any(edge.is_missing and not _is_cuda_header(edge) for edge in edges)
 
 
 @remembered

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 
-from hipcompat.codemod.project.expansion import arguments_for, enclosing_calls, parameter_uses
-from hipcompat.codemod.project.project import Project, definitions, remembered
+from hipcompat.codemod.project.expansion import arguments_for, enclosing_calls, macros_over, parameter_uses
+from hipcompat.codemod.project.project import Project, definitions, remembered, uses
 from hipcompat.codemod.project.reach import versions_reaching
 from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.code import Code, Span, Token
@@ -15,6 +15,7 @@ from hipcompat.patterns import regex
 IsWhole = Callable[[Code, Span], bool]
 
 _ASSERTION = regex(rb"assert|check|expect|require|verify|ensure", re.IGNORECASE)
+_QUOTED = regex(rb"(?<!#)#(?!#)\s*\w+")
 _DEEPEST = 6
 
 
@@ -69,11 +70,21 @@ def quoting(project: Project, source: Source, span: Span) -> str | None:
             return f"{name.decode()} pastes this argument"
         if b"#" in treatment and not _ASSERTION.search(name):
             return f"{name.decode()} makes a string of this argument"
+    macro = source.macro_at(span.start)
+    return _quoted_use(project, source, macro.name) if macro else None
+
+
+@remembered
+def _quoted_use(project: Project, source: Source, macro: bytes) -> str | None:
+    for user, offset in (each for name in macros_over(project, source, macro) for each in uses(project, source, name)):
+        for name, index in enclosing_calls(user, offset):
+            if b"#" in _treatment(project, user, name, index, 0) and not _ASSERTION.search(name):
+                return f"{name.decode()} makes a string of this macro"
     return None
 
 
 def is_dropped(project: Project, source: Source, offset: int) -> bool:
-    """Whether it is in an argument that a macro leaves out in every HIP build, like `b` in `HIP_OR_CUDA(a, b)`."""
+    """Whether it is in an argument that a macro leaves out, or only quotes, in every HIP build, like `b` in `HIP_OR_CUDA(a, b)`."""
     for name, index in enclosing_calls(source, offset):
         macros = [
             each
@@ -81,9 +92,9 @@ def is_dropped(project: Project, source: Source, offset: int) -> bool:
             if versions_reaching(project, each[0], each[1].name_offset)
         ]
         kept = (
-            macro.parameters is None
-            or macro.parameters[index : index + 1] == ()
-            or macro.parameters[index] in lexing.words(home.body(macro))
+            not macro.parameters
+            or macro.parameters[min(index, len(macro.parameters) - 1)]
+            in lexing.words(_QUOTED.sub(b"", home.body(macro)))
             for home, macro in macros
         )
         if macros and not any(kept):

@@ -72,6 +72,13 @@ class Macros:
             return self._as_defined(leaf)
         if leaf.kind == "opaque" and definitions(project, self.source, name):
             return self._as_defined(leaf)
+        if (
+            is_amd
+            and (without := build_files.versions_without(project, name))
+            and not definitions(project, self.source, name)
+        ):
+            self.versions_read.add(name)
+            return 0 if self.version in without else None
         is_off = self.target.platform is not Platform.NVIDIA and switches.is_for_nvidia(project, self.source, name)
         return 0 if is_off else None
 
@@ -110,7 +117,7 @@ class Macros:
     def _is_set_by_build(self, name: bytes) -> bool:
         if self.target.platform is not Platform.AMD:
             return False
-        if name == b"__CUDACC__":  # HIPIFY renames it
+        if name in (b"__CUDACC__", b"CUDA_VERSION"):  # HIPIFY renames these
             return build_files.is_hipified(self.project, self.source)
         return name not in PLATFORM_MACROS and switches.is_defined_for_hip(self.project, name, False)
 

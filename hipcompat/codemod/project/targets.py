@@ -51,7 +51,11 @@ _PREDEFINED: list[tuple[bytes, tuple[Target, ...], tuple[Target, ...]]] = [
     (b"__AMDGCN__ __AMDGPU__", (), (HIP, RTC, OPENCL)),
     (b"__CUDACC__ __NVCC__", (CUDA,), ()),
     (b"__HIP_PLATFORM_NVIDIA__ __HIP_PLATFORM_NVCC__ __CUDA__ __CUDA_ARCH__ __CUDACC_RTC__ __NVPTX__", (), (CUDA,)),
-    (b"__CUDACC_VER_MAJOR__ __CUDACC_VER_MINOR__ __NVCOMPILER_CUDA__ _NVHPC_CUDA", (), (CUDA,)),
+    (
+        b"__CUDACC_VER_MAJOR__ __CUDACC_VER_MINOR__ __NVCOMPILER_CUDA__ _NVHPC_CUDA CUDA_VERSION CUDART_VERSION",
+        (),
+        (CUDA,),
+    ),
     (b"__OPENCL_VERSION__ __OPENCL_C_VERSION__", (OPENCL,), ()),
     (b"__METAL_VERSION__ __HCC__ __HIP_CPU_RT__", (), ()),
 ]

@@ -19,7 +19,10 @@ _DEFINES_TYPE = regex(
 
 @remembered
 def names_vector(_: Project, source: Source) -> bool:
-    return any(pattern.search(source.raw) and pattern.search(source.masked) for pattern in _MENTIONS)
+    """A computed include may."""
+    return source.has_computed_include or any(
+        pattern.search(source.raw) and pattern.search(source.masked) for pattern in _MENTIONS
+    )
 
 
 @remembered

@@ -19,6 +19,9 @@ def _fix(project: Project, candidate: Candidate, evidence: Evidence) -> Fix | No
         return NoFix("here a macro or a template from elsewhere uses the name, so rewrite that")
     if Fact.OTHER in evidence.facts:
         return NoFix("this code also serves another struct, so give each its own")
+    is_inherited = not candidate.probe and code.before(offset).text not in (b".", b"->", b"::")
+    if Fact.HIDES_TYPE in evidence.facts or (is_inherited and source.has(b"type")):
+        return NoFix("another `type` would hide the new name here, so name the struct in front of it")
     if quoting := macro_hazards.quoting(project, source, token.span):
         return NoFix(f"{quoting}, so rewrite it by hand")
     enclosing = source.macro_at(offset)

@@ -104,6 +104,9 @@ def _with_no_object(project: Project, source: Source) -> Iterator[Candidate]:
         if previous.text == b"::" and start is not None and code.before(start).text == b"using":
             if any(scope.kind == "class" for scope in source.scopes_at(offset).around(offset)):
                 yield Candidate(source, offset, _PROOFS, Probe("type", Span(start, previous.start)))
+        elif previous.text == b"::" and start is not None and b"decltype" in source.scopes_at(offset).lead(offset):
+            # Where a failed substitution is no error, clang keeps its marks to itself. A silent probe raises a doubt.
+            yield Candidate(source, offset, _PROOFS, Probe("type", Span(start, previous.start)))
         elif previous.text == b"::":
             yield Candidate(source, offset, _PROOFS)
         elif (
@@ -122,6 +125,8 @@ def _is_suspect(project: Project, candidate: Candidate) -> bool:
     """Whether it is used as a vector's `data` mostly is. `image.rows` or `block.data[7]` nearby speak against that."""
     if any(b"HIP_vector_" in other.raw for other in project.graph.sources(candidate.source.path)):
         return bool(candidate.probe)  # a project's own vectors can have any rank, and any members
+    if not candidate.probe or candidate.probe.function == "type":
+        return bool(candidate.probe)
     is_typical = _LANE_OR_SWIZZLE.match(candidate.source.masked, candidate.offset)
     return bool(is_typical) and all(map(_VECTOR_USE.fullmatch, members.uses_of_object(candidate)))
 
@@ -160,12 +165,19 @@ def _obstacle(project: Project, source: Source, code: Code, span: Span, offset: 
         return None if is_viewable else "this class cannot be viewed as a vector here, so use x, y, z and w"
     if macro_hazards.spills(project, source, span, is_postfix):
         return "a macro here can expand to more than the object, so put it in parentheses if that is meant"
-    is_part_of_temporary = Fact.TEMPORARY in evidence.facts and not code[span].endswith((b")", b"}"))
-    if is_part_of_temporary and _BINDS_REFERENCE.search(
-        code.text[max(code.start, span.start - 80) : span.start].rstrip(b"( ")
-    ):
-        return "GCC would not keep this temporary alive for the reference, so name the temporary first"
+    if Fact.TEMPORARY in evidence.facts and _may_dangle(source, code, span, offset):
+        return "GCC would not keep this temporary alive for a reference to it, so name the temporary first"
     return None
+
+
+def _may_dangle(source: Source, code: Code, span: Span, offset: int) -> bool:
+    """The macro copies a whole temporary, but can only refer to a part of one, as in `make().member.data`."""
+    lead = code.text[max(code.start, span.start - 80) : span.start].rstrip(b"( ")
+    is_whole_vector = code.after(offset + 4).text not in (b"[", b".")
+    if source.macro_at(offset):
+        return is_whole_vector
+    may_be_bound = _BINDS_REFERENCE.search(lead) or (is_whole_vector and lead.endswith(b"{"))
+    return bool(may_be_bound) and not code[span].endswith((b")", b"}"))
 
 
 def _fix(project: Project, source: Source, code: Code, span: Span, offset: int, evidence: Evidence) -> Fix | NoFix:

@@ -24,6 +24,7 @@ from hipcompat.codemod.source.directives import (
 from hipcompat.codemod.source.scopes import Scopes, read_scopes
 from hipcompat.patterns import regex
 
+_COMPUTED_INCLUDE = regex(rb"#[ \t]*include[ \t]+\w")
 _LINE_END = regex(rb"\r\n|\n|\r")
 
 
@@ -56,6 +57,13 @@ class Source:
     @cached_property
     def includes(self) -> list[Include]:
         return read_includes(self.raw)
+
+    @cached_property
+    def has_computed_include(self) -> bool:
+        """As in `#include HEADER`, which only a compiler can follow."""
+        return bool(_COMPUTED_INCLUDE.search(self.raw)) and any(
+            _COMPUTED_INCLUDE.match(self.masked, each.start) for each in self.directives
+        )
 
     @cached_property
     def branches(self) -> Branches:

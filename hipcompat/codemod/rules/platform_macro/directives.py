@@ -1,6 +1,7 @@
 """The old names in `#if`, `#define` and `#undef`."""
 
 import re
+from collections.abc import Iterator
 
 from hipcompat.codemod.project.project import Project, definitions
 from hipcompat.codemod.project.reach import versions_reaching
@@ -11,10 +12,15 @@ from hipcompat.codemod.source.file import Source
 from hipcompat.hip.versions import Version, hip_macros, rocm_macros
 
 _FROM_HIP_6 = [hip_macros(each) | rocm_macros(each) for each in (Version(6), Version(6, 4), Version(7), Version(99))]
+_NO_PLATFORM = b"!defined(__HIP_PLATFORM_AMD__) && !defined(__HIP_PLATFORM_NVIDIA__)"
 DEFINING = (b"define", b"cmakedefine", b"cmakedefine01")
 
 
-def is_stale(project: Project, source: Source, offset: int, old: bytes, new: bytes) -> bool:
+def stale(project: Project, source: Source, old: bytes, new: bytes) -> Iterator[int]:
+    return (offset for offset in source.find(old) if _is_stale(project, source, offset, old, new))
+
+
+def _is_stale(project: Project, source: Source, offset: int, old: bytes, new: bytes) -> bool:
     """False where the old name only serves old HIP, or comes along with the new one."""
     if _is_for_old_hip(project, source, offset, new):
         return False
@@ -50,7 +56,18 @@ def _has_both(source: Source, branch: Branch, old: bytes, new: bytes) -> bool:
     is_guard = defines and (
         new in source.macros or source.is_skipped(branch.span.start, assuming({old: 1})) or branch.guards
     )
-    return bool(version_decides or is_guard or any(new in other.directive.operand for other in branch.chain))
+    return bool(
+        version_decides
+        or is_guard
+        or new in branch.directive.operand
+        or any(_decides(other, old, new) for other in branch.chain)
+    )
+
+
+def _decides(branch: Branch, old: bytes, new: bytes) -> bool:
+    """Whether the new name alone settles its condition."""
+    condition = parse_condition(branch.directive.condition)
+    return new in branch.directive.operand and evaluate(condition, assuming({old: 0, new: 1})) is not None
 
 
 def _is_kept_alive(project: Project, source: Source, old: bytes, new: bytes) -> bool:
@@ -77,7 +94,11 @@ def in_test(source: Source, directive: Directive, offset: int, old: bytes, new: 
     test_at = next(
         each for each in tests.finditer(source.masked, directive.start, directive.end) if each.end() > offset
     )
-    either = source.raw[test_at.start() : test_at.end()] + b" || defined(%s)" % new
+    either = (
+        source.raw[test_at.start() : test_at.end()]
+        + b" || "
+        + (test_at[0].replace(old, new) if test_at[0] != old else b"defined(%s)" % new)
+    )
     before = source.masked[directive.end - len(directive.operand) : test_at.start()].strip()
     after = source.masked[test_at.end() : directive.end].strip()
     binds_loosely = (not before or before.endswith((b"(", b"||"))) and (not after or after.startswith((b")", b"||")))
@@ -85,13 +106,13 @@ def in_test(source: Source, directive: Directive, offset: int, old: bytes, new: 
 
 
 def after_definition(source: Source, directive: Directive, offset: int, old: bytes, new: bytes) -> tuple[Edit, Edit]:
-    """Defines the new name too, unless the compiler or the build has. A trailing comment stays with a definition."""
+    """Defines the new name too, unless the compiler or the build has chosen. A trailing comment stays with a definition."""
     line_end = source.line_end_near(offset)
     end = directive.end - len(directive.operand) + len(directive.operand.rstrip())
     if directive.name == b"define":
-        lines = [b"", b"#ifndef " + new, b"#define " + new + source.raw[offset + len(old) : end]]
+        lines = [b"", b"#if " + _NO_PLATFORM, b"#define " + new + source.raw[offset + len(old) : end]]
     else:
         test = old if directive.name.endswith(b"01") else b"defined(%s)" % old
-        lines = [b"", b"#if %s && !defined(%s)" % (test, new), b"#define " + new]
+        lines = [b"", b"#if %s && %s" % (test, _NO_PLATFORM), b"#define " + new]
     last = directive.end - source.raw.endswith(b"\r", 0, directive.end)
     return Edit(end, end, line_end.join(lines)), Edit(last, last, line_end + b"#endif", (1, 0))

@@ -12,6 +12,7 @@ from hipcompat.hip.versions import VERSIONS, Version
 from hipcompat.patterns import regex
 
 _FROM_HIP_6 = [version for version in VERSIONS if version >= Version(6)]
+_WITH_LISTS = (".py", ".build")
 _FLAG = regex(rb"(?:[-/]D[ \t]*)?\w+(?:=\w*)?")
 _CMAKE_ARGUMENT = regex(rb'(?:"(?:[^"\\]|\\.)*"|[^\s()"])+')
 _TAKES_LIST = regex(rb"(?i)\s*(?:add_\w+|target_compile_\w+|list|set_property|\w*_add_\w+)\s*\(")
@@ -45,21 +46,57 @@ def beside(project: Project, source: Source, offset: int, old: bytes, new: bytes
     prefix = re.search(rb"[-/]D[ \t]*\Z", source.text[max(0, offset - 8) : offset])
     flag = _FLAG.match(source.text, offset - len(prefix[0]) if prefix else offset)
     assert flag
-    twin = flag[0].replace(old, new)
+    if _is_taken_apart(source, statement):
+        return None
     if build_files.is_cmake(source):
         return _in_cmake(statement, flag, old, new)
-    before, after = source.text[flag.start() - 1 : flag.start()], source.text[flag.end() : flag.end() + 1]
+    return (
+        _in_list(statement, flag, old, new) if source.path.endswith(_WITH_LISTS) else _in_words(source, flag, old, new)
+    )
+
+
+def _is_taken_apart(source: Source, statement: Statement) -> bool:
+    """Whether the variable that gets the flag is compared, rewritten, or passed on as a single word."""
+    assigned = re.match(
+        rb"\s*(?:(?i:set)\s*\(\s*(\w+)|(?:export\s+|override\s+|local\s+)*(\w+)\s*[+:?]?=)", statement.text
+    )
+    if not assigned:
+        return False
+    name = assigned[1] or assigned[2]
+    uses = rb"(?:ifn?eq|findstring|filter|subst)\b.*\$[({]%(name)s\b|\$[({]%(name)s[:/%%#]|\b%(name)s[}\"]*\s+(?:STREQUAL|MATCHES)"
+    if source.path.endswith(".sh"):
+        uses += rb'|(?<!=)"\$\{?%(name)s\}?"|\bcase\b.*\$\{?%(name)s\b'
+    is_one_of_many = len(re.findall(rb"[\s=\"]-|\$", statement.text)) > 1
+    return not is_one_of_many and bool(re.search(uses % {b"name": name}, source.text))
+
+
+def _in_words(source: Source, flag: re.Match[bytes], old: bytes, new: bytes) -> Edit | None:
+    """For Make and the shell."""
+    twin, end = flag[0].replace(old, new), flag.end()
+    before, after = source.text[flag.start() - 1 : flag.start()], source.text[end : end + 1]
     if before == after and before in (b'"', b"'") and not source.text.endswith(b"=", 0, flag.start() - 1):
-        if not source.path.endswith(".py"):
-            return Edit(flag.end() + 1, flag.end() + 1, b" " + before + twin + after)
-        is_item = prefix and re.search(rb"(?:\[|,|\A)\s*\Z", statement.text[: flag.start() - 1 - statement.start])
-        return Edit(flag.end() + 1, flag.end() + 1, b", " + before + twin + after) if is_item else None
+        return Edit(end + 1, end + 1, b" " + before + twin + after)
     if source.path.endswith(".sh") and before == b"=":
         return Edit(*flag.span(), b'"%s %s"' % (flag[0], twin))
     is_word = (before.isspace() or before in b"=\"'") and (after.isspace() or after in b"\"'")
-    return (
-        Edit(flag.end(), flag.end(), b" " + twin) if is_word and (prefix or not source.path.endswith(".py")) else None
+    return Edit(end, end, b" " + twin) if is_word else None
+
+
+def _in_list(statement: Statement, flag: re.Match[bytes], old: bytes, new: bytes) -> Edit | None:
+    """For Python and Meson: an item of a list, which may be a pair of name and value, or one that is appended."""
+    text, base = statement.text, statement.start
+    items = re.finditer(
+        rb"""\(\s*(["'])%(flag)s\1\s*,[^()]*\)|(["'])%(flag)s\2""" % {b"flag": re.escape(flag[0])}, text
     )
+    item = next((each for each in items if each.start() <= flag.start() - base < each.end()), None)
+    if not item:  # among other flags in one string
+        return Edit(flag.end(), flag.end(), b" " + flag[0].replace(old, new)) if flag[0].startswith(b"-") else None
+    both, before, after = item[0] + b", " + item[0].replace(old, new), text[: item.start()], text[item.end() :].strip()
+    if before.endswith(b".append(") and after.startswith(b")"):
+        return Edit(base + item.start() - len(b"append("), base + item.end(), b"extend([%s]" % both)
+    is_whole = flag[0].startswith(b"-") or item[1]
+    is_listed = re.search(rb"(?:\[|,|\A|add_\w+_arguments\()\s*\Z", before) and after[:1] in (b",", b"]", b"")
+    return Edit(base + item.start(), base + item.end(), both) if is_whole and is_listed else None
 
 
 def _in_cmake(statement: Statement, flag: re.Match[bytes], old: bytes, new: bytes) -> Edit | None:

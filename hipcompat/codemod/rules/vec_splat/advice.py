@@ -3,7 +3,7 @@
 import re
 
 from hipcompat.codemod.project import aliases, macro_hazards
-from hipcompat.codemod.project.expansion import arguments_for
+from hipcompat.codemod.project.expansion import arguments_for, enclosing_calls
 from hipcompat.codemod.project.project import Project, definitions
 from hipcompat.codemod.rule import Advice, Candidate, Evidence, NoFix
 from hipcompat.codemod.rules.vec_splat.edits import fix_for
@@ -32,6 +32,8 @@ def advise(project: Project, candidate: Candidate, evidence: Evidence) -> Advice
             "a template or macro in a file that is not being checked builds this vector; fix that, or pass a vector"
         )
         return None if Fact.FORWARDS_ZERO in evidence.facts else Advice(_CHANGED, NoFix(reason))
+    if any(name in (b"sizeof", b"decltype", b"noexcept") for name, _ in enclosing_calls(source, offset)):
+        return None  # only its type counts
     found = construction_at(source, offset)
     if not found or source.splits(Span(found.start, found.operand.end)) or is_list(project, source, found):
         return Advice(_CHANGED, NoFix(_CHOOSE))

@@ -42,9 +42,9 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
         places += _through_members(project, source)
         yield from _forwarding_calls(project, source)
     # Of the two tests, the second reads the whole project. That pays only if much of it is being checked.
-    is_unseen = len(project.named) > _MANY and not mentions and source.path not in _seen_by_vector_users(project)
+    is_unseen = len(project.named) > _MANY and not mentions and not _may_get_vector(project, source)
     generic = iter(()) if is_unseen else _generic_places(source)
-    if (first := next(generic, None)) is not None and (mentions or source.path in _seen_by_vector_users(project)):
+    if (first := next(generic, None)) is not None and (mentions or _may_get_vector(project, source)):
         unprobed = sorted({first, *generic} - {anchor for _, (anchor, _) in written})
         yield from (Candidate(source, at, MARKS) for at in unprobed if _is_given_vector(project, source, at))
         places += unprobed
@@ -168,6 +168,18 @@ def _constructions(source: Source, code: Code, names: set[bytes] | None) -> Iter
     for found in _BEFORE_BRACKETS.finditer(code.text, code.start, code.end):
         if (names is None or found[0] in names) and (built := construction_of(source, Token(found[0], *found.span()))):
             yield built[0]
+
+
+def _may_get_vector(project: Project, source: Source) -> bool:
+    """A named includer that only passes vectors on has an optional region of its own."""
+    unnamed = (
+        (path for path in project.graph.includers(source.path) if path not in project.named)
+        if len(project.named) <= _MANY
+        else ()
+    )
+    return source.path in _seen_by_vector_users(project) or any(
+        vectors.reaches_vector_name(project, project.read(path)) for path in unnamed
+    )
 
 
 @remembered

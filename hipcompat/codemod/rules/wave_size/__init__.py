@@ -14,8 +14,7 @@ from hipcompat.hip.versions import Version
 from hipcompat.patterns import regex
 
 _NOT_CONSTANT = regex(
-    r"constant expression|constexpr|variable length|explicitly-specified|dynamic initialization|integer (?:type|constant)"
-    r"|template argument"
+    r"(?<!non-)constant|constexpr|variable length|dynamic initialization|integer type|template argument"
 )
 _ON_THE_HOST = regex(r"'operator int' in __host__")
 _NARROWED = regex(r"cannot be narrowed from type '[^']*'(?: \(aka '[^']*'\))? to '(?:[^']*' \(aka ')?([\w ]+)'")
@@ -79,7 +78,8 @@ def _can_stay_at_run_time(candidate: Candidate, name: bytes, errors: list[str]) 
     ):
         return False
     if name == BUILT_IN:
-        return not _needs_constant(candidate, errors)
+        is_cast = re.search(rb"static_cast<[\w ]+>\(\Z", source.masked[max(0, offset - 40) : offset])
+        return not is_cast and not _needs_constant(candidate, errors)
     has_namesake = re.search(rb"\w[\s&*]+warpSize\b(?<!return warpSize)", source.masked)
     return not (errors or has_namesake or any(map(source.is_generic, places)) or needs_constant(source, offset))
 

@@ -1,0 +1,110 @@
+"""What makes the fix for one macro unsafe, anywhere in the project. All its uses are one change."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from hipcompat.codemod.project import build_files, kinds
+from hipcompat.codemod.project.discovery import exclusion
+from hipcompat.codemod.project.project import Project, remembered
+from hipcompat.codemod.rules.platform_macro import directives, flags
+from hipcompat.codemod.source.code import Span
+from hipcompat.codemod.source.conditions import assuming
+from hipcompat.codemod.source.directives import Branch
+from hipcompat.codemod.source.file import Source
+from hipcompat.codemod.source.suppressions import is_suppressed
+from hipcompat.hip.names import REMOVED, RENAMED_MACROS
+from hipcompat.patterns import regex
+
+_HIP_NAME = rb"(?:hip[A-Z]\w*|HIP_[A-Z]+_\w+|atomic[A-Z]\w*|__[a-z]\w*[a-z\d])"
+_DECLARES_HIP_NAME = regex(
+    rb"""\b(?:using|struct|class|enum)\s+%(name)s\b(?!\s*[\w*&]) | \bdefine[ \t]+%(name)s\b
+    | \btypedef\b[^;]*\b%(name)s\s*; | \}\s*%(name)s\s*; | \benum\b[^;]*[{,]\s*%(name)s\b
+    | \w(?<!return)(?<!else)[\s*&]+%(name)s\s*(?:\([^;{]*\)[\w\s]*\{|=(?!=))"""
+    % {b"name": _HIP_NAME},
+    re.VERBOSE,
+)
+# Other languages that go through the preprocessor.
+_PREPROCESSED = (".cl", ".f", ".f90", ".f03", ".s", ".m", ".mm", ".i")
+
+
+@remembered
+def _files(project: Project) -> list[Source]:
+    tree, is_excluded = project.tree, exclusion(project.settings, project.tree.root)
+    paths = (path for path in tree.listing.files if kinds.is_code(path) or kinds.extension(path) in _PREPROCESSED)
+    own = {tree.real(path) for path in paths if not path.startswith(tree.foreign_folders) and not is_excluded(path)}
+    return [project.read(path) for path in sorted(own.union(filter(kinds.is_code, project.named)))]
+
+
+def _stale(project: Project, old: bytes) -> Iterator[tuple[Source, int]]:
+    for source in _files(project):
+        yield from ((source, offset) for offset in directives.stale(project, source, old, RENAMED_MACROS[old]))
+
+
+@remembered
+def of_removal(project: Project, old: bytes) -> str | None:
+    """Code that is compiled with the old name taken away would still see the new one."""
+    removing = [file for file in build_files.all_of(project) if flags.removes(project, file, old, RENAMED_MACROS[old])]
+    removing += [file for file, at in _stale(project, old) if (line := file.directive_at(at)) and line.name == b"undef"]
+    return f"{os.path.relpath(removing[0].path)} takes the old name away, and not the new one" if removing else None
+
+
+@remembered
+def of_reviving(project: Project, old: bytes) -> str | None:
+    """To revive the code under some tests and not under others would mix two configurations."""
+    for source, offset in _stale(project, old):
+        branch = source.opened_by(source.directive_at(offset))
+        place = f"{os.path.relpath(source.path)}:{source.line_number(offset)}"
+        if not branch or is_suppressed(source, offset, "platform-macro"):
+            continue
+        if source.path not in project.named:
+            return f"{place} tests it too, so name that file as well"
+        if risk := _risk_in(project, source, branch, old):
+            return f"the code under {place} {risk}"
+    return None
+
+
+def _risk_in(project: Project, source: Source, branch: Branch, old: bytes) -> str | None:
+    """Dead code was never tried beside a newer HIP, nor beside what the project wrote in its place."""
+    spans = [
+        each.span
+        for each in branch.chain
+        if not source.is_skipped(each.span.start, assuming({old: 1}))
+        and (each is branch or each.directive.name == b"else")
+    ]
+
+    def inside(offset: int) -> bool:
+        return any(span.holds(offset) for span in spans)
+
+    edges = project.graph.edges(source.path)
+    headers = project.graph.spread(edge.target for edge in edges if edge.target and inside(edge.include.start))
+    headers -= project.graph.spread(edge.target for edge in edges if edge.target and not inside(edge.include.start))
+    revived = [(source, span) for span in spans]
+    revived += [(file, Span(0, len(file.raw))) for file in map(project.read, sorted(headers - {source.path}))]
+    for file, span in revived:
+        includes = (file.text[slice(*each.spelling)] for each in file.includes if span.holds(each.start))
+        text = b"\n".join([file.masked[span.start : span.end], *includes])
+        if found := _DECLARES_HIP_NAME.search(text):
+            return f"declares `{re.findall(_HIP_NAME, found[0])[-1].decode()}`, which a newer HIP may have itself"
+        if found := REMOVED.search(text):
+            return f"uses {found[0].decode()}, which HIP 6 removed"
+    names = (
+        scope.name
+        for scope in source.scopes.all
+        if scope.kind == "function" and not scope.parent and inside(scope.start)
+    )
+    twice = next((name for name in names if name and _is_defined_elsewhere(project, source, name, old)), None)
+    return f"defines `{twice.decode()}`, as another file does" if twice else None
+
+
+def _is_defined_elsewhere(project: Project, source: Source, name: bytes, old: bytes) -> bool:
+    on_amd = assuming({old: 1, RENAMED_MACROS[old]: 1})
+    others = (
+        file for file in _files(project) if file is not source and kinds.is_source(file.path) and name in file.raw
+    )
+    return name != b"main" and any(
+        scope.kind == "function" and not scope.parent and scope.name == name and b"static" not in scope.head
+        for file in others
+        for scope in file.scopes.all
+        if file.branches.choices(scope.start) and not file.is_skipped(scope.start, on_amd)
+    )
