@@ -12,7 +12,7 @@ _UNCONVERTED = (
     "these files include CUDA's headers, and nothing shows that a build turns them into HIP;"
     " list them under `hipified` or `nvidia-only` in the settings"
 )
-_COMPUTED = "a macro names a header that these files include, so it may have been missed; pass what the build does with -p or -D"
+_COMPUTED = "these files include a header that a macro names, which may have been missed; pass the build with -p"
 
 
 def of_project(project: Project) -> Iterator[tuple[str, str]]:

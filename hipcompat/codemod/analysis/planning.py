@@ -8,11 +8,12 @@ from hipcompat.codemod.analysis.search import Search
 from hipcompat.codemod.analysis.units import Unit
 from hipcompat.codemod.analysis.users import next_users
 from hipcompat.codemod.analysis.workers import cost_of
-from hipcompat.codemod.project import aliases, kinds, languages
+from hipcompat.codemod.project import aliases, kinds, languages, macro_hazards
 from hipcompat.codemod.project.builds import Build, builds_of
 from hipcompat.codemod.project.project import Project
 from hipcompat.codemod.project.targets import HIP, HOST_C
 from hipcompat.codemod.source.file import Source
+from hipcompat.frontend.facts import Fact
 
 OPTIONAL_BYTES = 2_000_000
 """How much code is parsed for optional regions, all told."""
@@ -120,13 +121,20 @@ def attach_to_planned_units(plan: Plan, searches: list[Search]) -> None:
 
 
 def other_configurations(project: Project, searches: list[Search]) -> Plan:
-    """A name can be a vector under one `#if` and not under another."""
+    """A name can be a vector under one `#if` and not under another, and a macro can drop its argument under one."""
     plan = Plan(project)
-    for source, group in _by_file(each for each in searches if each.attempts and not each.rule.explains).items():
-        for home, offset in variants.conditional_vectors(project, source):
-            needed = units.forcing_for(project, builds_of(project, source)[0], (home, offset))
-            untried = (one for one in group if needed and not any(u.forcing.covers(needed) for u, _ in one.attempts))
-            plan.add(untried, source, (home, offset))
+
+    def add(group: list[Search], also: tuple[Source, int]) -> None:
+        untried = (one for one in group if not any(unit.forcing.takes(*also) for unit, _ in one.attempts))
+        plan.add(untried, group[0].source, also)
+
+    for source, group in _by_file(each for each in searches if each.attempts).items():
+        about_vectors = [each for each in group if not each.rule.explains]
+        for also in variants.conditional_vectors(project, source) if about_vectors else ():
+            add(about_vectors, also)
+        for each in (each for each in group if each.is_site and not each.evidence.facts - {Fact.PARSED}):
+            for also in macro_hazards.keeping_definitions(project, source, each.offset):
+                add([each], also)
     return plan
 
 

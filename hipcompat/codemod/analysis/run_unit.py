@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from hipcompat.codemod.analysis import units
+from hipcompat.codemod.analysis import rewriting, units
 from hipcompat.codemod.analysis.attribution import construction_sites
 from hipcompat.codemod.analysis.units import Unit
 from hipcompat.codemod.analysis.workers import precompiled_for
@@ -60,7 +60,7 @@ def run_unit(project: Project, unit: Unit, asked: Sequence[Resolution]) -> Answe
     compared = [each for each in asked if each.rule.explains]
     for each in compared if unit.is_cxx else ():
         reader.add_side_probes(each.candidate)
-    rewrites = reader.rewrites = units.rewrites(project, unit, reader.edits)
+    rewrites = reader.rewrites = rewriting.rewrites(project, unit, reader.edits)
 
     def parse_on(variant: Unit) -> list[Diagnostic]:
         prelude = units.STRICT if compared else b""
@@ -139,7 +139,9 @@ class _Reader:
         known = {(each.place, each.use) for each in old if each.is_error}
         for each in new:
             if each.is_error and (each.place, each.use) not in known and not _MISSING.match(each.message):
-                places = units.original_places(self.rewrites, [each.place, each.use, *(n.place for n in each.notes)])
+                places = rewriting.original_places(
+                    self.rewrites, [each.place, each.use, *(n.place for n in each.notes)]
+                )
                 text = "\n".join([each.message, *(note.message for note in each.notes)])
                 self.answer.new_errors += [NewError(tuple(places), text)] if places else []
 
@@ -172,18 +174,18 @@ class _Reader:
             note.place for note in diagnostic.notes if note.message.endswith(("requested here", "required here"))
         ]
         if requests:
-            self._trace, self._traced = units.original_places(self.rewrites, requests), diagnostic.use
+            self._trace, self._traced = rewriting.original_places(self.rewrites, requests), diagnostic.use
             return self._trace
         # Only where the call is what gets reported does it pay to work out whether the latest trace still holds.
         if self._trace and self._traced and diagnostic.use.path not in self.project.named:
-            places = units.original_places(self.rewrites, [self._traced, diagnostic.use])
+            places = rewriting.original_places(self.rewrites, [self._traced, diagnostic.use])
             functions = {self.project.read(path).scopes.function(offset) for path, offset in places}
             if len(places) == 2 and len(functions) == 1 and None not in functions:
                 return self._trace
         return []
 
     def _read_error(self, diagnostic: Diagnostic, trace: list[Place]) -> None:
-        places = {*units.original_places(self.rewrites, [diagnostic.place, diagnostic.use]), *trace[:1]}
+        places = {*rewriting.original_places(self.rewrites, [diagnostic.place, diagnostic.use]), *trace[:1]}
         self.answer.errors += [Error(place, diagnostic.message) for place in places]
         for note in diagnostic.notes if "constant expression" in diagnostic.message else ():
             for evidence in self._probes_at(note.place) or ():
@@ -198,7 +200,7 @@ class _Reader:
     def _subjects(self, diagnostic: Diagnostic, fact: Fact, trace: list[Place]) -> list[Evidence]:
         """The probes that a warning comes from, or else the sites of its mark."""
         if fact is Fact.DEVICE:
-            bodies = units.original_places(self.rewrites, [diagnostic.place])
+            bodies = rewriting.original_places(self.rewrites, [diagnostic.place])
             self.answer.device_bodies.update(Place(path, offset - 1) for path, offset in bodies)
             return []
         if fact not in CONSTRUCTION and (probes := self._probes_at(diagnostic.place)) is not None:
@@ -207,7 +209,7 @@ class _Reader:
         if path.startswith(MODEL) or (path in self.rewrites and self.project.read(path).is_generated):
             return []  # the model and the support header mean what they do
         expansions = [note.place for note in reversed(diagnostic.notes) if note.message.startswith("expanded from")]
-        steps = units.original_places(self.rewrites, [diagnostic.place, *expansions, diagnostic.use])
+        steps = rewriting.original_places(self.rewrites, [diagnostic.place, *expansions, diagnostic.use])
         sites = construction_sites(self.project, self.unit.build.main, steps) if fact in CONSTRUCTION else steps[:1]
         if named := [site for site in sites if site.path in self.project.named]:
             for site in named if steps[-1] not in named else ():

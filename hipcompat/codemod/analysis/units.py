@@ -5,21 +5,20 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from hipcompat.codemod.analysis.forcing import Forcing, forced_to, macros_for, turning_off, turning_on
+from hipcompat.codemod.analysis.forcing import Forcing, forced_to, macros_for
 from hipcompat.codemod.project import builds, kinds, languages, switches, vectors
 from hipcompat.codemod.project.builds import Build
 from hipcompat.codemod.project.compilation import graph_with
-from hipcompat.codemod.project.graph import Edge
 from hipcompat.codemod.project.project import Project, remembered
 from hipcompat.codemod.project.reach import versions_reaching
 from hipcompat.codemod.project.targets import Language, Platform, predefined
-from hipcompat.codemod.source.edits import Edit, Rewrite
+from hipcompat.codemod.source.edits import Rewrite
 from hipcompat.codemod.source.file import Source
 from hipcompat.frontend import BUILTIN, FOLDER
-from hipcompat.frontend.parsing import Place, Request
+from hipcompat.frontend.parsing import Request
 from hipcompat.hip import MODEL
 from hipcompat.hip.implicit_headers import HEADER_OF
-from hipcompat.hip.names import HIPIFIED_HEADERS, RUNTIME
+from hipcompat.hip.names import RUNTIME
 from hipcompat.hip.versions import Version, rocm_macros
 from hipcompat.patterns import regex
 
@@ -45,8 +44,6 @@ STRICT = b"".join(
     for name in b"c++11-narrowing non-pod-varargs format vla-extension implicit-function-declaration".split()
 )
 
-# What would silence a mark: a pragma that turns its warning off, or a `deprecated` function around it.
-_SILENCERS = [b"deprecated", b'-Weverything"', b'-Wall"', b'-Wmost"', b"-Wuser-defined", b"system_header"]
 _CXX20 = {
     b"concept": rb"\bconcept\s+\w+\s*=",
     b"requires": rb"[>)]\s*requires\b",
@@ -56,8 +53,6 @@ _CXX20 = {
 }
 # The model sets the first two. Without NDEBUG, what is inside `assert` is seen too.
 _NOT_PASSED_ON = regex(r"__HIP_PLATFORM_|HIP_VERSION|NDEBUG\b|.*\n", re.DOTALL)
-_LEFT_TO_THE_BUILD = regex(rb"#[ \t]*(?:cmakedefine|undef\b).*|@\w+@|\$\{\w+\}")
-_MODULE_LINE = regex(rb"(?m)^[ \t]*(?:export\s+)?(?:module|import)\b[\w \t.:]*;|\bexport\b(\s*\{)?")
 
 
 @dataclass(eq=False)
@@ -158,7 +153,7 @@ def _macros(project: Project, build: Build) -> dict[bytes, bytes | None]:
             name, equals, value = os.fsencode(define).partition(b"=")
             if not _NOT_PASSED_ON.match(define):
                 macros[name] = value if equals else b"1"
-    if _is_cuda(project, build):  # where HIP's name is more than another prefix
+    if is_cuda(project, build):  # where HIP's name is more than another prefix
         macros |= {b"hipDeviceProp": b"hipDeviceProp_t", b"hipPointerAttributes": b"hipPointerAttribute_t"}
     return macros | dict.fromkeys(map(os.fsencode, (*build.flags.undefines, *project.settings.undefines)))
 
@@ -172,7 +167,7 @@ def _hip_switches(_: Project, source: Source) -> set[bytes]:
     return {name for line in lines if switches.is_for_hip(name := re.split(rb"\W", line)[-1])}
 
 
-def _is_cuda(project: Project, build: Build) -> bool:
+def is_cuda(project: Project, build: Build) -> bool:
     """The model then stands in for CUDA's headers."""
     return build.target.platform is Platform.NVIDIA or languages.is_hipified(project, build.main)
 
@@ -211,7 +206,7 @@ def including(headers: Iterable[bytes]) -> bytes:
 
 
 def _turns_on_own_vectors(project: Project, build: Build, forcing: Forcing) -> bool:
-    for source, offset in _own_vectors(project, build.main):
+    for source, offset in own_vectors(project, build.main):
         choices = source.branches.choices(offset)
         if not choices or not languages.shows_hip(project, build.main):
             return True
@@ -223,62 +218,13 @@ def _turns_on_own_vectors(project: Project, build: Build, forcing: Forcing) -> b
 
 
 @remembered
-def _own_vectors(project: Project, main: Source) -> list[tuple[Source, int]]:
+def own_vectors(project: Project, main: Source) -> list[tuple[Source, int]]:
     return [
         (source, offset)
         for source in project.graph.sources(main.path)
         for offset in vectors.own_vectors(project, source)
         if versions_reaching(project, source, offset)
     ]
-
-
-def rewrites(project: Project, unit: Unit, edits: Mapping[str, list[Edit]]) -> dict[str, Rewrite]:
-    """Every project file of the unit as clang is to see it, so that it reads what the scan read."""
-    forced: dict[str, list[Edit]] = {path: [] for path in files_of(project, unit.build)}
-    for source, branch in unit.forcing.branches.values():
-        forced[source.path] += turning_on(branch)
-    for source, offset in _own_vectors(project, unit.build.main) if unit.has_hip else ():
-        for branch in source.branches.choices(offset)[-1:]:
-            if branch.chain[0] not in unit.forcing.branches and source.path in forced:
-                forced[source.path].append(turning_off(branch))
-    graph, is_cuda, result = graph_with(project, unit.build.flags), _is_cuda(project, unit.build), {}
-    for path, own in forced.items():
-        source = project.read(path)
-        own += [edit for edit in edits.get(path, ()) if not any(edit.overlaps(other) for other in own)]
-        if kinds.is_module(path) or b"\nexport module " in source.raw:  # a module cannot be included
-            lines = _MODULE_LINE.finditer(source.masked)
-            own += [Edit(*line.span(), b'extern "C++" {' if line[1] else b"") for line in lines]
-        is_edited = bool(own)
-        for edge in graph.edges(path):
-            if (file := _file_for(edge, is_cuda)) and (not is_edited or source.is_live(edge.include)):
-                respelled = Edit(*edge.include.spelling, spelled(file))
-                own += [respelled] if not any(map(respelled.overlaps, edits.get(path, ()))) else []
-        result[path] = Rewrite.of(_text_for_clang(source, is_cuda), own)
-    return result
-
-
-def _file_for(edge: Edge, is_cuda: bool) -> str | None:
-    in_model = edge.hip_header or (HIPIFIED_HEADERS.get(edge.include.name) if is_cuda else None)
-    return edge.target or (in_model and f"{MODEL}/{in_model}")
-
-
-def _text_for_clang(source: Source, is_cuda: bool) -> bytes:
-    """Every replacement keeps the length, and so all offsets."""
-    text = source.text
-    for silencer in _SILENCERS:
-        text = text.replace(silencer, silencer[:2] + b"x" + silencer[3:])
-    if source.is_generated:  # so that code which was fixed reads as it does on HIP 7, and is not marked again
-        text = text.replace(b"HIP_VERSION_MAJOR < 7", b"HIP_VERSION_MAJOR < 0")
-    if is_cuda:
-        text = re.sub(rb"\bcuda(?=[A-Z])", b" hip", text).replace(b"__CUDACC__", b"__HIPCC__ ")
-    if kinds.is_template(source.path):
-        text = _LEFT_TO_THE_BUILD.sub(lambda found: (b"" if found[0][:1] == b"#" else b"0").ljust(len(found[0])), text)
-    return text
-
-
-def original_places(rewritten: Mapping[str, Rewrite], places: Iterable[Place]) -> list[Place]:
-    """Those of clang's places that are in the project, as offsets in the text on disk."""
-    return [Place(path, rewritten[path].backward(offset)[0]) for path, offset in places if path in rewritten]
 
 
 def spelled(path: str) -> bytes:

@@ -1,7 +1,7 @@
 """Parses the fixed code in memory, in each kind of build that reaches it. A fix that brings a new error is withheld."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
@@ -15,15 +15,15 @@ from hipcompat.codemod.fixing.trial import Trial
 from hipcompat.codemod.project import kinds
 from hipcompat.codemod.project.builds import Build, builds_of, builds_reaching
 from hipcompat.codemod.project.project import Project
-from hipcompat.codemod.project.targets import HIP, HOST_CXX, ON_AMD, TARGETS, Platform
+from hipcompat.codemod.project.targets import HIP, HOST_CXX, TARGETS, Platform
 from hipcompat.codemod.results import Progress
 from hipcompat.codemod.rule import Resolution
-from hipcompat.codemod.source.file import Source
 from hipcompat.frontend.workers import Failure
-from hipcompat.hip.versions import HIP_6, HIP_7, Version
+from hipcompat.hip.versions import HIP_6, HIP_7, VERSIONS, Version
 
 PLAIN_BYTES = 3_000_000
 """How much code a run that writes nothing parses for the fixes that are right by construction."""
+_OTHER_TARGETS_USERS = 3
 
 
 @dataclass
@@ -84,51 +84,50 @@ def _described(build: Build) -> str:
 
 
 def _plan(project: Project, fixes: list[Resolution], changes: dict[str, FileChange]) -> dict[Unit, list[Resolution]]:
-    plan, held = Plan(project), dict[Unit, list[Resolution]]()
-    alike: dict[object, list[Resolution]] = {}
-    for each in fixes:
-        if not kinds.is_build_file(each.source.path) and (each.fix.edits or changes[each.source.path].includes):
-            choices = each.source.branches.choices(each.offset)[-1:]
-            scope = each.source.macro_at(each.offset) or each.source.scopes.function(each.offset)
-            key = (
-                each.source,
-                each.proven_in,
-                bool(each.fix.edits),
-                each.source.is_generic(each.offset) and scope,
-                *choices,
-            )
-            alike.setdefault(key, []).append(each)
-
-    def reach(group: list[Resolution]) -> int:
+    def width(group: list[Resolution]) -> int:
         return len(project.graph.closure((group[0].proven_in.main if group[0].proven_in else group[0].source).path))
 
-    for group in sorted(alike.values(), key=reach, reverse=True):  # the widest first, so that others can share it
-        first = group[0]
-        for build, places, is_needed in _builds(project, first):
-            if unit := plan.unit_for(build, places, share=not is_needed, is_exact=not first.fix.edits):
-                held.setdefault(unit, []).extend(group)
+    plan, held = Plan(project), dict[Unit, list[Resolution]]()
+    for group in sorted(_groups(fixes, changes), key=width, reverse=True):  # so that narrower ones can share its units
+        first, is_exact = group[0], not group[0].fix.edits
+        place, is_generic = (first.source, first.offset), first.source.is_generic(first.offset)
+        found = [plan.unit_for(build, [place], share=True, is_exact=is_exact) for build in _other_kinds(project, first)]
+        if first.proven_in and not is_exact:
+            found.append(plan.unit_for(first.proven_in, [place], share=not is_generic))
+        for user in other_users(project, first) if is_generic and not is_exact else ():
+            found.append(plan.unit_for(builds_of(project, user[0])[0], [place, user]))
+        for unit in dict.fromkeys(filter(None, found)):
+            held.setdefault(unit, []).extend(group)
     return held
 
 
-def _builds(project: Project, fix: Resolution) -> Iterator[tuple[Build, list[tuple[Source, int]], bool]]:
-    """Each with the places that it must come to, and whether no other main file can stand in for it."""
-    source, place = fix.source, (fix.source, fix.offset)
-    proven_in = fix.proven_in if not fix.candidate.build else None
-    if proven_in:
-        yield proven_in, [place], source.is_generic(fix.offset)
-    for user in other_users(project, fix) if fix.fix.edits and source.is_generic(fix.offset) else ():
-        yield builds_of(project, user[0])[0], [place, user], True
-    found = {target: next(builds_reaching(project, source, fix.offset, (target,)), None) for target in TARGETS}
-    # What builds as plain C++ builds as HIP, and a fix that clang proved as HIP reads the same as C++.
-    skipped = {HIP, HOST_CXX} if proven_in and b"__HIP" not in source.raw else {HIP} if found[HOST_CXX] else set()
-    for target, build in found.items():
-        if build and target not in skipped:
-            # A macro or a template means something only to a file that uses it.
-            users = (
-                builds_reaching(project, source, fix.offset, (target,)) if source.is_generic(fix.offset) else [build]
-            )
-            many = 1 if target in ON_AMD[:2] else None if project.settings.thorough else 3
-            yield from ((replace(each, versions=build.versions), [place], False) for each in islice(users, many))
+def _groups(fixes: list[Resolution], changes: dict[str, FileChange]) -> Iterable[list[Resolution]]:
+    """Those that the same builds and the same users reach. A fix that changes nothing in its file needs no parse."""
+    groups: dict[object, list[Resolution]] = {}
+    for each in fixes:
+        source, offset = each.source, each.offset
+        if not kinds.is_build_file(source.path) and (each.fix.edits or changes[source.path].includes):
+            generic = source.is_generic(offset) and (source.macro_at(offset) or source.scopes.function(offset))
+            key = (source, each.proven_in, bool(each.fix.edits), generic, *source.branches.choices(offset)[-1:])
+            groups.setdefault(key, []).append(each)
+    return groups.values()
+
+
+def _other_kinds(project: Project, fix: Resolution) -> Iterator[Build]:
+    """A build for each target that reaches the fix, beside the one in which its site was proven."""
+    source, offset = fix.source, fix.offset
+    if fix.proven_in and fix.fix.edits and b"__HIP" not in source.raw:
+        skipped = {HIP, HOST_CXX}  # both read the same text
+    else:
+        skipped = {HIP} if any(builds_reaching(project, source, offset, (HOST_CXX,))) else set()  # C++ is stricter
+    for target in (target for target in TARGETS if target not in skipped):
+        # A macro or a template means something only to a file that uses it, so a few are tried.
+        has_users = source.is_generic(offset) and target not in (HIP, HOST_CXX)
+        most = 1 if not has_users else None if project.settings.thorough else _OTHER_TARGETS_USERS
+        yield from (
+            replace(each, versions=VERSIONS)
+            for each in islice(builds_reaching(project, source, offset, (target,)), most)
+        )
 
 
 def _versions(project: Project, unit: Unit, fixes: list[Resolution]) -> list[Version]:

@@ -50,13 +50,12 @@ class Delivery:
         direct = list(inclusions(self.project, source)) if nested else []
         if nested and (not source.includes or all(each in nested for each in direct)):
             return direct
+        name = os.path.relpath(source.path)
         # Once an includer has read the header, its guard makes this include harmless there.
         if source.path not in self.project.named or not self.project.tree.owns(source.path):
-            self.obstacles[source] = f"its #include belongs in {os.path.relpath(source.path)}; name that file too"
+            self.obstacles[source] = f"its #include belongs in {name}; name that file too"
         elif not insertion_points(self.project, source, offsets, self.spelling):
-            self.obstacles[source] = (
-                f"no #include can arrive in {os.path.relpath(source.path)}, which is a module or is compiled at run time"
-            )
+            self.obstacles[source] = f"no #include can arrive in {name}, which is a module or is compiled at run time"
         else:
             self.added.setdefault(source, []).extend(offsets)
             self._carriers.clear()

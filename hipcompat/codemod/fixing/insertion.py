@@ -1,14 +1,15 @@
 """The line on which a person would have added an `#include`."""
 
 import re
-from collections.abc import Iterator
-from itertools import groupby, takewhile
+from dataclasses import dataclass
+from functools import cached_property
 
+from hipcompat.codemod.fixing.include_blocks import SETTING, is_standard, place_near
 from hipcompat.codemod.fixing.nesting import changes_nesting, is_nested_at
-from hipcompat.codemod.project import kinds, languages
+from hipcompat.codemod.project import languages
 from hipcompat.codemod.project.builds import builds_reaching
 from hipcompat.codemod.project.graph import Edge
-from hipcompat.codemod.project.project import Project, remembered
+from hipcompat.codemod.project.project import Project
 from hipcompat.codemod.project.targets import OPENCL, RTC
 from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.directives import Branch, Directive
@@ -16,10 +17,6 @@ from hipcompat.codemod.source.edits import Edit
 from hipcompat.codemod.source.file import Source
 from hipcompat.patterns import regex
 
-# What changes the meaning of the standard headers that come after it.
-_SETTING = regex(
-    rb"#[ \t]*(?:define|undef)[ \t]+(?:NDEBUG|_+[A-Z]\w*|NOMINMAX)\b(?<!_H)(?<!_H_)(?<!_H__)(?<!_HPP)(?<!_HPP_)"
-)
 _MODULE = regex(rb"(?m)^[ \t]*(?:export\s+)?module[ \t]+[\w.:]+[ \t]*;")
 
 
@@ -29,47 +26,30 @@ def shared_branches(source: Source, offsets: list[int]) -> list[Branch]:
 
 
 def insertion_points(project: Project, source: Source, offsets: list[int], spelling: bytes) -> list[int]:
-    """Where to include a header so that it comes before all of `offsets`. Empty if there is no such place.
-
-    A standard header goes beside the include that used to bring it. There it gets the same `NDEBUG` and feature
-    macros as before, and the same `#if` keeps it from C, OpenCL and hipRTC.
-    """
+    """Where to include a header so that it comes before all of `offsets`. Empty if there is no such place."""
     module = _MODULE.search(source.code.text) if b"module" in source.raw else None
-    end, shared = min([*offsets, module.start()] if module else offsets), shared_branches(source, offsets)
-    edges = [
-        edge
-        for edge in project.graph.edges(source.path)
-        if edge.include.start < end
-        and source.is_live(edge.include)
-        and not is_nested_at(project, source, edge.include.start)
-    ]
-    serving = [edge for edge in edges if set(source.branches.around(edge.include.start)) <= set(shared)]
-    with_hip = [edge for edge in edges if languages.leads_to_hip(project, source, edge)]
-    by_branch = {tuple(source.branches.around(edge.include.start)): edge for edge in reversed(with_hip)}
-    beside_each = sorted(_in_block(project, source, edge, edges, spelling) for edge in by_branch.values())
-    is_standard = kinds.is_system_header(spelling[1:-1].decode(errors="replace"))
-
-    if anchor := next((edge for edge in with_hip if edge in serving), None):
-        point = _in_block(project, source, anchor, serving, spelling)
-    elif with_hip and is_standard:
-        point = beside_each[0]
-    elif with_hip and (after := _after_chain(project, source, with_hip[-1], shared)) <= end:
-        point = after
-    elif module and not serving:
+    end = min(*offsets, module.start()) if module else min(offsets)
+    head = _Head(project, source, end, shared_branches(source, offsets), spelling)
+    if module and not head.edges:
         return []
-    else:
-        point = _after_leading_lines(project, source, end, shared, serving, spelling)
-    if (anchor or not is_standard or not with_hip) and _can_include(project, source, point):
-        return [point]
-    return beside_each if all(_can_include(project, source, each) for each in beside_each) else []
+    for points in (head.for_all_builds(), head.beside_each_hip_include()):
+        if points and all(_can_include(project, source, point) for point in points):
+            return points
+    return []
 
 
-def _after_chain(project: Project, source: Source, edge: Edge, shared: list[Branch]) -> int:
-    """The line after the `#endif` of a conditional include. Past the end of the file if no header may go there."""
-    outermost = next(branch for branch in source.branches.around(edge.include.start) if branch not in shared)
-    endif = source.directive_at(outermost.chain[-1].end)
-    is_usable = endif and not is_nested_at(project, source, endif.end + 1)
-    return endif.end + 1 if endif and is_usable else len(source.raw) + 1
+def insertion(source: Source, offset: int, spellings: list[bytes]) -> Edit:
+    """Blank lines set it off, unless it joins other includes."""
+    line_end = source.line_end_near(offset)
+    ordered = sorted(set(spellings), key=lambda name: (name[:1] != b"<", name))
+    lines = b"".join(b"#include " + spelling + line_end for spelling in ordered)
+    if not any(line and line.name == b"include" for line in map(source.directive_at, (offset - 2, offset))):
+        is_first, is_followed = (
+            not source.masked[:offset].strip(),
+            source.text[slice(*source.line_span(offset))].strip(),
+        )
+        lines = (b"" if is_first else line_end) + lines + (line_end if is_first or is_followed else b"")
+    return Edit(offset, offset, lines, (-2, 0))
 
 
 def _can_include(project: Project, source: Source, offset: int) -> bool:
@@ -77,139 +57,83 @@ def _can_include(project: Project, source: Source, offset: int) -> bool:
     return not any(builds_reaching(project, source, offset, (RTC, OPENCL)))
 
 
-def insertion(source: Source, offset: int, spellings: list[bytes]) -> Edit:
-    line_end = source.line_end_near(offset)
-    ordered = sorted(set(spellings), key=lambda name: (name[:1] != b"<", name))
-    lines = b"".join(b"#include " + spelling + line_end for spelling in ordered)
-    before, after = source.directive_at(offset - 2), source.directive_at(offset)
-    if not any(line and line.name == b"include" for line in (before, after)):
-        is_first, is_glued = not source.masked[:offset].strip(), source.text[slice(*source.line_span(offset))].strip()
-        lines = b"".join([b"" if is_first else line_end, lines, line_end if is_first or is_glued else b""])
-    return Edit(offset, offset, lines, (-2, 0))
+@dataclass(frozen=True)
+class _Head:
+    """The part of a file that comes before the first use of a header."""
 
+    project: Project
+    source: Source
+    end: int
+    shared: list[Branch]
+    """The branches that hold every use."""
+    spelling: bytes
 
-def _line_of(source: Source, edge: Edge) -> Directive:
-    directive = source.directive_at(edge.include.start)
-    assert directive
-    return directive
+    @cached_property
+    def edges(self) -> list[Edge]:
+        before = (edge for edge in self.project.graph.edges(self.source.path) if edge.include.start < self.end)
+        return [edge for edge in before if self.source.is_live(edge.include) and self._is_top_level(edge.include.start)]
 
+    @cached_property
+    def _with_hip(self) -> list[Edge]:
+        return [edge for edge in self.edges if languages.leads_to_hip(self.project, self.source, edge)]
 
-def _in_block(project: Project, source: Source, anchor: Edge, edges: list[Edge], spelling: bytes) -> int:
-    """Among the includes next to `anchor`: with its own kind and in their order, else last."""
-    block = _block(project, source, anchor, edges)
-    is_standard = kinds.is_system_header(spelling[1:-1].decode(errors="replace"))
-    for run in reversed(list(_runs(source, block))):
-        names = [source.raw[slice(*edge.include.spelling)] for edge in run]
-        has_standard = any(kinds.is_system_header(edge.include.name) for edge in run)
-        if names[0][:1] != spelling[:1] or (is_standard and not has_standard):
-            continue
-        is_sorted = (len(run) > 1 or is_standard) and names in (sorted(names), sorted(names, key=bytes.lower))
-        later = (
-            edge
-            for edge, name in zip(run, names, strict=True)
-            if (name.lower() > spelling.lower() and edge is not block[0])
-            or (name.lower() > spelling.lower() and _can_precede(project, source, edge))
-        )
-        if is_sorted and (following := next(later, None)):
-            return _start_of(source, following)
-        return _line_of(source, run[-1]).end + 1
-    return _line_of(source, block[-1]).end + 1
+    @cached_property
+    def _serving(self) -> list[Edge]:
+        """Those that every build passes on its way to any use."""
+        return [edge for edge in self.edges if self._is_shared(edge.include.start)]
 
+    def for_all_builds(self) -> list[int]:
+        """One place that serves every use, next to HIP's include if there is one."""
+        if anchor := next((edge for edge in self._with_hip if edge in self._serving), None):
+            return [self._near(anchor, self._serving)]
+        if self._with_hip and is_standard(self.spelling):
+            return []
+        after_chain = self._after_chain(self._with_hip[-1]) if self._with_hip else None
+        return [after_chain or self._after_leading_lines()]
 
-def _start_of(source: Source, edge: Edge) -> int:
-    return source.line_span(edge.include.start).start
+    def beside_each_hip_include(self) -> list[int]:
+        """There it gets the same `NDEBUG` as it did through HIP, and the same `#if` keeps it from C and OpenCL."""
+        first = {tuple(self.source.branches.around(edge.include.start)): edge for edge in reversed(self._with_hip)}
+        return sorted(self._near(edge, self.edges) for edge in first.values())
 
+    def _near(self, anchor: Edge, edges: list[Edge]) -> int:
+        return place_near(self.project, self.source, anchor, edges, self.spelling)
 
-def _block(project: Project, source: Source, anchor: Edge, edges: list[Edge]) -> list[Edge]:
-    """The includes that stand together with `anchor`, as far as their order does not matter to a new one."""
+    def _is_shared(self, offset: int) -> bool:
+        return set(self.source.branches.around(offset)) <= set(self.shared)
 
-    def are_adjacent(first: Edge, second: Edge) -> bool:
-        return not source.masked[_line_of(source, first).end : second.include.start].strip()
+    def _is_top_level(self, offset: int) -> bool:
+        return not is_nested_at(self.project, self.source, offset)
 
-    first = last = edges.index(anchor)
-    while first and _can_precede(project, source, edges[first]) and are_adjacent(edges[first - 1], edges[first]):
-        first -= 1
-    while last + 1 < len(edges) and are_adjacent(edges[last], edges[last + 1]):
-        following = edges[last + 1]
-        if changes_nesting(project, following) or _sets(project, following, b"NDEBUG"):
-            break
-        last += 1
-    return edges[first : last + 1]
+    def _after_chain(self, edge: Edge) -> int | None:
+        """The line after the `#endif` of a conditional include."""
+        outermost = next(each for each in self.source.branches.around(edge.include.start) if each not in self.shared)
+        endif = self.source.directive_at(outermost.chain[-1].end)
+        return endif.end + 1 if endif and endif.end < self.end and self._is_top_level(endif.end + 1) else None
 
-
-def _can_precede(project: Project, source: Source, edge: Edge) -> bool:
-    """A file's first include may be its prefix header or its own, and others may hold settings."""
-    is_first = edge.include.start == next(each.start for each in source.includes if source.is_live(each))
-    is_unknown = edge.is_missing and not edge.brings_hip
-    return (
-        not (is_first and edge.include.quoted)
-        and not is_unknown
-        and not _sets(project, edge, b"")
-        and not changes_nesting(project, edge)
-    )
-
-
-def _sets(project: Project, edge: Edge, name: bytes) -> bool:
-    files = project.graph.sources(edge.target) if edge.target else ()
-    return any(name in setting for file in files for setting in _settings(project, file))
-
-
-@remembered
-def _settings(_: Project, source: Source) -> list[bytes]:
-    guards = {branch.guards for branch in source.branches.all[:1]} if _SETTING.search(source.raw) else None
-    return (
-        []
-        if guards is None
-        else [
-            each
-            for each in _SETTING.findall(source.masked)
-            if each.split()[-1] not in guards - {b"NDEBUG"} or b"SOURCE" in each
+    def _after_leading_lines(self) -> int:
+        """Below the includes that open the file, else its guard, and below any setting among them."""
+        source, start = self.source, self.source.code.after(0)
+        first_code = min(self.end, (source.code.after(start.end + 1) if start.text == b"module" else start).start)
+        leading = [each for each in source.directives if each.end < first_code]
+        settings = [each for each in leading if SETTING.match(source.masked, each.start)]
+        floor = settings[-1].end if settings else -1
+        includes = [edge for edge in self._serving if floor < edge.include.start < first_code]
+        if includes := [edge for edge in includes if not changes_nesting(self.project, edge)]:
+            return self._near(includes[-1], self._serving)
+        anchors = [
+            each.end for each in leading if each.end == floor or (each.end > floor and _opens_file(source, each))
         ]
-    )
-
-
-def _runs(source: Source, block: list[Edge]) -> Iterator[list[Edge]]:
-    """Those on consecutive lines, with the same kind of quotes."""
-    numbered = groupby(
-        enumerate(block), lambda each: (source.line_number(each[1].include.start) - each[0], each[1].include.quoted)
-    )
-    return ([edge for _, edge in run] for _, run in numbered)
-
-
-def _after_leading_lines(
-    project: Project, source: Source, end: int, shared: list[Branch], serving: list[Edge], spelling: bytes
-) -> int:
-    """For a file that does not include HIP itself, or only under an `#if`."""
-    start = source.code.after(0)
-    first_code = min(end, (source.code.after(start.end + 1) if start.text == b"module" else start).start)
-    leading = [
-        directive
-        for directive in takewhile(lambda each: each.end < first_code, source.directives)
-        if (around := source.branches.around(directive.end)) == shared[: len(around)]
-        if not is_nested_at(project, source, directive.end + 1)
-    ]
-    setting_ends = [
-        each.end for each in source.directives if each.end < first_code and _SETTING.match(source.masked, each.start)
-    ]
-    floor = max(setting_ends, default=-1)
-    if includes := [
-        edge for edge in serving if floor < edge.include.start < first_code and not changes_nesting(project, edge)
-    ]:
-        return _in_block(project, source, includes[-1], serving, spelling)
-    anchors = [
-        each
-        for each in leading
-        if each.end >= floor and (each.end == floor or each.name == b"include" or _opens_file(source, each))
-    ]
-    return anchors[-1].end + 1 if anchors else _after_opening_comments(source)
+        usable = [end + 1 for end in anchors if self._is_shared(end) and self._is_top_level(end + 1)]
+        return usable[-1] if usable else _after_opening_comments(source)
 
 
 def _opens_file(source: Source, directive: Directive) -> bool:
-    """`#pragma once`, the include guard's `#define`, or the end of some conditional includes."""
+    """`#pragma once`, the include guard's `#define`, a computed include, or the end of some conditional ones."""
     words = directive.operand.split()
     if directive.name == b"define":
         return [branch.guards for branch in source.branches.around(directive.start)[-1:]] == words[:1]
-    return directive.name == b"endif" or (directive.name == b"pragma" and words == [b"once"])
+    return directive.name in (b"include", b"endif") or (directive.name == b"pragma" and words == [b"once"])
 
 
 def _after_opening_comments(source: Source) -> int:

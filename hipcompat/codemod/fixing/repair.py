@@ -18,18 +18,18 @@ class Repair:
 
 def plan_repair(project: Project, chosen: list[Resolution], progress: Progress, *, is_limited: bool) -> Repair:
     """A fix that has to be withheld becomes a `NoFix` in its resolution."""
-    withheld = {
-        each: f"the file is {'in a submodule' if is_within(each.source.path, project.tree.root) else 'outside the project'};"
-        " run hipcompat there"
-        for each in chosen
-        if not project.tree.owns(each.source.path)
-    }
+    outside = [each for each in chosen if not project.tree.owns(each.source.path)]
+    withheld = {each: f"the file is {_where(project, each.source.path)}; run hipcompat there" for each in outside}
     confirmer = Confirmer(project, progress, is_limited and not project.settings.thorough)
     while True:
         chosen = _without(chosen, withheld)
         changes, withheld = merge(project, chosen)
         if not (withheld := withheld or confirmer.failures(chosen, changes)):
             return Repair(chosen, changes)
+
+
+def _where(project: Project, path: str) -> str:
+    return "in a submodule" if is_within(path, project.tree.root) else "outside the project"
 
 
 def _without(chosen: list[Resolution], withheld: dict[Resolution, str]) -> list[Resolution]:

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from hipcompat.codemod.analysis import units
+from hipcompat.codemod.analysis import rewriting, units
 from hipcompat.codemod.analysis.units import Unit
 from hipcompat.codemod.analysis.workers import precompiled_for
 from hipcompat.codemod.fixing.changes import FileChange
@@ -36,6 +36,8 @@ class _Error(NamedTuple):
     message: str
     lines: tuple[_Line, ...]
     """Every line of the project that it points to, its own first."""
+    is_in_fix: bool = False
+    """Whether it points into the very text that a fix wrote or wrapped."""
 
     @property
     def subject(self) -> object:
@@ -59,7 +61,7 @@ class Trial:
         is_amd = self.unit.build.target.platform is Platform.AMD
         revives = any(each.fix.switches_code for each in self.fixes)
         if not revives:
-            errors = [each for each in errors if not (is_amd and _LEFT_UNFIXED.match(each.message))]
+            errors = [each for each in errors if each.is_in_fix or not (is_amd and _LEFT_UNFIXED.match(each.message))]
         if errors:
             # A line that the old HIP did not understand says nothing. Revived code was last compiled on HIP 5.
             old = self._errors(self.unit.on(HIP_5 if revives and is_amd else HIP_6), {})
@@ -87,7 +89,7 @@ class Trial:
     def _errors(self, unit: Unit, changes: dict[str, FileChange]) -> list[_Error]:
         project, files = self.project, units.files_of(self.project, unit.build)
         edits = {path: self._in_memory(path, change) for path, change in changes.items() if path in files}
-        rewrites = units.rewrites(project, unit, edits)
+        rewrites = rewriting.rewrites(project, unit, edits)
         request = units.request(project, unit, rewrites, precompiled_for(project, unit), self._prelude())
         request = replace(
             request,
@@ -96,11 +98,19 @@ class Trial:
         )
         errors = []
         for found in parse(request).diagnostics:
-            places = units.original_places(rewrites, [found.place, found.use, *(note.place for note in found.notes)])
+            places = rewriting.original_places(
+                rewrites, [found.place, found.use, *(note.place for note in found.notes)]
+            )
             lines = tuple(dict.fromkeys((path, project.read(path).line_number(offset)) for path, offset in places))
             is_splat = found.message == "hipcompat:splat" and unit.build.versions[0] >= HIP_7
             if found.is_error or (is_splat and self._is_fixed_site(found.place, places)):
-                errors.append(_Error(found.message if found.is_error else _INEFFECTIVE, lines))
+                errors.append(
+                    _Error(
+                        found.message if found.is_error else _INEFFECTIVE,
+                        lines,
+                        bool(changes) and self._is_in_fix(places),
+                    )
+                )
         return errors
 
     def _prelude(self) -> bytes:
@@ -113,6 +123,9 @@ class Trial:
         own_macro = _OWN_MACRO % {b"name": settings.vec_macro.encode()} if settings.vec_macro else b""
         support = b"#include %s\n" % units.spelled(_SUPPORT) if settings.no_include or is_from_includer else b""
         return units.STRICT + own_macro + support
+
+    def _is_in_fix(self, places: list[Place]) -> bool:
+        return any((each.source.path, each.offset) in places[:1] for each in self.fixes if each.rule.explains)
 
     def _is_fixed_site(self, marked: Place, places: list[Place]) -> bool:
         in_support = os.path.basename(marked.path) == self.project.settings.prefix.file_name("support")

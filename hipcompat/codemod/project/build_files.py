@@ -41,8 +41,10 @@ _COMPARISON = regex(
 _HIPIFIES = regex(rb"(?i:hipify)|CUDAExtension")
 # Of all that a build file defines, only these change a verdict: most other defines hold for some files alone.
 _TELLING_DEFINE = regex(
-    rb"(?:(?<=-D)|(?<![\w{$-]))[A-Za-z_]\w*=(?:warpSize|(?:u?(?:char|short|int|long)|float|double)[1-4])\b"
-    rb"|HIP_DISABLE_WARP_SYNC_BUILTINS"
+    rb"""(?:(?<=-D)|(?<![\w{$-]))[A-Za-z_]\w*=["']?(?:(?:u?(?:char|short|int|long)|float|double)[1-4]\b
+      | [\w*/+-]*(?:warpSize|\([\w*/+ -]*warpSize[\w*/+ -]*\))[\w*/+-]*)
+    | HIP_DISABLE_WARP_SYNC_BUILTINS""",
+    re.VERBOSE,
 )
 _FORCED_INCLUDE = regex(rb"-include[\s;\"',]*(?:\$[({]\w+[)}]/)?([\w./-]+\.\w+)")
 _PRECOMPILED = regex(rb'[\s"</](?:\$\{\w+\}/)?((?<=<)[\w./]+(?=>)|[\w./-]+\.[hH]\w*)')
@@ -118,7 +120,9 @@ def flags_for(project: Project, source: Source) -> Flags:
     for file, statement in _telling(project, os.path.dirname(source.path)):
         if _applies_to(project, file, statement, source):
             found = _TELLING_DEFINE.findall(statement.text)
-            defines += [define.decode() for define in found if b"=" in define or not statement.under]
+            defines += [
+                define.translate(None, b"\"'").decode() for define in found if b"=" in define or not statement.under
+            ]
             # In a Makefile, `-include` also starts a line that includes another Makefile.
             names = _FORCED_INCLUDE.findall(statement.text, 1)
             if statement.text.startswith(b"target_precompile_headers"):

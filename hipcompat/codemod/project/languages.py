@@ -1,11 +1,11 @@
 """What a main file is compiled as. With no build to ask, that is inferred from its name, its includes and the tree."""
 
-import os
 import re
 from collections.abc import Callable, Iterator
 
 from hipcompat.codemod.project import build_files, kinds, vectors
 from hipcompat.codemod.project.compilation import flags_of, without_hip
+from hipcompat.codemod.project.embedding import is_embedded
 from hipcompat.codemod.project.graph import Edge
 from hipcompat.codemod.project.project import Project, is_listed, remembered
 from hipcompat.codemod.project.reach import is_always_compiled
@@ -19,8 +19,6 @@ _KERNEL = regex(rb"__global__|<<<|hipLaunchKernelGGL|threadIdx|hipThreadIdx_")
 _DEVICE_ONLY = regex(rb"__device__(?<!__host__ __device__)(?!\s*__host__)")
 _GPU_WORDS = (b"__device__", b"__global__", b"__HIP", b"hipDeviceProp_t", b"hipPointerAttribute_t", b"__AMDGCN")
 _TESTS_FOR_AMD = regex(rb"#[ \t]*(?:el)?if[^\n]*(?:__HIP_PLATFORM_(?:AMD|HCC)__|__HIPCC__|__HIP__|USE_ROCM)")
-_EMBEDDING = rb"(?i:xxd|bin2|embed|incbin|objcopy|file\s*\(\s*READ|stringi)"
-_EMBEDS = regex(_EMBEDDING + rb"[^)]*\Z")
 _OPENCL_WORDS = (b"__kernel", b"__global", b"get_global_id", b"get_local_id")
 
 
@@ -105,6 +103,7 @@ def needs_cuda(project: Project, source: Source) -> bool:
         or _reads(project, source, _has_missing_header)
         or any(flags.forced_includes for flags in flags_of(project, source))
         or is_hipified(project, source)
+        or is_embedded(project, source)
     )
 
 
@@ -120,41 +119,6 @@ def is_hipified(project: Project, source: Source) -> bool:
         not _reads(project, source, _includes_hip)
         or any(_is_cuda_header(edge) for other in tests for edge in _sure_edges(project, other, ANY_AMD))
     )
-
-
-@remembered
-def is_embedded(project: Project, source: Source) -> bool:
-    """Whether its text is handed to hipRTC at run time, where none of the project's files can be included."""
-    if is_listed(source, project.settings.rtc_sources):
-        return True
-    has_device_code = b"__global__" in source.raw or b"__device__" in source.raw or b"KERNEL" in source.raw
-    if not has_device_code or b"<<<" in source.raw or b"hiprtcCreateProgram" in source.raw or source.has(b"main"):
-        return False
-    hosts = _rtc_hosts(project)
-    if not hosts:
-        return False
-    # It is named in a string or a comment of the code that calls hipRTC, or in a build step that makes data of it.
-    name = os.fsencode(os.path.basename(source.path))
-    mention = re.compile(rb"%s\b(?<![\w.-]%s)" % (re.escape(name), re.escape(name)))
-    globbed = re.compile(rb"(?i:glob|wildcard)[^)]*\b%s/\*" % re.escape(os.fsencode(source.path.split("/")[-2])))
-    in_hosts = ((host, found.start()) for host in hosts if host is not source for found in mention.finditer(host.raw))
-    in_builds = (
-        file.raw[max(0, found.start() - 300) : found.start()]
-        for file in build_files.all_of(project)
-        for found in mention.finditer(file.raw)
-    )
-    return (
-        any(not host.directive_at(offset) or host.macro_at(offset) for host, offset in in_hosts)
-        or any(map(_EMBEDS.search, in_builds))
-        or any(globbed.search(file.raw) and re.search(_EMBEDDING, file.raw) for file in build_files.all_of(project))
-        or (not source.includes and not project.graph.direct_includers(source.path))
-    )
-
-
-@remembered
-def _rtc_hosts(project: Project) -> list[Source]:
-    files = map(project.read, filter(kinds.is_code, project.tree.listing.files))
-    return [file for file in files if b"rtcCreateProgram" in file.raw]
 
 
 @remembered

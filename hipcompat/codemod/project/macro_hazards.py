@@ -8,6 +8,7 @@ from hipcompat.codemod.project.project import Project, definitions, remembered, 
 from hipcompat.codemod.project.reach import versions_reaching
 from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.code import Code, Span, Token
+from hipcompat.codemod.source.directives import Macro
 from hipcompat.codemod.source.file import Source
 from hipcompat.codemod.source.scopes import outline
 from hipcompat.patterns import regex
@@ -84,22 +85,32 @@ def _quoted_use(project: Project, source: Source, macro: bytes) -> str | None:
 
 
 def is_dropped(project: Project, source: Source, offset: int) -> bool:
-    """Whether it is in an argument that a macro leaves out, or only quotes, in every HIP build, like `b` in `HIP_OR_CUDA(a, b)`."""
+    """Whether a macro leaves it out, or only quotes it, in every HIP build, like `b` in `HIP_OR_CUDA(a, b)`."""
+    return any(macros and not keeping for macros, keeping in _definitions_around(project, source, offset))
+
+
+def keeping_definitions(project: Project, source: Source, offset: int) -> list[tuple[Source, int]]:
+    """Of a macro around it that some builds define to drop its argument, like `LOG(x)`: where one keeps it."""
+    around = _definitions_around(project, source, offset)
+    return [keeping[0] for macros, keeping in around if 0 < len(keeping) < macros]
+
+
+def _definitions_around(
+    project: Project, source: Source, offset: int
+) -> Iterator[tuple[int, list[tuple[Source, int]]]]:
+    """For each call around it: how many macros of that name HIP builds have, and those that expand its argument."""
     for name, index in enclosing_calls(source, offset):
         macros = [
-            each
-            for each in definitions(project, source, name)
-            if versions_reaching(project, each[0], each[1].name_offset)
+            (home, each)
+            for home, each in definitions(project, source, name)
+            if versions_reaching(project, home, each.name_offset)
         ]
-        kept = (
-            not macro.parameters
-            or macro.parameters[min(index, len(macro.parameters) - 1)]
-            in lexing.words(_QUOTED.sub(b"", home.body(macro)))
-            for home, macro in macros
-        )
-        if macros and not any(kept):
-            return True
-    return False
+        yield len(macros), [(home, each.name_offset) for home, each in macros if _expands(home, each, index)]
+
+
+def _expands(home: Source, macro: Macro, index: int) -> bool:
+    words = lexing.words(_QUOTED.sub(b"", home.body(macro)))
+    return not macro.parameters or macro.parameters[min(index, len(macro.parameters) - 1)] in words
 
 
 def is_pasted(project: Project, source: Source, span: Span) -> bool:

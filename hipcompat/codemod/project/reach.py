@@ -35,7 +35,7 @@ def is_always_compiled(project: Project, source: Source, offset: int, target: Ta
 @remembered
 def _reaching(project: Project, source: Source, branch: Branch, target: Target) -> tuple[Version, ...]:
     outer = versions_reaching(project, source, branch.directive.start, target)
-    macros = Macros(project, source, target, VERSIONS[0])
+    macros = Macros(project, source, target, VERSIONS[0]).at(branch)
     is_possible = bool(outer) and is_taken(branch, macros.value) != 0
     if not macros.versions_read:
         return outer if is_possible else ()
@@ -54,6 +54,11 @@ class Macros:
     """Those of the macro whose body is being evaluated."""
     versions_read: set[bytes] = field(default_factory=set)
     """The version macros that were asked for, so far."""
+    is_before_hip: bool = False
+    """Whether HIP's version macros may still be undefined, and so read as 0 on every version."""
+
+    def at(self, branch: Branch) -> "Macros":
+        return replace(self, is_before_hip=_is_before_hip(self.project, self.source, branch.chain[0]))
 
     def value(self, leaf: Node) -> int | None:
         """Of a name in a condition. None where builds differ."""
@@ -83,8 +88,8 @@ class Macros:
         return 0 if is_off else None
 
     def _version(self, leaf: Node) -> int | None:
-        if leaf.name in _ROCM_MACROS and not _has_rocm_version(self.project, self.source):
-            return None  # it may read as 0 on every version
+        if self.is_before_hip or (leaf.name in _ROCM_MACROS and not _has_rocm_version(self.project, self.source)):
+            return None
         self.versions_read.add(leaf.name)
         return 1 if leaf.kind == "defined" else (hip_macros(self.version) | rocm_macros(self.version))[leaf.name]
 
@@ -105,7 +110,7 @@ class Macros:
         values, is_sure = set(), False
         for home, macro in definitions(self.project, self.source, leaf.name):
             inner = replace(self, source=home)
-            taken = [is_taken(branch, inner.value) for branch in home.branches.choices(macro.name_offset)]
+            taken = [is_taken(branch, inner.at(branch).value) for branch in home.branches.choices(macro.name_offset)]
             if 0 not in taken:
                 is_sure |= None not in taken
                 inner = replace(inner, arguments=dict(zip(macro.parameters or (), arguments, strict=False)))
@@ -120,6 +125,15 @@ class Macros:
         if name in (b"__CUDACC__", b"CUDA_VERSION"):  # HIPIFY renames these
             return build_files.is_hipified(self.project, self.source)
         return name not in PLATFORM_MACROS and switches.is_defined_for_hip(self.project, name, False)
+
+
+@remembered
+def _is_before_hip(project: Project, source: Source, first: Branch) -> bool:
+    """Whether the file includes HIP after the chain, and nothing that may bring it before."""
+    if b"_VERSION" not in first.directive.operand:
+        return False
+    edges = [edge for edge in project.graph.edges(source.path) if edge.target or edge.hip_header or edge.is_missing]
+    return bool(edges) and edges[0].include.start > first.chain[-1].end and any(edge.hip_header for edge in edges)
 
 
 @remembered
@@ -148,7 +162,7 @@ def _is_derived(project: Project, source: Source, name: bytes, depth: int) -> bo
 
 @remembered
 def _has_rocm_version(project: Project, source: Source) -> bool:
-    """A library that was not found may define it too, as PyTorch does."""
+    """If nothing defines it, it reads as 0. A library that was not found may, as PyTorch does."""
     edges = (edge for path in project.graph.closure(source.path) for edge in project.graph.edges(path))
     return (
         any(edge.is_missing or edge.include.name.endswith("rocm_version.h") for edge in edges)

@@ -106,7 +106,7 @@ def in_test(source: Source, directive: Directive, offset: int, old: bytes, new: 
 
 
 def after_definition(source: Source, directive: Directive, offset: int, old: bytes, new: bytes) -> tuple[Edit, Edit]:
-    """Defines the new name too, unless the compiler or the build has chosen. A trailing comment stays with a definition."""
+    """Defines the new name too, unless the build has chosen a platform. A trailing comment stays on a definition."""
     line_end = source.line_end_near(offset)
     end = directive.end - len(directive.operand) + len(directive.operand.rstrip())
     if directive.name == b"define":

@@ -34,9 +34,11 @@ def stale(project: Project, source: Source, old: bytes, new: bytes) -> Iterator[
 
 def removes(project: Project, source: Source, old: bytes, new: bytes) -> bool:
     """Whether the file takes the old name away from some compile, and leaves the new one."""
-    return any(
-        _REMOVES.match(statement.text[: offset - statement.start]) and new not in statement.text
-        for offset, statement in build_files.mentions_of(project, source, old)
+    stem = old.strip(b"_").removeprefix(b"HIP_")  # a pattern need not spell all of it
+    return stem in source.raw and any(
+        _REMOVES.match(statement.text[: found.start()].rstrip(b"_HIP")) and new.strip(b"_") not in statement.text
+        for statement in build_files.statements(project, source)
+        for found in re.finditer(stem, statement.text)
     )
 
 
@@ -63,7 +65,8 @@ def _is_taken_apart(source: Source, statement: Statement) -> bool:
     if not assigned:
         return False
     name = assigned[1] or assigned[2]
-    uses = rb"(?:ifn?eq|findstring|filter|subst)\b.*\$[({]%(name)s\b|\$[({]%(name)s[:/%%#]|\b%(name)s[}\"]*\s+(?:STREQUAL|MATCHES)"
+    uses = rb"(?:ifn?eq|findstring|filter|subst)\b.*\$[({]%(name)s\b|\$[({]%(name)s[:/%%#]"
+    uses += rb'|\b%(name)s[}"]*\s+(?:STREQUAL|MATCHES)'
     if source.path.endswith(".sh"):
         uses += rb'|(?<!=)"\$\{?%(name)s\}?"|\bcase\b.*\$\{?%(name)s\b'
     is_one_of_many = len(re.findall(rb"[\s=\"]-|\$", statement.text)) > 1

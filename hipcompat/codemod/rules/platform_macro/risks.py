@@ -13,7 +13,7 @@ from hipcompat.codemod.source.conditions import assuming
 from hipcompat.codemod.source.directives import Branch
 from hipcompat.codemod.source.file import Source
 from hipcompat.codemod.source.suppressions import is_suppressed
-from hipcompat.hip.names import REMOVED, RENAMED_MACROS
+from hipcompat.hip.names import CUDA_HEADER, REMOVED, RENAMED_MACROS
 from hipcompat.patterns import regex
 
 _HIP_NAME = rb"(?:hip[A-Z]\w*|HIP_[A-Z]+_\w+|atomic[A-Z]\w*|__[a-z]\w*[a-z\d])"
@@ -88,6 +88,10 @@ def _risk_in(project: Project, source: Source, branch: Branch, old: bytes) -> st
             return f"declares `{re.findall(_HIP_NAME, found[0])[-1].decode()}`, which a newer HIP may have itself"
         if found := REMOVED.search(text):
             return f"uses {found[0].decode()}, which HIP 6 removed"
+        for edge in project.graph.edges(file.path):
+            is_unknown = edge.is_missing and not edge.brings_hip and not CUDA_HEADER.fullmatch(edge.include.name)
+            if is_unknown and span.holds(edge.include.start) and kinds.may_bring_hip(edge.include.name):
+                return f"includes {edge.include.name}, which was not found and may be gone"
     names = (
         scope.name
         for scope in source.scopes.all

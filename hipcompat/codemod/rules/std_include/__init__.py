@@ -24,7 +24,7 @@ _NAMES_BY_WORD = {
     for word in (name.removeprefix(b"std::") for name in _GROUP_OF)
 }
 _ON_THE_DEVICE_TOO = frozenset([b"memcpy", b"memset"])
-_NAME = regex(rb"(std\s*::\s*)?(\w+)")
+_NAME = regex(rb"(\w+\s*::\s*)?(\w+)")
 _CXX = regex(rb"::|\b(?:template\s*<|namespace\s+\w*\s*\{|class\s+\w+\s*[{:;]|constexpr|__global__|__device__)")
 # Builds generate export and version headers, which hold macros alone.
 _DECLARES_NOTHING = regex(r"hip/.*|(?:.*[-_/])?(?:export|version)\.h(?:pp)?")
@@ -74,8 +74,10 @@ def _start_of_use(project: Project, source: Source, offset: int, name: bytes) ->
     if is_member_or_qualified(code, offset):
         joint = code.before(offset)
         qualifier = code.before(joint.start)
-        is_in_std = (joint.text, qualifier.text) == (b"::", b"std") and not is_member_or_qualified(
-            code, qualifier.start
+        is_in_std = (
+            joint.text == b"::"
+            and qualifier.text in _names_of_std(project, source)
+            and not is_member_or_qualified(code, qualifier.start)
         )
         return qualifier.start if is_in_std and word != name else None
     if word != name:
@@ -84,6 +86,11 @@ def _start_of_use(project: Project, source: Source, offset: int, name: bytes) ->
         may_be_declared(code, offset) and code.before(offset).is_name and not code.before(offset).text.isupper()
     )
     return None if is_declared and code.before(offset).text != b"struct" else offset
+
+
+@remembered
+def _names_of_std(_: Project, source: Source) -> set[bytes]:
+    return {b"std", *re.findall(rb"namespace\s+(\w+)\s*=\s*(?:::)?std\s*;", source.raw)}
 
 
 @remembered
@@ -143,7 +150,10 @@ def advise(project: Project, candidate: Candidate, _: Evidence) -> Advice | Doub
     source, offset, build = candidate.source, candidate.offset, candidate.build
     found = _NAME.match(source.masked, offset)
     assert found and build
-    name = found[2] if not found[1] and found[2] in _GROUP_OF else b"std::" + found[2]
+    word = (
+        found[1].rstrip(b": ") if found[1] and found[1].rstrip(b": ") in _NAMES_BY_WORD else found[2]
+    )  # chrono::seconds
+    name = word if word in _GROUP_OF and (not found[1] or word != found[2]) else b"std::" + word
     group, said = _GROUP_OF[name], _said(project)
     if any(offset < end for end in said.get((source.path, name), ())):
         return None
@@ -191,7 +201,8 @@ RULE = Rule(
     scan=scan,
     advise=advise,
     explains=regex(
-        r"undeclared|unknown type|no (?:member|type|template) named|no matching function|incomplete|implicit|__device__ function"
+        r"undeclared|unknown type|no (?:member|type|template) named|no matching function|incomplete|implicit"
+        r"|__device__ function"
     ),
     is_suspect=lambda *_: False,
 )

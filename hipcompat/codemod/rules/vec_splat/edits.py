@@ -15,6 +15,7 @@ from hipcompat.hip.names import RANKS
 from hipcompat.patterns import regex
 
 _LITERAL_OR_NAME = regex(rb"-?(?:\.?\d(?:[eEpP][+-]|[\w.'])*|[A-Za-z_]\w*)")
+_NUMBER = regex(rb"bool|u?(?:char|short|int|long)|unsigned|float|double|size_t|u?int\d+_t")
 _LONGEST_REPEATED = 12
 
 
@@ -55,15 +56,13 @@ def _can_repeat(project: Project, source: Source, found: Construction) -> bool:
     return is_number and not source.macro_at(found.start) and not definitions(project, source, name)
 
 
-_NUMBER = regex(rb"bool|u?(?:char|short|int|long)|unsigned|float|double|size_t|u?int\d+_t")
-
-
 def _lanes_written_out(source: Source, found: Construction, spelled: bytes) -> tuple[Edit, ...]:
     """`float4(2.f, 2.f, 2.f, 2.f)` needs no header, and so serves hipRTC too."""
     more = (b", " + found.code[found.operand]) * (RANKS[spelled] - 1)
-    if found.form in ("c-cast", "static_cast"):
-        return (*_type_replaced(source, found, spelled), Edit(found.operand.end, found.operand.end, more, (-2, 0)))
-    return (Edit(found.operand.end, found.operand.end, more, (-2, 0)),)
+    is_cast = found.form in ("c-cast", "static_cast")
+    return *(_type_replaced(source, found, spelled) if is_cast else ()), Edit(
+        found.operand.end, found.operand.end, more, (-2, 0)
+    )
 
 
 def _through_splat(project: Project, source: Source, found: Construction, spelled: bytes) -> tuple[Edit, ...]:

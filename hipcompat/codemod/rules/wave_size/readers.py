@@ -88,30 +88,22 @@ def is_for_device_alone(project: Project, source: Source, offset: int, device_bo
     for place in places:
         if is_device_pass_only(source, place) or _stays_in_device_code(source, place, device_bodies):
             continue
-        is_passed_on = _carrier(source, place) and (
-            source.macro_at(place)
-            or not source.scopes.around(place)
-            or _is_namespace_or_device(source, place, device_bodies)
-        )
         onward = _next_readers(project, source, place)
-        if is_passed_on:
-            # The users of a header are not all in sight.
-            if not kinds.is_source(source.path) or project.graph.direct_includers(source.path):
-                return False
-        elif source.scopes.function(place) or _carrier(source, place):
-            return False
-        if not onward:
+        if not onward or not _is_only_passed_on(project, source, place, device_bodies):
             return False
         places += [each for each in onward if each not in seen]
         seen.update(onward)
     return True
 
 
-def _is_namespace_or_device(source: Source, offset: int, device_bodies: set[int]) -> bool:
-    around = source.scopes.around(offset)
-    return all(scope.kind in ("namespace", "initializer") for scope in around) or any(
-        scope.start in device_bodies for scope in around
-    )
+def _is_only_passed_on(project: Project, source: Source, offset: int, device_bodies: set[int]) -> bool:
+    """To a macro that defines functions, or to a macro, constant or device function that is this file's alone."""
+    if not _carrier(source, offset):
+        return not source.scopes.function(offset)
+    around = [] if source.macro_at(offset) else source.scopes.around(offset)
+    is_global = all(scope.kind in ("namespace", "initializer") for scope in around)
+    is_private = kinds.is_source(source.path) and not project.graph.direct_includers(source.path)
+    return is_private and (is_global or any(scope.start in device_bodies for scope in around))
 
 
 def _stays_in_device_code(source: Source, offset: int, device_bodies: set[int]) -> bool:

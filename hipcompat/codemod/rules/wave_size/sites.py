@@ -11,7 +11,7 @@ from hipcompat.codemod.project.expansion import macros_over
 from hipcompat.codemod.project.project import Project, remembered, uses
 from hipcompat.codemod.project.reach import is_always_compiled
 from hipcompat.codemod.project.targets import HIP
-from hipcompat.codemod.rule import Candidate
+from hipcompat.codemod.rule import Candidate, Evidence
 from hipcompat.codemod.rules.wave_size import macros
 from hipcompat.codemod.rules.wave_size.readers import is_device_head, readers
 from hipcompat.codemod.source.code import Span
@@ -107,35 +107,45 @@ def _has_own(project: Project, source: Source) -> bool:
 
 
 def _breaks_unseen(project: Project, source: Source, offset: int) -> bool:
-    """Where HIP's `warpSize` breaks with no error from a parse: when linking, or only once a template is used."""
+    """Where HIP's `warpSize` breaks with no error from a parse of the host pass, or only once a template is used."""
     if macro := source.macro_at(offset):
         used = (each for name in macros_over(project, source, macro.name) for each in uses(project, source, name))
-        return any(
-            user.scopes.is_generic(at) and not user.directive_at(at) and needs_constant(user, at) for user, at in used
-        )
+        return any(_is_constant_in_template(user, at) for user, at in used)
     if not source.code_at(offset):
         return False
     lead = statement_up_to(source.scopes, offset)
-    if _SIZE_OF.search(lead) or (re.search(rb"\b(?:asm|__asm__|static)\b", lead) and needs_constant(source, offset)):
+    if is_sized(source, offset) or (re.search(rb"\b(?:asm|__asm__|static)\b", lead) and needs_constant(source, offset)):
         return True
-    lambdas = (scope for scope in source.scopes.around(offset) if scope.is_generic and scope.kind != "class")
-    if any(
+    onward = readers(project, source, offset) if b"const" in lead else []
+    if any(_is_constant_in_template(source, at) for at in (offset, *onward)):
+        return True
+    return not source.scopes.function(offset) and _is_evaluated_by_host(source, offset, lead)
+
+
+def is_sized(source: Source, offset: int) -> bool:
+    return bool(_SIZE_OF.search(source.masked, max(0, offset - 20), offset))
+
+
+def _is_constant_in_template(source: Source, offset: int) -> bool:
+    """Also in a lambda that is called at once, to initialise a constant."""
+    if source.directive_at(offset) or not source.scopes.is_generic(offset):
+        return False
+    return needs_constant(source, offset) or any(
         re.search(rb"\bconstexpr\b[^(]*=\s*\[", scope.head) and source.code.after(scope.end).text == b"("
-        for scope in lambdas
-    ):
-        return True  # a lambda that is called at once, to initialise a constant
-    if source.scopes.function(offset):
-        places = [at for at in (offset, *readers(project, source, offset)) if not source.directive_at(at)]
-        is_constant = any(needs_constant(source, at) for at in places if at == offset or b"const" in lead)
-        return source.scopes.is_generic(offset) and is_constant
+        for scope in source.scopes.around(offset)
+    )
+
+
+def _is_evaluated_by_host(source: Source, offset: int, lead: bytes) -> bool:
+    """Outside any function's body: as a default argument, or as the value of a global."""
     flat = open_statement(lead)
-    if re.search(rb"\btemplate\s*<", flat):  # a default that is looked at only once it is used
+    if re.search(rb"\btemplate\s*<", flat):
         return True
-    if re.match(rb"[^=(]*\w[\s`]*\([^(]*[\w\s]=(?!=)", flat):  # a default argument is evaluated by the caller
-        return not is_device_head(lead) and not re.search(rb"\b[A-Z_]{3,}\b", flat.partition(b"(")[0])
-    if any(scope.kind == "class" for scope in source.scopes.around(offset)) or b"template" in lead:
-        return source.scopes.is_generic(offset) and needs_constant(source, offset)
-    return b"=" in flat and b"(" not in flat.partition(b"=")[0]  # the host initialises a global
+    if re.match(rb"[^=(]*\w[\s`]*\([^(]*[\w\s]=(?!=)", flat):
+        has_macro = re.search(rb"\b[A-Z_]{3,}\b", flat.partition(b"(")[0])
+        return not is_device_head(lead) and not has_macro
+    is_global = b"template" not in lead and all(scope.kind != "class" for scope in source.scopes.around(offset))
+    return is_global and b"=" in flat and b"(" not in flat.partition(b"=")[0]
 
 
 def _outside_macros(project: Project, source: Source) -> set[bytes]:
@@ -151,3 +161,15 @@ def _outside_macros(project: Project, source: Source) -> set[bytes]:
         fresh = {macro.name for macro in inside if macro} - names - {BUILT_IN}
         names |= fresh
     return names
+
+
+def is_suspect(_: Project, candidate: Candidate, evidence: Evidence) -> bool:
+    """Whether it seems to be a constant, or in host code."""
+    source, offset = candidate.source, candidate.offset
+    if not source.code_at(offset) or needs_constant(source, offset):
+        return True
+    function = source.scopes.function(offset)
+    if not function or source.macro_at(offset):
+        return b"<<<" in source.masked[source.line_span(offset).start : offset]
+    is_unqualified = not re.search(rb"\b[A-Z_]{3,}\s+[\w:]|__device__|__global__", function.head)
+    return is_unqualified and not any(scope.start in evidence.device_bodies for scope in source.scopes.around(offset))

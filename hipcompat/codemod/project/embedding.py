@@ -1,0 +1,56 @@
+"""Which files are handed to hipRTC as text, at run time, where none of the project's files can be included."""
+
+import os
+import re
+
+from hipcompat.codemod.project import build_files, kinds
+from hipcompat.codemod.project.project import Project, is_listed, remembered
+from hipcompat.codemod.source.file import Source
+from hipcompat.patterns import regex
+
+_EMBEDS = regex(rb"(?i:xxd|bin2|embed|incbin|objcopy|file\s*\(\s*READ|stringi)")
+
+
+@remembered
+def is_embedded(project: Project, source: Source) -> bool:
+    if is_listed(source, project.settings.rtc_sources):
+        return True
+    has_device_code = any(word in source.raw for word in (b"__global__", b"__device__", b"KERNEL"))
+    has_host_code = b"<<<" in source.raw or b"hiprtcCreateProgram" in source.raw
+    if not has_device_code or has_host_code or source.has(b"main") or not _hosts(project):
+        return False
+    stands_alone = not source.includes and not project.graph.direct_includers(source.path)
+    return stands_alone or _is_named_by_host(project, source) or _is_embedded_by_build(project, source)
+
+
+@remembered
+def _hosts(project: Project) -> list[Source]:
+    """The files that call hipRTC, or NVRTC in code that is hipified."""
+    files = map(project.read, filter(kinds.is_code, project.tree.listing.files))
+    return [file for file in files if b"rtcCreateProgram" in file.raw]
+
+
+def _mentions(file: Source, source: Source) -> list[int]:
+    name = re.escape(os.fsencode(os.path.basename(source.path)))
+    return [found.start() for found in re.finditer(rb"%s\b(?<![\w.-]%s)" % (name, name), file.raw)]
+
+
+def _is_named_by_host(project: Project, source: Source) -> bool:
+    """In a string or a comment, and not by an `#include`."""
+    places = ((host, offset) for host in _hosts(project) if host is not source for offset in _mentions(host, source))
+    return any(not host.directive_at(offset) or host.macro_at(offset) for host, offset in places)
+
+
+def _is_embedded_by_build(project: Project, source: Source) -> bool:
+    """By a step that makes data of it, or of all the files in its folder."""
+    folder = re.escape(os.fsencode(os.path.basename(os.path.dirname(source.path))))
+    return any(
+        re.search(rb"(?i:glob|wildcard)[^)]*\b%s/\*" % folder, file.raw)
+        or any(_EMBEDS.search(file.raw[max(0, at - 300) : at].rpartition(b")")[2]) for at in _mentions(file, source))
+        for file in _embedding_files(project)
+    )
+
+
+@remembered
+def _embedding_files(project: Project) -> list[Source]:
+    return [file for file in build_files.all_of(project) if _EMBEDS.search(file.raw)]
