@@ -46,6 +46,7 @@ KEYS: dict[str, tuple[type, Callable[[Any, Path], object]]] = {
     "select": (list, _rules),
     "ignore": (list, _rules),
     "min-hip": (str, lambda text, _: Version.parse(text)),
+    "max-hip": (str, lambda text, _: Version.parse_upper(text)),
     "unsafe-fixes": (bool, lambda value, _: value),
     "exclude": (list, lambda patterns, _: tuple(patterns)),
     "force-exclude": (bool, lambda value, _: value),
@@ -132,7 +133,7 @@ def _settings(table: dict[str, Any], file: Path) -> Settings:
         if not isinstance(value, kind) or (
             isinstance(value, list) and not all(isinstance(item, str) for item in value)
         ):
-            raise HipcompatError(f"{key} must be {_EXPECTED[kind]}" + (', such as "6.2"' if key == "min-hip" else ""))
+            raise HipcompatError(f"{key} must be {_EXPECTED[kind]}" + (', such as "6.2"' if key.endswith("-hip") else ""))
         if isinstance(value, str | list) and "\0" in "".join(value):
             raise HipcompatError(f"{key} holds a NUL")
         values[key.replace("-", "_")] = convert(value, file.parent)

@@ -46,8 +46,14 @@ class Settings:
     hipified: tuple[Path, ...] = ()
     rtc_sources: tuple[Path, ...] = ()
     thorough: bool = False
+    max_hip: Version | None = None
+
+    def goes_as_far_as(self, version: Version) -> bool:
+        return self.max_hip is None or version <= self.max_hip
 
     def __post_init__(self) -> None:
+        if not self.goes_as_far_as(self.min_hip):
+            raise HipcompatError(f"max-hip is older than min-hip, {self.min_hip}: raise one or lower the other")
         if self.select is not None and not self.select:
             raise HipcompatError("select is empty, so nothing would be checked: name at least one rule")
         if self.jobs is not None and self.jobs < 1:

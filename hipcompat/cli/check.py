@@ -30,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--select", action="extend", type=_names, metavar="RULE,..", help="only these rules")
     group.add_argument("--ignore", action="extend", type=_names, metavar="RULE,..", help="not these rules")
     group.add_argument("--min-hip", metavar="X.Y", help="the oldest HIP to support (default: 5.0)")
+    group.add_argument("--max-hip", metavar="X.Y", help="the newest; later changes are not reported (default: none)")
     group.add_argument(
         "--exclude", action="append", metavar="GLOB", help="leave out these paths, written as in .gitignore"
     )
@@ -97,7 +98,7 @@ def _overrides(arguments: argparse.Namespace) -> dict[str, Any]:
         for name, value in vars(arguments).items()
         if name in Settings.__dataclass_fields__ and value is not None
     }
-    for name, convert in (("min_hip", Version.parse), ("prefix", Prefix)):
+    for name, convert in (("min_hip", Version.parse), ("max_hip", Version.parse_upper), ("prefix", Prefix)):
         if name in given:
             given[name] = convert(given[name])
     if "select" in given:

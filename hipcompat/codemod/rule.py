@@ -43,6 +43,10 @@ class Candidate(NamedTuple):
     """Other places whose branches its parse must take."""
     build: Build | None = None
     """The very build to parse, where its language and includes decide. By default any that reaches it, as HIP."""
+    since: Version | None = None
+    """When its change came, if the rule covers changes of several versions."""
+    advice: "Advice | None" = None
+    """What to say once it is proven, if the scan knows that already."""
 
 
 @dataclass
@@ -119,7 +123,7 @@ class Rule:
 
     scan: Callable[[Project, Source], Iterable[Candidate]]
     """Runs on every file, so it starts with a cheap test."""
-    advise: Callable[[Project, Candidate, Evidence], Verdict]
+    advise: Callable[[Project, Candidate, Evidence], Verdict] = lambda _, site, __: site.advice
     """Runs on each candidate that was proven."""
 
     marks: frozenset[Fact] = frozenset()
@@ -128,6 +132,8 @@ class Rule:
     """If set, its candidates are parsed on the old HIP and the new. This matches the new errors that are its own."""
     claims: re.Pattern[str] | None = None
     """Those of them that are a site themselves, where no site can be found behind them."""
+    is_last_resort: bool = False
+    """If so, it gets only the errors that no rule before it has tied to a site."""
     read_marks: frozenset[Fact] = frozenset()
     """Marks in the model that make a site if such an error comes of them."""
     is_suspect: Callable[[Project, Candidate, Evidence], bool] = lambda *_: True

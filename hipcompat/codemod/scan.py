@@ -12,6 +12,7 @@ from hipcompat.codemod.source.code import Span
 from hipcompat.codemod.source.directives import Branch
 from hipcompat.codemod.source.file import Source
 from hipcompat.hip.names import VECTOR_NAMES
+from hipcompat.hip.versions import Version
 from hipcompat.patterns import regex
 
 _QUOTED_KERNEL = regex(rb'R"|\\n\\\r?\n|"[^"\n]*__(?:global|device)__')
@@ -33,7 +34,7 @@ def scan(project: Project, source: Source, rules: list[Rule]) -> Iterator[Resolu
                 and macro_hazards.is_dropped(project, source, candidate.offset)
             ):
                 continue
-            if _is_reached(project, rule, source, candidate.offset):
+            if _is_reached(project, rule, source, candidate.offset, candidate.since):
                 yield Resolution(rule, candidate)
             elif blind_spot := _assumed_switch(project, source, candidate.offset):
                 yield Resolution(rule, candidate, verdict=blind_spot, explanation="its branch seems to be NVIDIA's")
@@ -45,17 +46,21 @@ def is_wanted(project: Project, rule: Rule, source: Source, offset: int) -> bool
     return _is_reached(project, rule, source, offset) and not _is_suppressed(project, rule, source, offset)
 
 
-def _is_reached(project: Project, rule: Rule, source: Source, offset: int) -> bool:
+def _is_reached(project: Project, rule: Rule, source: Source, offset: int, since: Version | None = None) -> bool:
+    since = since or rule.since
+    if not project.settings.goes_as_far_as(since):
+        return False
     if rule.any_platform or kinds.is_build_file(source.path):
         return True
     choices = source.branches.choices(offset)
-    return _is_branch_reached(project, rule, source, choices[-1] if choices else None)
+    return _is_branch_reached(project, rule, source, choices[-1] if choices else None, since)
 
 
 @remembered
-def _is_branch_reached(project: Project, rule: Rule, source: Source, branch: Branch | None) -> bool:
+def _is_branch_reached(project: Project, rule: Rule, source: Source, branch: Branch | None, since: Version) -> bool:
     return any(
-        build.versions[-1] >= rule.since and (build.versions[0] < rule.since or not rule.needs_older_hip)
+        any(version >= since and project.settings.goes_as_far_as(version) for version in build.versions)
+        and (build.versions[0] < since or not rule.needs_older_hip)
         for build in builds_reaching(project, source, branch.span.start if branch else 0)
     )
 

@@ -19,6 +19,12 @@ class Version(NamedTuple):
             raise HipcompatError(f"bad HIP version {text!r}: write it as 6.2")
         return cls(int(found[1]), int(found[2] or 0))
 
+    @classmethod
+    def parse_upper(cls, text: str) -> "Version":
+        """As an upper bound, a bare 6 takes in every 6.x."""
+        version = cls.parse(text)
+        return version if "." in text else cls(version.major, 99)
+
     def __str__(self) -> str:
         return f"{self.major}.{self.minor}"
 
@@ -48,3 +54,23 @@ def rocm_macros(version: Version) -> dict[bytes, int]:
         b"ROCM_VERSION": major * 10_000 + minor * 100,
         b"TORCH_HIP_VERSION": version.major * 100 + version.minor,
     }
+
+
+def _majors(oldest: int, *steps: Version) -> dict[Version, int]:
+    return {version: oldest + step for step, version in enumerate((Version(5), *steps))}
+
+
+LIBRARY_MAJORS = {
+    "hipblasVersionMajor": _majors(0, Version(5, 6), Version(6), Version(7)),
+    "ROCBLAS_VERSION_MAJOR": _majors(2, Version(5, 6), Version(6), Version(7)),
+    "HIPBLASLT_VERSION_MAJOR": _majors(0, Version(7)),
+    **dict.fromkeys(
+        "hipsparseVersionMajor ROCPRIM_VERSION_MAJOR HIPCUB_VERSION_MAJOR ROCTHRUST_VERSION_MAJOR".split(),
+        _majors(2, Version(6), Version(7)),
+    ),
+}
+"""The macro for a library's major version, and its value from each version of HIP on."""
+
+
+def library_major(macro: str, version: Version) -> int:
+    return max(major for first, major in LIBRARY_MAJORS[macro].items() if first <= version)

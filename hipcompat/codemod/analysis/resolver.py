@@ -130,7 +130,10 @@ class Resolver:
 
     def _causes(self, error: NewError, answer: Answer) -> Iterator[Search]:
         """The sites behind an error that only the new HIP has."""
+        is_explained = False
         for rule in (rule for rule in self.rules if rule.explains and rule.explains.search(error.text)):
+            if rule.is_last_resort and is_explained:
+                continue
             sites = {
                 place: search.candidate.readers
                 for place, searches in self._at.items()
@@ -141,6 +144,7 @@ class Resolver:
             causes = attribution.causes(self.project, error.places, sites, answer.expansions)
             if not causes and rule.claims and rule.claims.search(error.text):
                 causes = [place for place in error.places if place.path in self.project.named][:1]
+            is_explained |= bool(causes)
             for place in causes:
                 if search := self._adopt(rule, place, frozenset([Fact.BREAKS])):
                     yield search

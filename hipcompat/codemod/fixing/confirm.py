@@ -134,6 +134,8 @@ def _versions(project: Project, unit: Unit, fixes: list[Resolution]) -> list[Ver
     """Before HIP 7 a fix is the old text by construction. So 6 is parsed only where the code tells versions apart."""
     if unit.build.target.platform is not Platform.AMD:
         return [HIP_6]
+    if not project.settings.goes_as_far_as(Version(7)):
+        return [HIP_6]
     files = map(project.read, units.files_of(project, unit.build))
     tests_version = any(
         b"HIP_VERSION" in file.raw or b"ROCM_VERSION" in file.raw for file in files if not file.is_generated

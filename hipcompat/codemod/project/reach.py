@@ -11,7 +11,7 @@ from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.conditions import Node, evaluate, is_taken, parse_condition
 from hipcompat.codemod.source.directives import Branch
 from hipcompat.codemod.source.file import Source
-from hipcompat.hip.versions import VERSIONS, Version, hip_macros, rocm_macros
+from hipcompat.hip.versions import LIBRARY_MAJORS, VERSIONS, Version, hip_macros, library_major, rocm_macros
 
 _HIP_MACROS, _ROCM_MACROS = hip_macros(VERSIONS[0]).keys(), rocm_macros(VERSIONS[0]).keys()
 
@@ -69,6 +69,9 @@ class Macros:
             return _given(project)[name]
         if name in _HIP_MACROS or (name in _ROCM_MACROS and not definitions(project, self.source, name)):
             return self._version(leaf) if is_amd else None
+        if is_amd and (macro := name.decode("latin-1")) in LIBRARY_MAJORS:
+            self.versions_read.add(name)
+            return 1 if leaf.kind == "defined" else library_major(macro, self.version)
         if predefined(self.target).get(name):
             return 1 if leaf.kind == "defined" else None
         if switches.is_for_hip(name):
@@ -154,6 +157,8 @@ def _is_derived(project: Project, source: Source, name: bytes, depth: int) -> bo
         words = lexing.words(b" ".join([home.body(macro), *(other.directive.condition for other in tests)]))
         for word in words - {name, b"__cplusplus"}:
             if word in PLATFORM_MACROS or word in _HIP_MACROS or word in _ROCM_MACROS or switches.is_for_hip(word):
+                return True
+            if word.decode() in LIBRARY_MAJORS:
                 return True
             if switches.is_for_nvidia(project, home, word) or _is_derived(project, home, word, depth + 1):
                 return True

@@ -42,4 +42,6 @@ def selected(settings: Settings) -> list[Rule]:
     chosen -= set(map(rule_named, settings.ignore))
     if not chosen:
         raise HipcompatError("every selected rule is also ignored, so nothing would be checked")
-    return [rule for rule in RULES.values() if rule in chosen]
+    if not any(settings.goes_as_far_as(rule.since) for rule in chosen):
+        raise HipcompatError("every selected rule is about a HIP past max-hip, so nothing would be checked")
+    return [rule for rule in RULES.values() if rule in chosen and settings.goes_as_far_as(rule.since)]
