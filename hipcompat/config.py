@@ -133,7 +133,9 @@ def _settings(table: dict[str, Any], file: Path) -> Settings:
         if not isinstance(value, kind) or (
             isinstance(value, list) and not all(isinstance(item, str) for item in value)
         ):
-            raise HipcompatError(f"{key} must be {_EXPECTED[kind]}" + (', such as "6.2"' if key.endswith("-hip") else ""))
+            raise HipcompatError(
+                f"{key} must be {_EXPECTED[kind]}" + (', such as "6.2"' if key.endswith("-hip") else "")
+            )
         if isinstance(value, str | list) and "\0" in "".join(value):
             raise HipcompatError(f"{key} holds a NUL")
         values[key.replace("-", "_")] = convert(value, file.parent)

@@ -18,6 +18,10 @@ class Fact(Enum):
     """A pointer class with no `*` to match its `->`."""
     HIDES_TYPE = "hides-type"
     """It is derived from `hipPointerAttribute_t`, and has a `type` of its own."""
+    ARRAY = "array"
+    """It is a `hipArray`. This and the next two come along with OTHER."""
+    BFLOAT16 = "bfloat16"
+    HALF2 = "half2"
     VOLATILE = "volatile"
     TEMPORARY = "temporary"
 
@@ -36,6 +40,9 @@ class Fact(Enum):
     GCN_ARCH = "gcnArch"
     WARP_SIZE = "warpSize"
     NARROW_MASK = "narrow-mask"
+    FLOAT_PAIRS = "float-pairs"
+    """HIP's own `*` or `/` of one `float2` by another."""
+    DOUBLE_PAIRS = "double-pairs"
 
     # From the marks on a vector's constructors.
     SCALAR = "scalar"

@@ -12,6 +12,10 @@ template <typename T, unsigned int n> struct HIP_vector_base;
 template <typename T, unsigned int rank> struct HIP_vector_type;
 struct hipPointerAttribute_t;
 struct hipDeviceProp_t;
+struct hipArray;
+struct __hip_bfloat16;
+struct __half2;
+struct __half2_raw;
 
 namespace hipcompat_probe {
 
@@ -81,6 +85,9 @@ template <class T, class = void> constexpr bool hides_type = true;
 template <class T> constexpr bool hides_type<T, decltype(of_attributes(&T::type))> = false;
 
 template <class T> constexpr kind kind_for = kind_of<bare<T>>::value;
+template <class T> constexpr bool is_array = __is_same(bare<T>, hipArray);
+template <class T> constexpr bool is_bfloat16 = __is_same(bare<T>, __hip_bfloat16);
+template <class T> constexpr bool is_half2 = __is_same(bare<T>, __half2) || __is_same(bare<T>, __half2_raw);
 template <class T> constexpr bool is_volatile = __is_volatile(__remove_reference_t(T));
 
 // For a vector the probe is no more constexpr than the fix is, so constant evaluation stops at it and says so.
@@ -88,6 +95,9 @@ template <class T> constexpr bool is_volatile = __is_volatile(__remove_reference
     template <class T, when<kind_for<Object> == other || kind_for<Object> >= attributes> = 0>              \
     constexpr T&& name(T&& it) noexcept                                                                    \
         __MODEL_MARK_IF(kind_for<Object> == other, "other")                                                \
+        __MODEL_MARK_IF(is_array<Object>, "array")                                                       \
+        __MODEL_MARK_IF(is_bfloat16<Object>, "bfloat16")                                                   \
+        __MODEL_MARK_IF(is_half2<Object>, "half2")                                                         \
         __MODEL_MARK_IF(kind_for<Object> == attributes, "memoryType")                                      \
         __MODEL_MARK_IF(kind_for<Object> == attributes && hides_type<bare<Object>>, "hides-type")          \
         __MODEL_MARK_IF(kind_for<Object> == properties, "gcnArch") { return static_cast<T&&>(it); }        \

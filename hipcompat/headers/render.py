@@ -8,17 +8,31 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from hipcompat.headers.banner import add_banner
 from hipcompat.headers.chips import PREDICATES, load_chips
+from hipcompat.hip import changes
+from hipcompat.hip.versions import library_major
 from hipcompat.prefix import Prefix
 
 
 def render(header: str, prefix: Prefix, chips: Path | None = None, folder: Path = Path()) -> bytes:
     """One of `HEADERS`, with its banner. Only chipid reads `chips`, and names it relative to `folder`."""
     template = _TEMPLATES.get_template(f"{header}.h.j2")
+    if header == "support":
+        return add_banner(template.render(prefix=prefix, **_from_changes()), header, prefix)
     if header != "chipid":
         return add_banner(template.render(prefix=prefix), header, prefix)
     body = template.render(prefix=prefix, chips=load_chips(chips), predicates=PREDICATES)
     chips_from_folder = Path(os.path.relpath(chips.resolve(), folder.resolve())).as_posix() if chips else None
     return add_banner(body, header, prefix, chips_from_folder)
+
+
+def _from_changes() -> dict[str, object]:
+    """A row whose fix depends on the version brings its gate into the support header."""
+    gated = [row for row in changes.of_kind("renamed", "type", "call") if row.fields.keys() & {"to", "repeat", "drop"}]
+    gates = {}
+    for row in sorted(gated, key=lambda row: row.gate):
+        macro = None if row.gate.startswith("HIP_") else changes.GATES_BY_LIBRARY[row.library]
+        gates[row.gate] = (macro, library_major(macro, row.since) if macro else row.since.major * 100 + row.since.minor)
+    return {"gates": gates, "types": changes.of_kind("type")}
 
 
 def _c_string(text: str) -> str:

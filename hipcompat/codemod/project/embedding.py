@@ -17,14 +17,14 @@ def is_embedded(project: Project, source: Source) -> bool:
         return True
     has_device_code = any(word in source.raw for word in (b"__global__", b"__device__", b"KERNEL"))
     has_host_code = b"<<<" in source.raw or b"hiprtcCreateProgram" in source.raw
-    if not has_device_code or has_host_code or source.has(b"main") or not _hosts(project):
+    if not has_device_code or has_host_code or source.has(b"main") or not hosts(project):
         return False
     stands_alone = not source.includes and not project.graph.direct_includers(source.path)
     return stands_alone or _is_named_by_host(project, source) or _is_embedded_by_build(project, source)
 
 
 @remembered
-def _hosts(project: Project) -> list[Source]:
+def hosts(project: Project) -> list[Source]:
     """The files that call hipRTC, or NVRTC in code that is hipified."""
     files = map(project.read, filter(kinds.is_code, project.tree.listing.files))
     return [file for file in files if b"rtcCreateProgram" in file.raw]
@@ -37,7 +37,7 @@ def _mentions(file: Source, source: Source) -> list[int]:
 
 def _is_named_by_host(project: Project, source: Source) -> bool:
     """In a string or a comment, and not by an `#include`."""
-    places = ((host, offset) for host in _hosts(project) if host is not source for offset in _mentions(host, source))
+    places = ((host, offset) for host in hosts(project) if host is not source for offset in _mentions(host, source))
     return any(not host.directive_at(offset) or host.macro_at(offset) for host, offset in places)
 
 

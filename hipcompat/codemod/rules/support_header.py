@@ -9,6 +9,11 @@ from hipcompat.codemod.rule import Advice, Candidate, Evidence, Fix, Rule
 from hipcompat.codemod.source.file import Source
 from hipcompat.hip.versions import Version
 
+_MACROS = (
+    rb"HIPVEC_ACCESS|SPLAT|WAVE_SIZE|MEMORY_TYPE|BF16_BITS|RENAMED|TWICE|DROPPED"
+    rb"|BLAS_(?:[RC]_\d+[A-Z]|DATATYPE|(?:DOUBLE_)?COMPLEX|COMPUTE(?:_TYPE)?)"
+)
+
 
 def scan(project: Project, source: Source) -> Iterator[Candidate]:
     """One finding a file is enough."""
@@ -26,7 +31,7 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
 
 def _calls(project: Project, source: Source) -> Iterator[re.Match[bytes]]:
     macro, namespace = project.settings.prefix.macro.encode(), project.settings.prefix.namespace.encode()
-    names = rb"\b(?:%s_(?:HIPVEC_ACCESS|SPLAT|WAVE_SIZE|MEMORY_TYPE)\b|%s::splat(?=\s*<))" % (macro, namespace)
+    names = rb"\b(?:%s_(?:%s)\b|%s::splat(?=\s*<))" % (macro, _MACROS, namespace)
     return (found for found in re.finditer(names, source.masked) if not _only_asks(source, found.start()))
 
 

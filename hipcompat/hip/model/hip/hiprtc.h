@@ -5,11 +5,17 @@
 typedef enum hiprtcResult { HIPRTC_SUCCESS = 0, HIPRTC_ERROR_COMPILATION = 6 } hiprtcResult;
 typedef struct _hiprtcProgram* hiprtcProgram;
 
+#if HIP_VERSION_MAJOR >= 7
+typedef const char* const* __model_strings;
+#else
+typedef const char** __model_strings;
+#endif
+
 __MODEL_BEGIN_C
 const char* hiprtcGetErrorString(hiprtcResult);
 hiprtcResult hiprtcVersion(int*, int*),
-    hiprtcCreateProgram(hiprtcProgram*, const char*, const char*, int, const char* const*, const char* const*),
-    hiprtcCompileProgram(hiprtcProgram, int, const char* const*), hiprtcDestroyProgram(hiprtcProgram*),
+    hiprtcCreateProgram(hiprtcProgram*, const char*, const char*, int, __model_strings, __model_strings),
+    hiprtcCompileProgram(hiprtcProgram, int, __model_strings), hiprtcDestroyProgram(hiprtcProgram*),
     hiprtcAddNameExpression(hiprtcProgram, const char*), hiprtcGetLoweredName(hiprtcProgram, const char*, const char**),
     hiprtcGetProgramLog(hiprtcProgram, char*), hiprtcGetProgramLogSize(hiprtcProgram, size_t*),
     hiprtcGetCode(hiprtcProgram, char*), hiprtcGetCodeSize(hiprtcProgram, size_t*);

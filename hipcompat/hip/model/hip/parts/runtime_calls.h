@@ -40,12 +40,21 @@ hipError_t hipMalloc(void**, size_t), hipMallocAsync(void**, size_t, hipStream_t
 hipError_t hipMemcpy(void*, const void*, size_t, hipMemcpyKind),
     hipMemcpyAsync(void*, const void*, size_t, hipMemcpyKind, hipStream_t __MODEL_DEFAULT(0)),
     hipMemcpyWithStream(void*, const void*, size_t, hipMemcpyKind, hipStream_t),
-    hipMemcpyHtoD(hipDeviceptr_t, void*, size_t), hipMemcpyDtoH(void*, hipDeviceptr_t, size_t),
+    hipMemcpyDtoH(void*, hipDeviceptr_t, size_t),
     hipMemcpyDtoD(hipDeviceptr_t, hipDeviceptr_t, size_t), hipMemcpyPeer(void*, int, const void*, int, size_t),
     hipMemcpy2D(void*, size_t, const void*, size_t, size_t, size_t, hipMemcpyKind),
     hipMemcpy2DAsync(void*, size_t, const void*, size_t, size_t, size_t, hipMemcpyKind, hipStream_t __MODEL_DEFAULT(0)),
     hipMemset(void*, int, size_t), hipMemsetAsync(void*, int, size_t, hipStream_t __MODEL_DEFAULT(0)),
     hipMemset2D(void*, size_t, int, size_t, size_t), hipMemsetD32(hipDeviceptr_t, int, size_t);
+
+// What HIP 7 retyped
+#if HIP_VERSION_MAJOR >= 7
+hipError_t hipCtxGetApiVersion(hipCtx_t, unsigned*), hipMemcpyHtoD(hipDeviceptr_t, const void*, size_t),
+    hipMemcpyHtoDAsync(hipDeviceptr_t, const void*, size_t, hipStream_t);
+#else
+hipError_t hipCtxGetApiVersion(hipCtx_t, int*), hipMemcpyHtoD(hipDeviceptr_t, void*, size_t),
+    hipMemcpyHtoDAsync(hipDeviceptr_t, void*, size_t, hipStream_t);
+#endif
 
 // Kernels and modules
 hipError_t hipLaunchKernel(const void*, dim3, dim3, void**, size_t __MODEL_DEFAULT(0), hipStream_t __MODEL_DEFAULT(0)),

@@ -6,6 +6,11 @@
 
 #define __MODEL_EACH_OPERATOR(X) X(+) X(-) X(*) X(/) X(%) X(^) X(|) X(&) X(<<) X(>>)
 
+// On a pair of floats these are no complex product or quotient.
+#define __MODEL_MARK_PAIRS(op, rank)                                                                 \
+    __MODEL_MARK_IF((#op[0] == '*' || #op[0] == '/') && rank == 2 && __is_same(T, float), "float-pairs") \
+    __MODEL_MARK_IF((#op[0] == '*' || #op[0] == '/') && rank == 2 && __is_same(T, double), "double-pairs")
+
 #if HIP_VERSION_MAJOR >= 7
 #define __MODEL_LANES(...) T __VA_ARGS__;
 #else
@@ -102,7 +107,7 @@ template <typename T, unsigned int rank> struct HIP_vector_type : HIP_vector_bas
     __HOST_DEVICE__ HIP_vector_type operator++(int) noexcept, operator--(int) noexcept;
     __HOST_DEVICE__ HIP_vector_type operator-() const noexcept, operator~() const noexcept;
 #define __MODEL_VECTOR_ASSIGNMENT(op)                                       \
-    __HOST_DEVICE__ HIP_vector_type& operator op##=(const HIP_vector_type&) noexcept; \
+    __HOST_DEVICE__ HIP_vector_type& operator op##=(const HIP_vector_type&) noexcept __MODEL_MARK_PAIRS(op, rank); \
     template <typename U, __model::when_convertible<U, T> = 0>              \
     __HOST_DEVICE__ HIP_vector_type& operator op##=(U) noexcept;
     __MODEL_EACH_OPERATOR(__MODEL_VECTOR_ASSIGNMENT)
@@ -111,9 +116,8 @@ template <typename T, unsigned int rank> struct HIP_vector_type : HIP_vector_bas
 // Each has a body so that it can be constexpr, as HIP's are.
 #define __MODEL_VECTOR_FUNCTION(op, ...)                                                                 \
     template <typename T, unsigned int n>                                                                \
-    constexpr __VA_ARGS__ operator op(const HIP_vector_type<T, n>&, const HIP_vector_type<T, n>&) noexcept { \
-        return {};                                                                                       \
-    }                                                                                                    \
+    constexpr __VA_ARGS__ operator op(const HIP_vector_type<T, n>&, const HIP_vector_type<T, n>&) noexcept \
+        __MODEL_MARK_PAIRS(op, n) { return {}; }                                                         \
     template <typename T, unsigned int n, typename U>                                                    \
     constexpr __VA_ARGS__ operator op(const HIP_vector_type<T, n>&, U) noexcept { return {}; }           \
     template <typename T, unsigned int n, typename U>                                                    \

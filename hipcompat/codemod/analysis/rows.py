@@ -1,0 +1,166 @@
+"""Finds where code uses a name from the change tables, and means the library's by it."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from itertools import islice
+
+from hipcompat.codemod.project import build_files, kinds, languages
+from hipcompat.codemod.project.compilation import flags_of
+from hipcompat.codemod.project.declarations import declarations, is_in_sight, seeing
+from hipcompat.codemod.project.expansion import enclosing_calls
+from hipcompat.codemod.project.project import Project, compiled_with, remembered
+from hipcompat.codemod.project.reach import is_compiled_from, versions_reaching
+from hipcompat.codemod.source import lexing
+from hipcompat.codemod.source.code import Span
+from hipcompat.codemod.source.conditions import assuming
+from hipcompat.codemod.source.expressions import is_member_or_qualified
+from hipcompat.codemod.source.file import Source
+from hipcompat.hip import changes
+from hipcompat.hip.changes import Row
+from hipcompat.hip.versions import Version
+from hipcompat.patterns import regex
+
+_IN_CODE = ("relocated", "renamed", "removed", "type", "call", "compute", "retyped", "gained")
+_DISTINCTIVE = regex(rb"(?i:hip|roc|nccl|rccl|thrust_|surf)|__")
+_TELLS_VERSIONS_APART = regex(rb"(?i)version|has_include|rocm_?\d|old|new|legacy|v[23]\b")
+_UNDERSTOOD = regex(rb"HIP_VERSION|VersionMajor|(?<!ROCM)_VERSION_MAJOR")
+_PURE = regex(rb"(?:[\w\s.,*&/%<>:?\[\]]|[+](?![+])|-(?!-)|(?<![\w\]])\(|\)|(?<=\.)(?:data|get|size)\(\))*+")
+
+
+def mentioned(project: Project, source: Source, *kinds: str) -> list[Row]:
+    """The rows whose word is somewhere in the file's bytes."""
+    words = _table_words(project, source)
+    return [row for word in words for row in changes.by_word(*kinds).get(word, ())] if words else []
+
+
+@remembered
+def _table_words(_: Project, source: Source) -> list[bytes]:
+    return sorted(lexing.among(source.raw, _words()))
+
+
+@cache
+def _words() -> frozenset[bytes]:
+    return frozenset(row.word for row in changes.of_kind(*_IN_CODE))
+
+
+def uses(project: Project, source: Source, *kinds: str) -> Iterator[tuple[Row, Span]]:
+    named = [(row, row.word) for row in mentioned(project, source, *kinds)]
+    for row, ending, pattern in _families(*kinds):
+        named += [(row, word) for word in sorted(set(pattern.findall(source.raw)))] if ending in source.raw else []
+    for row, word in named:
+        for offset in source.find(word) if not row.owner or seeing(project, source, row.owner) else ():
+            if _is_the_librarys(project, source, offset, row, word) and not is_ported(project, source, offset, row):
+                yield row, Span(offset, offset + len(word))
+
+
+@cache
+def _families(*kinds: str) -> list[tuple[Row, bytes, re.Pattern[bytes]]]:
+    return [
+        (row, row.word.rpartition(b"*")[2], regex(row.word.replace(b"*", rb"\w+") + rb"\b"))
+        for row in changes.of_kind(*kinds)
+        if b"*" in row.word
+    ]
+
+
+def _is_the_librarys(project: Project, source: Source, offset: int, row: Row, word: bytes) -> bool:
+    code, macro = source.code_at(offset), source.macro_at(offset)
+    if not code or (macro and word in (macro.parameters or ())) or code.after(offset + len(word)).text == b"##":
+        return False
+    is_qualified = is_member_or_qualified(code, offset)
+    if row.owner:
+        if _has_the_library(project, source, row.owner):
+            return False
+        if is_qualified:
+            joint = code.before(offset)
+            return joint.text == b"::" and code.before(joint.start).text in _spellings(project, source, row.owner)
+        using = re.compile(rb"using\s+namespace\s+(?:::)?%s\s*;" % row.owner)
+        if not any(using.search(each.masked) for each in seeing(project, source, row.owner)):
+            return False
+    elif is_qualified:
+        return False
+    return not _is_own(project, source, offset, word, row.since) and not _may_be_anothers(project, source, word)
+
+
+@remembered
+def _has_the_library(project: Project, source: Source, namespace: bytes) -> bool:
+    """The library itself, or a copy of it, does not change with ROCm."""
+    edges = (edge for each in seeing(project, source, namespace) for edge in project.graph.edges(each.path))
+    folder = f"/{namespace.decode()}/"
+    return any(folder in (edge.target or "") and edge.include.name.endswith(".hpp") for edge in edges)
+
+
+@remembered
+def _spellings(project: Project, source: Source, namespace: bytes) -> set[bytes]:
+    alias = re.compile(rb"(?:namespace\s+(\w+)\s*=\s*(?:::)?|define[ \t]+(\w+)[ \t]+)%s\b(?!:)" % namespace)
+    aliases = (found for each in seeing(project, source, namespace) for found in alias.findall(each.masked))
+    return {namespace, *map(b"".join, aliases)}
+
+
+def _is_own(project: Project, source: Source, offset: int, word: bytes, since: Version) -> bool:
+    """Whether the project declares it in some HIP build that has the change."""
+    for home in _company(project, source, word):
+        places = [macro.name_offset for macro in home.macros.get(word, ())]
+        places += [at for at, _ in declarations(project, home, word) if is_in_sight(home, at, source, offset)]
+        if any((home, at) == (source, offset) or is_compiled_from(project, home, at, since) for at in places):
+            return True
+    return _is_defined_by_build(project, source, word)
+
+
+@remembered
+def _company(project: Project, source: Source, word: bytes) -> list[Source]:
+    return [each for each in compiled_with(project, source) if word in each.raw and not each.is_generated]
+
+
+@remembered
+def _is_defined_by_build(project: Project, source: Source, word: bytes) -> bool:
+    given = (*project.settings.defines, *(define for flags in flags_of(project, source) for define in flags.defines))
+    return any(re.split("[(=]", define)[0] == word.decode() for define in given) or any(
+        any(build_files.definitions_of(project, file, word)) for file in build_files.all_of(project)
+    )
+
+
+@remembered
+def _may_be_anothers(project: Project, source: Source, word: bytes) -> bool:
+    """A name like WAVEFRONT_SIZE is HIP's only if there is nowhere else that it can come from."""
+    if _DISTINCTIVE.match(word):
+        return False
+    edges = (edge for each in compiled_with(project, source) for edge in project.graph.edges(each.path))
+    defines = re.compile(rb'(?:define\s+|-D|")%s\b' % word)
+    files = map(project.read, filter(kinds.is_code, project.tree.listing.files))
+    return (
+        not languages.includes_hip(project, source)
+        or any(edge.is_missing and not edge.brings_hip for edge in edges)
+        or any(word in each.raw and defines.search(each.raw) for each in files)
+    )
+
+
+def is_ported(project: Project, source: Source, offset: int, row: Row) -> bool:
+    """Whether a test that `reach` cannot work out keeps the old form from the new version."""
+    gate = project.settings.prefix.macro.encode() + b"_RENAMED"
+    if any(name == gate for name, _ in islice(enclosing_calls(source, offset), 1)):
+        return True
+    if row.library == "hipBLAS" and row.since.major == 7 and source.is_skipped(offset, assuming({b"HIPBLAS_V2": 1})):
+        return True
+    old, new = (re.compile(rb"(?<![\w/])%s\b" % re.escape(name)) for name in (row.word, row.to or row.word))
+    for branch in source.branches.choices(offset):
+        tests = b" ".join(source.text[each.directive.start : each.directive.end] for each in branch.chain)
+        if old.search(tests) or (b"__has_include" in tests and new.search(tests)):
+            return True
+        if _TELLS_VERSIONS_APART.search(tests) and not _UNDERSTOOD.search(tests):
+            others = (source.text[slice(*each.span)] for each in branch.chain if each is not branch)
+            if any(map(new.search, others)):
+                return True
+    return False
+
+
+def oldest(project: Project, source: Source, offset: int) -> Version:
+    """The oldest HIP on which a fix at `offset` has to work."""
+    return max((project.settings.min_hip, *versions_reaching(project, source, offset)[:1]))
+
+
+def is_repeatable(text: bytes) -> bool:
+    """Whether an expression can be evaluated twice, and be a macro's argument."""
+    return bool(_PURE.fullmatch(re.sub(rb"(?:static|reinterpret|const)_cast<[^<>]*>", b"", text))) and b">(" not in (
+        re.sub(rb"_cast<[^<>]*>", b"", text)
+    )

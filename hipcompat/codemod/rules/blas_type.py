@@ -1,0 +1,152 @@
+import re
+from collections.abc import Iterator
+
+from hipcompat.codemod.analysis import numbers, rows
+from hipcompat.codemod.project import macro_hazards
+from hipcompat.codemod.project.declarations import seeing, type_words, with_aliases
+from hipcompat.codemod.project.expansion import enclosing_calls
+from hipcompat.codemod.project.project import Project, compiled_with, remembered, uses
+from hipcompat.codemod.rule import Advice, Candidate, Fix, NoFix, Rule
+from hipcompat.codemod.source import lexing
+from hipcompat.codemod.source.code import Span
+from hipcompat.codemod.source.edits import Edit, wrap
+from hipcompat.codemod.source.expressions import operands
+from hipcompat.codemod.source.file import Source
+from hipcompat.hip.changes import Row
+from hipcompat.hip.versions import Version
+from hipcompat.patterns import regex
+
+_ENUM = b"hipblasDatatype_t"
+_OLD_TYPE = regex(rb"hipblasDatatype_t|BLAS_DATATYPE|BLAS_[RC]_\d")
+_NEW_COMPUTE = regex(rb"hipblasComputeType_t|BLAS_COMPUTE")
+_METHOD = regex(rb"(?:\.|->)\s*(?:real|imag)\s*\(")
+_COMPLAINS = regex(rb"(?i)err|unsupported|invalid|unknown|throw|not ")
+_FOR_LT = regex(rb"hipblasLt\w+|hipblaslt_ext")
+
+
+def scan(project: Project, source: Source) -> Iterator[Candidate]:
+    for row, span in rows.uses(project, source, "type"):
+        is_for_lt = any(_FOR_LT.match(name) for name, _ in enclosing_calls(source, span.start))
+        since = Version(6) if is_for_lt else row.since
+        change = f"{'hipBLASLt of HIP 6.0 no longer takes' if is_for_lt else f'{row.when} removed'} `{row.name}`"
+        advice = Advice(change, _respell(project, source, span, row, is_for_lt))
+        yield Candidate(source, span.start, since=since, advice=advice)
+    for row, span in rows.uses(project, source, "compute"):
+        yield from _compute_argument(project, source, span, row)
+    if b"hipblas" in source.raw or seeing(project, source, b"hipblasGemm"):
+        yield from _through_aliases(project, source)
+
+
+def _respell(project: Project, source: Source, span: Span, row: Row, is_for_lt: bool) -> Fix | NoFix:
+    prefix, macro = project.settings.prefix.macro.encode(), source.macro_at(span.start)
+    is_enum = row.word == _ENUM or row.word.isupper()
+    if quoting := macro_hazards.quoting(project, source, span):
+        return NoFix(f"{quoting}, so rewrite it by hand")
+    if obstacle := _enum_obstacle(project, source, is_for_lt) if is_enum else _complex_obstacle(project, source, row):
+        return NoFix(f"it is now `{row.to.decode()}`, but {obstacle}")
+    is_plain = rows.oldest(project, source, span.start) >= (Version(6) if is_for_lt else row.since)
+    text = row.to if is_plain else b"%s_%s" % (prefix, row.fields["alias"].encode())
+    if is_for_lt and not is_plain:
+        text = b"%s_RENAMED(HIP_6_0, %s, %s)" % (prefix, row.word, row.to)
+    # A port from CUDA defines cuBLAS's compute types as these.
+    if is_enum and macro and re.match(rb"(?i)cublas_?compute", macro.name) and source.body(macro) == row.word:
+        compute = b"%s_BLAS_COMPUTE%s" % (prefix, b"_TYPE" if row.word == _ENUM else b"(%s)" % text)
+        return Fix((Edit(*span, compute),), needs_support=True)
+    return Fix((Edit(*span, text),), needs_support=not is_plain)
+
+
+@remembered
+def _enum_obstacle(project: Project, source: Source, is_for_lt: bool) -> str | None:
+    """The fix would turn the error into a wrong value, or into another error."""
+    if not is_for_lt and re.search(rb"hipblasLtMat\w+Create", source.masked) and source.has(_ENUM):
+        return "hipBLASLt took that from HIP 6.0 already; give the two libraries a type each"
+    for file in (each for each in compiled_with(project, source) if b"BLAS_" in each.raw or _ENUM in each.raw):
+        names = {*re.findall(rb"\bHIPBLAS_[RC]_\d+\w", file.masked), *re.findall(_ENUM + rb"[\s&*]+(\w+)", file.masked)}
+        spans = (Span(at, at + len(name)) for name in names for at in file.find(name) if file.code_at(at))
+        numeric = (span for span in spans if _is_number(file, span))
+        is_taken = any(_OLD_TYPE.search(b" ".join(type_words(project, file, span))) for span in numeric)
+        if not file.is_generated and (is_taken or any(numbers.conversions(file, _ENUM))):
+            return f"its values differ, and {file.path.rpartition('/')[2]} takes them as numbers"
+    return None
+
+
+def _is_number(source: Source, name: Span) -> bool:
+    """To print it is to take it as one, but for a complaint about a type that is not supported."""
+    span, lead = numbers.operand_at(source, name), source.scopes_at(name.start).lead(name.start)
+    if _COMPLAINS.search(source.text[name.start - len(lead) : name.start]):
+        return False
+    code = source.code_at(name.start)
+    assert code
+    is_whole = code.before(span.start).text in (b",", b"<") and code.after(span.end).text in (b",", b")", b"<", b";")
+    return bool(numbers.numeric_use(source, span) or (is_whole and re.search(rb"printf\s*\([^()]*\Z|<<\s*\Z", lead)))
+
+
+@remembered
+def _complex_obstacle(project: Project, source: Source, row: Row) -> str | None:
+    """hipBLAS's own class had methods and an implicit constructor, and was a type of its own to overload on."""
+    for file in (each for each in compiled_with(project, source) if not each.is_generated):
+        for found in _METHOD.finditer(file.masked) if seeing(project, file, row.word) else ():
+            code = file.code_at(found.start())
+            last = code.before(found.start()).span if code else None
+            if last and row.word in type_words(project, file, numbers.operand_at(file, last)):
+                return "that has no `real()` or `imag()`; use `x` and `y`"
+    if re.search(rb"\b%s\s+\w+\s*=\s*-?[\d.]+f?\s*[;,]" % row.word, source.masked):
+        return "that is not made from a number; give both parts"
+    twins = rb"float2|hip(?:Float)?Complex" if row.to == b"hipComplex" else rb"double2|hipDoubleComplex"
+    heads = {scope.head for scope in source.scopes.all if scope.kind in ("function", "class")}
+    unnamed = {re.sub(rb"(?<=[\s&*])\w+(?=[,)])|\s", b"", head) for head in heads}
+    has_twin = len({re.sub(twins, row.word, head) for head in unnamed}) < len(unnamed)
+    return "that has an overload of its own here; drop one" if has_twin else None
+
+
+def _through_aliases(project: Project, source: Source) -> Iterator[Candidate]:
+    """After `#define cublasGemmEx hipblasGemmEx`, the calls go by the other name."""
+    for home in seeing(project, source, b"hipblasGemm"):
+        for row, span in rows.uses(project, home, "compute"):
+            macro = home.macro_at(span.start)
+            if macro and home.body(macro) == row.word:
+                for offset in (at for user, at in uses(project, home, macro.name) if user is source):
+                    yield from _compute_argument(project, source, Span(offset, offset + len(macro.name)), row)
+
+
+def _compute_argument(project: Project, source: Source, name: Span, row: Row) -> Iterator[Candidate]:
+    code = source.code_at(name.start)
+    if not code or (opener := code.after(name.end)).text != b"(":
+        return
+    arguments, index = operands(code, opener.start), row.fields["argument"]
+    if len(arguments) <= index + 1 or not _is_data_type(project, source, arguments[index]):
+        return
+    span, prefix = arguments[index], project.settings.prefix.macro.encode()
+    fix: Fix | NoFix = Fix(wrap(span, prefix + b"_BLAS_COMPUTE(", b")"), needs_support=True)
+    if source.splits(span) or not rows.is_repeatable(re.sub(rb"\w+(?:<[\w\s:]+>)?\(\w*\)", b"", code[span])):
+        fix = NoFix(f"put it in a variable, and pass {prefix.decode()}_BLAS_COMPUTE of that")
+    elif quoting := macro_hazards.quoting(project, source, span):
+        fix = NoFix(f"{quoting}, so rewrite it by hand")
+    advice = Advice(f"from {row.when} `{row.name}` takes a `hipblasComputeType_t` here", fix)
+    yield Candidate(source, span.start, since=row.since, advice=advice)
+
+
+def _is_data_type(project: Project, source: Source, span: Span) -> bool:
+    """Where the declarations do not say, a project that never names a compute type cannot be passing one."""
+    text = source.masked[span.start : span.end]
+    words = b" ".join(with_aliases(project, source, text) | type_words(project, source, span) | lexing.words(text))
+    if _NEW_COMPUTE.search(words) or re.search(rb"(?i)cublas_?compute", words):
+        return False
+    return bool(_OLD_TYPE.search(words)) or not any(
+        _NEW_COMPUTE.search(each.raw) for each in compiled_with(project, source) if not each.is_generated
+    )
+
+
+RULE = Rule(
+    name="blas-type",
+    since=Version(6),
+    summary="hipBLAS's own data types and complex numbers, and the compute type of GemmEx",
+    why="""
+    hipBLAS 3, which comes with HIP 7, takes HIP's `hipDataType` and `hipComplex`, and its GemmEx takes a compute
+    type. hipBLAS 2 does the same under `HIPBLAS_V2`. The fix is a macro for whichever the library in use has. The
+    old and new enums have different values, so there is no fix where one is taken as a number.
+    """,
+    before="hipblasDatatype_t type;",
+    after="HIPCOMPAT_BLAS_DATATYPE type;",
+    scan=scan,
+)

@@ -1,0 +1,172 @@
+import os
+import re
+from collections.abc import Iterator
+
+from hipcompat.codemod.project import build_files, kinds
+from hipcompat.codemod.project.build_files import Statement
+from hipcompat.codemod.project.builds import builds_reaching
+from hipcompat.codemod.project.project import Project, remembered
+from hipcompat.codemod.rule import Advice, Candidate, Fix, NoFix, Rule
+from hipcompat.codemod.source.edits import Edit
+from hipcompat.codemod.source.file import Source
+from hipcompat.hip import changes
+from hipcompat.hip.versions import VERSIONS, Version
+from hipcompat.patterns import regex
+
+_PARTS = rb"(?:hip|hsa|rccl|miopen|(?:hip|roc)(?:blas|cub|fft|prim|rand|solver|sparse|thrust|tracer))"
+_ROOT = (
+    rb"/opt/rocm(?:-\$[({]?\w+[)}]?)?"
+    rb"|\$(?:ENV)?[({]?(?i:rocm_?(?:path|root|home|dir|install_dir|prefix))(?::-/opt/rocm)?[)}]?"
+)
+_OLD_PATH = regex(rb"(?P<root>%s)(?P<part>/%s)(?P<rest>/[\w./+-]*)?(?![\w.-])" % (_ROOT, _PARTS))
+_JOINED = regex(rb"""(?i:rocm\w*)\s*[,/]\s*["'](%s)["'/]""" % _PARTS)
+_ONLY_MENTIONS = regex(
+    rb"(?i)\s*(?:(?:message|if|elseif|string|list\s*\(\s*(?:REMOVE\w*|FILTER|FIND))\b"
+    rb"|@?echo\b|ifn?eq\b|elif\b|print\b|\[ )"
+    rb"|.*\$\((?:info|warning|error|findstring|filter|filter-out)\s"
+)
+_OLD_STANDARD = regex(
+    rb"(?:-std=|cpp_std=)(?:c|gnu)\+\+(?:11|14|1y|0x)\b|(?:CMAKE_)?(CXX|HIP)_STANDARD[\s=\"]+(?:11|14)\b"
+)
+_NEW_STANDARD = regex(rb"\+\+(?:1[7z]|2\w)\b|cxx_std_(?:17|2\d)|hip_std_(?:17|2\d)")
+_NEEDS_17 = regex(r"(rocprim|hipcub|thrust)/.*|((?:roc|hip)rand)/.*(?:_kernel\.h|\.hpp)")
+_LINKS_RUNTIME = regex(rb"amdhip64|hip::(?:host|device)|\bhipcc\b|\$[({]HIPCC[)}]|hip_add_executable")
+_LINKS_RTC = regex(rb"(?i)-lhiprtc|libhiprtc|hiprtc::|[\s\"';(]hiprtc[\s\"';)]|hiprtc_lib")
+
+
+def scan(project: Project, source: Source) -> Iterator[Candidate]:
+    if not kinds.is_build_file(source.path):
+        return
+    found = [*_paths(project, source), *_words(project, source), *_standards(project, source), *_rtc(project, source)]
+    for statement, offset, since, advice in found:
+        if any(
+            version >= since and not any(arm.is_skipped_on(version) for arm in statement.under) for version in VERSIONS
+        ):
+            yield Candidate(source, statement.start + offset, since=since, advice=advice)
+
+
+_Found = Iterator[tuple[Statement, int, Version, Advice]]
+
+
+def _matches(
+    project: Project, source: Source, pattern: re.Pattern[bytes]
+) -> Iterator[tuple[Statement, re.Match[bytes]]]:
+    """In what takes effect, and is not under a test that only the author understands."""
+    for statement in build_files.statements(project, source) if pattern.search(source.raw) else ():
+        tests = b" ".join(line for arm in statement.under for line in arm.chain.lines)
+        is_guarded = re.search(rb"EXISTS|IS_DIRECTORY|wildcard", tests) or (
+            not build_files.is_cmake(source) and any(arm.chain.tests_version for arm in statement.under)
+        )
+        if not is_guarded and not _ONLY_MENTIONS.match(statement.text):
+            yield from ((statement, found) for found in pattern.finditer(statement.text))
+
+
+def _paths(project: Project, source: Source) -> _Found:
+    for statement, found in _matches(project, source, _OLD_PATH):
+        root, rest = found["root"], (found["rest"] or b"").rstrip(b"/")
+        successor = b"/lib/cmake/hip" if rest == b"/cmake" else rest
+        # One of several places to look does no harm.
+        if re.search(rb"%s(?:%s)?/?(?![\w/.-])" % (re.escape(root), re.escape(successor)), statement.text):
+            continue
+        is_plain = re.match(rb"/(?:include|lib|bin)\b", successor) and b".." not in rest
+        is_prefix = not rest and re.search(rb"PREFIX_PATH|PATHS|HINTS", statement.text)
+        start = statement.start + found.start("part")
+        edit = Edit(start, start + len(found["part"] + rest), successor)
+        fix = (
+            Fix((edit,), safe=bool(is_plain or is_prefix))
+            if is_plain or not rest
+            else NoFix("look under ROCm's own `include`, `lib` or `bin`")
+        )
+        yield (
+            statement,
+            found.start(),
+            Version(6),
+            Advice(f"from HIP 6 ROCm has no folder `{found['part'][1:].decode()}`", fix),
+        )
+    for statement, found in _matches(project, source, _JOINED) if source.path.endswith((".py", ".build")) else ():
+        change = f"from HIP 6 ROCm has no folder `{found[1].decode()}`"
+        yield statement, found.start(), Version(6), Advice(change, NoFix("leave it out of the path"))
+
+
+def _words(project: Project, source: Source) -> _Found:
+    for row in (row for row in changes.of_kind("build") if row.word in source.raw):
+        for statement, found in _matches(
+            project, source, re.compile(rb"(?<![\w/])%s\b|(?<=bin/)%s" % ((re.escape(row.word),) * 2))
+        ):
+            yield (
+                statement,
+                found.start(),
+                row.since,
+                Advice(f"`{row.name}` is gone from HIP {row.since}", NoFix(row.note)),
+            )
+
+
+def _standards(project: Project, source: Source) -> _Found:
+    for statement, found in _matches(project, source, _OLD_STANDARD):
+        if re.search(rb"(?i)nvcc|cuda", statement.text) or _NEW_STANDARD.search(statement.text):
+            continue
+        named = {os.fsdecode(name) for name in re.findall(rb"[\w-]+\.(?:hip|cu|cpp|cc)\b", statement.text)}
+        for user, library in _library_users(project, os.path.dirname(source.path)):
+            # CMake gives a .hip file the standard for HIP, and any other that for C++.
+            is_other = found[1] == b"CXX" and user.path.endswith(".hip") and b"HIP_STANDARD" in source.raw
+            if not is_other and (not named or os.path.basename(user.path) in named or not kinds.is_source(user.path)):
+                change = f"from HIP 7 {library} needs C++17, and {os.path.basename(user.path)} includes it"
+                yield statement, found.start(), Version(7), Advice(change, NoFix("raise the standard to 17"))
+                break
+
+
+@remembered
+def _library_users(project: Project, folder: str) -> list[tuple[Source, str]]:
+    return [
+        (file, found[1] or found[2])
+        for file in _code_in(project, folder)
+        for edge in project.graph.edges(file.path)
+        if not edge.target and (found := _NEEDS_17.fullmatch(edge.include.name)) and file.is_live(edge.include)
+        if any(builds_reaching(project, file, edge.include.start))
+    ]
+
+
+def _code_in(project: Project, folder: str) -> Iterator[Source]:
+    return (
+        project.read(path)
+        for path in project.tree.listing.files
+        if path.startswith(folder + "/") and kinds.is_code(path)
+    )
+
+
+def _rtc(project: Project, source: Source) -> _Found:
+    """Told at the build file that is nearest to the code which calls hipRTC."""
+    links = next(_matches(project, source, _LINKS_RUNTIME), None)
+    for user in _code_in(project, os.path.dirname(source.path)) if links else ():
+        if b"hiprtcCreateProgram" not in user.raw or b"dlopen" in user.raw or not user.has(b"hiprtcCreateProgram"):
+            continue
+        above = [each for each in build_files.all_of(project) if user.path.startswith(os.path.dirname(each.path) + "/")]
+        linking = [each for each in above if _LINKS_RUNTIME.search(each.raw)]
+        modules = [each for each in build_files.all_of(project) if each.path.endswith((".cmake", ".mk"))]
+        texts = (
+            line.text
+            for each in {*above, *modules}
+            if b"rtc" in each.raw.lower()
+            for line in build_files.statements(project, each)
+        )
+        is_nearest = all(each.path.count("/") <= source.path.count("/") for each in linking)
+        if links and is_nearest and not any(map(_LINKS_RTC.search, texts)):
+            change = f"from HIP 7 hipRTC is in a library of its own, and {os.path.basename(user.path)} calls it"
+            yield links[0], links[1].start(), Version(7), Advice(change, NoFix("link `-lhiprtc`, or `hiprtc::hiprtc`"))
+            return
+
+
+RULE = Rule(
+    name="build-file",
+    since=Version(6),
+    summary="old ROCm paths, dropped targets, hipRTC's library and the C++ standard",
+    why="""
+    From 6.0 there is no `/opt/rocm/hip` or `/opt/rocm/rocblas`: all is under `/opt/rocm/include`, `lib` and `bin`.
+    From 7.0 gfx940 and gfx941 are gone, hipRTC has to be linked by name, and rocPRIM, hipCUB, rocThrust and rocRAND
+    need C++17. CMake, Make, Meson, `setup.py` and shell files are read.
+    """,
+    before="include_directories(/opt/rocm/hip/include)",
+    after="include_directories(/opt/rocm/include)",
+    scan=scan,
+    reads_build_files=True,
+)

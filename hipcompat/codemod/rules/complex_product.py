@@ -1,0 +1,107 @@
+import re
+from collections.abc import Iterator
+
+from hipcompat.codemod.analysis import regions
+from hipcompat.codemod.project import macro_hazards
+from hipcompat.codemod.project.declarations import seeing, type_words
+from hipcompat.codemod.project.project import Project
+from hipcompat.codemod.rule import Advice, Candidate, Evidence, Fix, NoFix, Rule
+from hipcompat.codemod.source import lexing
+from hipcompat.codemod.source.code import Span
+from hipcompat.codemod.source.edits import Edit, wrap
+from hipcompat.codemod.source.expressions import postfix_start, unary_end
+from hipcompat.codemod.source.file import Source
+from hipcompat.frontend.facts import Fact
+from hipcompat.hip.names import COMPLEX_NAMES
+from hipcompat.hip.versions import Version
+from hipcompat.patterns import regex
+
+_MARKS = frozenset([Fact.FLOAT_PAIRS, Fact.DOUBLE_PAIRS])
+_COMPLEX = regex(rb"(?:make_)?(?:hip|cu)(?:Float|Double)?Complex\w*|(?:hip|cu)C(?:onj|add|sub|mul|div|fma)f?")
+_OPERATOR = regex(rb"(?<=[\w)\]])\s*([*/])")
+_CHANGE = "from HIP 6.1 `*` and `/` on complex numbers go lane by lane, so (1+2i)(3+4i) is 3+8i"
+
+
+def _sees_complex(project: Project, source: Source) -> bool:
+    return (
+        any(seeing(project, source, name) for name in COMPLEX_NAMES) if seeing(project, source, b"Complex") else False
+    )
+
+
+def scan(project: Project, source: Source) -> Iterator[Candidate]:
+    """Only a typedef shows the intent, so the text has to. Clang says whether the operator is HIP's."""
+    if not _sees_complex(project, source):
+        return
+    named = [at for name in COMPLEX_NAMES for at in source.find(name)]
+    operators = (found.start(1) for found in _OPERATOR.finditer(source.masked) if source.code_at(found.start(1)))
+    names = _complex_names(project, source)
+    lines = (at for at in operators if not names.isdisjoint(lexing.words(source.masked[slice(*source.line_span(at))])))
+    yield from regions.around(source, [*named, *lines], _MARKS)
+
+
+def _complex_names(project: Project, source: Source) -> frozenset[bytes]:
+    """Every word that shares a declaration with a complex type, or with an alias of one."""
+    names = set(COMPLEX_NAMES)
+    for _ in range(2):
+        homes = {source, *(home for name in COMPLEX_NAMES for home in seeing(project, source, name))}
+        after = re.compile(
+            rb"\b(?:%s)\b[\s*&>]*(\w+)|(\w+)[\s=]+(?:%s)\b" % (b"|".join(names), b"|".join(COMPLEX_NAMES))
+        )
+        names |= {b"".join(found) for home in homes for found in after.findall(home.masked)} - {b"const", b"typedef"}
+    return frozenset(names)
+
+
+def advise(project: Project, candidate: Candidate, evidence: Evidence) -> Advice | None:
+    source, offset = candidate.source, candidate.offset
+    code = source.code_at(offset)
+    if candidate.extent != "site" or not code:
+        return None
+    operator = code.after(offset)
+    name = ("hipCdiv" if operator.text[:1] == b"/" else "hipCmul") + ("f" if Fact.FLOAT_PAIRS in evidence.facts else "")
+    start, end = postfix_start(code, offset), unary_end(code, operator.end)
+    sides = [Span(start or offset, code.before(offset).end), Span(code.after(operator.end).start, end or operator.end)]
+    if operator.text[:1] not in (b"*", b"/"):  # a library's template or macro
+        sides = [token.span for token in code.tokens(source.line_span(offset)) if token.is_name]
+    words = {word for side in sides if side.start < side.end for word in type_words(project, source, side)}
+    if not any(map(_COMPLEX.fullmatch, words)):
+        is_for_complex = source.is_generic(offset) and _has_complex_users(project, source, offset, evidence)
+        return (
+            Advice(_CHANGE, NoFix(f"give complex numbers an overload that calls `{name}`")) if is_for_complex else None
+        )
+    if start is None or end is None or operator.text not in (b"*", b"/") or _MARKS.issubset(evidence.facts):
+        return Advice(_CHANGE, NoFix(f"call `{name}`"))
+    is_part = code.before(start).text in (b"*", b"/", b"&", b")", b"++", b"--")
+    if is_part or source.splits(Span(start, end)) or macro_hazards.quoting(project, source, Span(start, end)):
+        return Advice(_CHANGE, NoFix(f"call `{name}`"))
+    comma = Edit(sides[0].end, sides[1].start, b", ")
+    return Advice(_CHANGE, Fix((*wrap(Span(start, end), name.encode() + b"(", b")"), comma), safe=False))
+
+
+def _has_complex_users(project: Project, source: Source, offset: int, evidence: Evidence) -> bool:
+    """Whether a call of its template or macro has an argument or a template argument that is complex."""
+    owners = [source.macro_at(offset), *source.scopes.around(offset)]
+    for user in {source, *map(project.read, evidence.users)}:
+        for at in (at for owner in owners if owner and owner.name for at in user.find(owner.name)):
+            code = user.code_at(at)
+            tokens = code.tokens(Span(at, code.text.find(b";", at, code.end) % (code.end + 1))) if code else ()
+            words = (word for each in tokens if each.is_name for word in type_words(project, user, each.span))
+            if user.scopes.function(at) is not source.scopes.function(offset) and any(map(_COMPLEX.fullmatch, words)):
+                return True
+    return False
+
+
+RULE = Rule(
+    name="complex-product",
+    since=Version(6, 1),
+    summary="`*` and `/` on `hipComplex`",
+    why="""
+    (1+2i)(3+4i) is -5+10i up to HIP 5.5, an error up to 6.0, and 3+8i from 6.1, since `hipComplex` is `float2`. An
+    operand that was declared with a complex type shows what was meant. The fix is unsafe, as it changes the result
+    on 6.1 and later. A product with a real number, and one by the project's own operator, are left alone.
+    """,
+    before="#include <hip/hip_complex.h>\nhipComplex square(hipComplex z) { return z * z; }",
+    after="#include <hip/hip_complex.h>\nhipComplex square(hipComplex z) { return hipCmulf(z, z); }",
+    scan=scan,
+    advise=advise,
+    marks=_MARKS,
+)

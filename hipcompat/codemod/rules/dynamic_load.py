@@ -1,0 +1,83 @@
+import re
+from collections.abc import Iterator
+
+from hipcompat.codemod.project import languages, macro_hazards
+from hipcompat.codemod.project.declarations import declarations, seeing
+from hipcompat.codemod.project.expansion import enclosing_calls
+from hipcompat.codemod.project.project import Project, definitions
+from hipcompat.codemod.rule import Advice, Candidate, Fix, NoFix, Rule
+from hipcompat.codemod.source import lexing
+from hipcompat.codemod.source.code import Span
+from hipcompat.codemod.source.edits import Edit
+from hipcompat.codemod.source.file import Source
+from hipcompat.hip.versions import Version
+from hipcompat.patterns import regex
+
+_SYMBOLS = (b"hipGetDeviceProperties", b"hipChooseDevice")
+_LIBRARY = regex(rb"libamdhip64\.so(?:\.(\d+))?")
+_LOADS = regex(rb"(?i)sym|procaddr|load|resolve|lookup|func")
+_ONLY_SAYS = regex(rb"(?i)print|puts|log|check|err|warn|assert|trace|str\w*cmp|hipGetProcAddress")
+
+
+def scan(project: Project, source: Source) -> Iterator[Candidate]:
+    for name in (name for name in _SYMBOLS if name in source.raw):
+        if seeing(project, source, b"dlsym") or seeing(project, source, b"ProcAddress"):
+            yield from _lookups(project, source, name) if _has_new_layout(project, source, name) else ()
+    if b"libamdhip64.so." in source.raw:
+        strings = lexing.spans(source.text, b'"')
+        named = [found for span in strings for found in _LIBRARY.finditer(source.text, *span)]
+        if named and all(found[1] and int(found[1]) < 7 for found in named):
+            newest = max(named, key=lambda found: int(found[1]))
+            since = Version(max(6, int(newest[1]) + 1))
+            change = f"HIP {since.major} has no {newest[0].decode()}"
+            advice = Advice(change, NoFix("load libamdhip64.so, or try each major version"))
+            yield Candidate(source, newest.start(), since=since, advice=advice)
+
+
+def _has_new_layout(project: Project, source: Source, name: bytes) -> bool:
+    """A loader with a struct of its own has the layout that the old symbol fills."""
+    is_aware = any(re.search(rb"R0600|R0000", each.text) for each in seeing(project, source, b"R0"))
+    homes = seeing(project, source, b"hipDeviceProp_t")
+    has_own = any(declarations(project, home, b"hipDeviceProp_t") for home in homes)
+    return not is_aware and not has_own and languages.includes_hip(project, source)
+
+
+def _lookups(project: Project, source: Source, name: bytes) -> Iterator[Candidate]:
+    change = f"from HIP 6 the symbol `{name.decode()}` fills the old layout of `hipDeviceProp_t`"
+    for start, end in lexing.spans(source.text, b'"'):
+        code, callers = source.code_at(start), [caller for caller, _ in enclosing_calls(source, start)][:1]
+        if source.text[start + 1 : end - 1] == name and code and code.before(start - 1).text != b"<":
+            is_printed = source.masked[:start].rstrip().endswith((b"<<", b"==")) or any(map(_ONLY_SAYS.search, callers))
+            if not is_printed:
+                gated = b'%s_RENAMED(HIP_6_0, "%s", "%sR0600")' % (project.settings.prefix.macro.encode(), name, name)
+                fix = Fix((Edit(start, end, gated),), safe=False, needs_support=True)
+                yield Candidate(source, start, advice=Advice(change, fix))
+    for offset in source.find(name):
+        caller = next(enclosing_calls(source, offset), (b"", 0))[0]
+        bodies = [home.body(macro) for home, macro in definitions(project, source, caller)]
+        is_quoted = macro_hazards.quoting(project, source, Span(offset, offset + len(name)))
+        is_call = source.masked[offset + len(name) :][:20].lstrip().startswith(b"(")
+        # An argument that goes through a second macro is expanded, and gets the suffix.
+        if (
+            is_quoted
+            and not is_call
+            and any(re.search(rb"(?<!#)#\s*\w", body) and _LOADS.search(body) for body in bodies)
+        ):
+            yield Candidate(source, offset, advice=Advice(change, NoFix("expand the name before it is made a string")))
+
+
+RULE = Rule(
+    name="dynamic-load",
+    since=Version(6),
+    summary="`dlsym` of the device properties, and the runtime's file name",
+    why="""
+    From HIP 6 a macro turns `hipGetDeviceProperties` and `hipChooseDevice` into names that end in `R0600`. The plain
+    symbols are still there, and take the old, smaller struct, so every field is read from the wrong place. The fix
+    is unsafe, as the runtime that is loaded may be older than the headers. Loading `libamdhip64.so.5` or `.so.6`
+    alone is reported too.
+    """,
+    before='void* find(void* hip) { return dlsym(hip, "hipGetDeviceProperties"); }',
+    after="void* find(void* hip) { return dlsym(hip, "
+    'HIPCOMPAT_RENAMED(HIP_6_0, "hipGetDeviceProperties", "hipGetDevicePropertiesR0600")); }',
+    scan=scan,
+)

@@ -1,0 +1,158 @@
+import re
+from collections.abc import Iterator
+
+from hipcompat.codemod.project import kinds
+from hipcompat.codemod.project.builds import builds_reaching
+from hipcompat.codemod.project.declarations import seeing
+from hipcompat.codemod.project.project import Project, remembered, uses
+from hipcompat.codemod.rule import Advice, Candidate, NoFix, Rule
+from hipcompat.codemod.source import failures, lexing
+from hipcompat.codemod.source.code import Span
+from hipcompat.codemod.source.failures import ANY_ERROR, Fate
+from hipcompat.codemod.source.file import Source
+from hipcompat.hip.versions import Version
+from hipcompat.patterns import regex
+
+# The rest cannot fail, or report an error and do not cause one.
+_CALL = regex(
+    rb"hip(?<!\whip)(?!GetLastError|PeekAtLast|ExtGetLast|GetError|DrvGetError|LaunchKernelGGL|C[a-z]{3,5}\b)[A-Z]\w+"
+)
+_READER = regex(rb"(?:hip|cuda)(?:GetLastError|PeekAtLastError)\b")
+_OFTEN_FAIL = regex(rb"hip(?:DeviceEnablePeerAccess|DeviceDisablePeerAccess|CtxEnablePeerAccess)\b")
+_POLLS = (b"hipStreamQuery", b"hipEventQuery")
+_DISCARDED = regex(rb"(?:\A|[;{})]|\belse|\bstatic_cast<void>\(|\bstd::ignore\s*=|\bUNUSED\w*\()\s*(?:::)?\Z")
+_CHANGE = "from HIP 7 a failure stays in `hipGetLastError` through later calls that succeed"
+
+
+def scan(project: Project, source: Source) -> Iterator[Candidate]:
+    raw = source.raw
+    if b"hipSuccess" not in raw and b"hipError" not in raw and b"PeerAccess" not in raw:
+        return
+    for name, call in failures.calls(source, _CALL):
+        is_ignored = _OFTEN_FAIL.match(name) and _is_discarded(source, call.start)
+        if not is_ignored and not _may_be_tested(source, call):
+            continue
+        fates = [Fate(ANY_ERROR, [_rest(source, call)], None)] if is_ignored else failures.tolerated(source, call)
+        stays = (fate for fate in fates if _goes_on(name, fate) and not _is_cleared(project, source, call, fate))
+        if next(stays, None) and (reader := _reader(project, source, call)):
+            where = f"{reader[0].path.rpartition('/')[2]}:{reader[0].line_number(reader[1])}"
+            advice = NoFix(f"this one is tolerated, and {where} would report it; call `(void)hipGetLastError()` here")
+            yield Candidate(source, call.start, advice=Advice(_CHANGE, advice))
+
+
+def _may_be_tested(source: Source, call: Span) -> bool:
+    return bool(re.search(rb"[=({]\s*!?\s*(?:::)?\Z", source.masked[max(0, call.start - 40) : call.start]))
+
+
+def _rest(source: Source, call: Span) -> Span:
+    function, macro = source.scopes.function(call.start), source.macro_at(call.start)
+    return Span(call.end, macro.body.end if macro else function.end if function else call.end)
+
+
+def _goes_on(name: bytes, fate: Fate) -> bool:
+    """To return on any failure is to pass it on. "Not ready" is no failure, and is never kept."""
+    if fate.error == ANY_ERROR:
+        return fate.returned is None and name not in _POLLS
+    return fate.error != b"hipErrorNotReady"
+
+
+def _is_cleared(project: Project, source: Source, call: Span, fate: Fate) -> bool:
+    """By a call whose result is dropped, or by any that comes before HIP is called again, as it always did."""
+    is_next = True
+    for step in fate.steps:
+        for word in re.compile(rb"\w+").finditer(source.masked, max(step.start, call.end), max(step.end, call.end)):
+            if word[0] == b"hipGetLastError":
+                return is_next or _is_discarded(source, word.start())
+            if word[0] in _clearers(project, source):
+                return True
+            is_next &= not (_CALL.fullmatch(word[0]) and source.masked[word.end() :][:20].lstrip().startswith(b"("))
+    return False
+
+
+@remembered
+def _clearers(project: Project, source: Source) -> set[bytes]:
+    """The small functions and the macros that are there to drop the error."""
+    names = set()
+    for home in seeing(project, source, b"hipGetLastError"):
+        for offset in (at for at in home.find(b"hipGetLastError") if home.code_at(at) and _is_discarded(home, at)):
+            owner = home.macro_at(offset) or home.scopes.function(offset)
+            names |= {owner.name} if owner and owner.name else set()
+    return names | {b"cudaGetLastError"}
+
+
+def _is_discarded(source: Source, offset: int) -> bool:
+    code = source.code_at(offset)
+    assert code
+    closer = code.closer(code.after(code.after(offset).end).start)
+    lead = code[Span(max(code.start, offset - 60), offset)]
+    return bool(closer and _DISCARDED.search(lead)) and code.after((closer or 0) + 1).text in (b";", b")", b"")
+
+
+def _reader(project: Project, source: Source, call: Span) -> tuple[Source, int] | None:
+    """One that can run after the call. The rest of a program with `main` is taken to be in its folder."""
+    function = source.scopes.function(call.start)
+    is_program = source.has(b"main") and kinds.is_source(source.path)
+    folder = source.path.rpartition("/")[0] + "/"
+    others = (each for each in _files_that_read(project) if each is not source)
+    if is_program:
+        closure = project.graph.closure(source.path)
+        others = (each for each in others if each.path in closure or each.path.startswith(folder))
+    for file in (source, *others):
+        for user, offset in _readings(project, file):
+            is_earlier = user is source and function and function.start < offset < call.start
+            is_apart = is_program and user is not source and user.has(b"main")
+            if not is_earlier and not is_apart:
+                return user, offset
+    return None
+
+
+@remembered
+def _files_that_read(project: Project) -> list[Source]:
+    files = map(project.read, filter(kinds.is_code, project.tree.listing.files))
+    return [each for each in files if b"LastError" in each.raw]
+
+
+@remembered
+def _readings(project: Project, source: Source) -> list[tuple[Source, int]]:
+    """Where the error is read with nothing before it in the function to clear an older one."""
+    found: list[tuple[Source, int]] = []
+    cleared = set()
+    for _, call in failures.calls(source, _READER) if b"LastError" in source.raw else ():
+        macro = source.macro_at(call.start)
+        owner = macro or source.scopes.function(call.start)
+        if _is_discarded(source, call.start):
+            cleared |= {owner} if not _is_conditional(source, call) else set()
+        elif owner not in cleared and not _clears_only(source, call):
+            places = uses(project, source, macro.name) if macro else [(source, call.start)]
+            found += [(user, at) for user, at in places if user.code_at(at) and any(builds_reaching(project, user, at))]
+    return found
+
+
+def _is_conditional(source: Source, call: Span) -> bool:
+    scopes = source.scopes_at(call.start)
+    heads = [scope.head for scope in scopes.around(call.start) if scope.kind == "block"]
+    return not lexing.words(b" ".join([*heads, scopes.lead(call.start)])).isdisjoint([b"if", b"else", b"case"])
+
+
+def _clears_only(source: Source, call: Span) -> bool:
+    """`e = hipGetLastError();` with no further look at `e`."""
+    stored = re.search(rb"(\w+)\s*=\s*\Z", source.scopes_at(call.start).lead(call.start))
+    return bool(stored and stored[1] not in lexing.words(source.masked[slice(*_rest(source, call))]))
+
+
+RULE = Rule(
+    name="last-error",
+    since=Version(7),
+    summary="a failure that is tolerated, and that `hipGetLastError` then reports",
+    why="""
+    Before HIP 7 every call that succeeded cleared the last error. Now it stays until `hipGetLastError` reads it, so
+    the check after some later launch fails for an error that was dealt with long ago. A call is reported if the code
+    goes on after its failure, does not clear it, and reads the last error somewhere. Code in which every failure is
+    fatal or passed on is left alone.
+    """,
+    before="bool start(int peer) {\n    (void)hipDeviceEnablePeerAccess(peer, 0);\n"
+    "    (void)hipSetDevice(peer);\n    return hipGetLastError() == hipSuccess;\n}",
+    after="bool start(int peer) {\n    (void)hipDeviceEnablePeerAccess(peer, 0);\n    (void)hipGetLastError();\n"
+    "    (void)hipSetDevice(peer);\n    return hipGetLastError() == hipSuccess;\n}",
+    scan=scan,
+)

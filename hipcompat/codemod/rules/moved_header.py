@@ -1,0 +1,84 @@
+from collections.abc import Iterator
+
+from hipcompat.codemod.analysis import rows
+from hipcompat.codemod.project import languages
+from hipcompat.codemod.project.compilation import graph_for
+from hipcompat.codemod.project.graph import Edge
+from hipcompat.codemod.project.project import Project
+from hipcompat.codemod.rule import Advice, Candidate, Fix, NoFix, Rule
+from hipcompat.codemod.source.edits import Edit
+from hipcompat.codemod.source.file import Source
+from hipcompat.hip import changes
+from hipcompat.hip.changes import Row
+from hipcompat.hip.versions import Version
+
+
+def scan(project: Project, source: Source) -> Iterator[Candidate]:
+    moved = changes.by_word("moved")
+    for edge in graph_for(project, source).edges(source.path):
+        name, start = edge.include.name.encode(errors="replace"), edge.include.start
+        for row in () if edge.target else moved.get(name) or moved.get(name.rpartition(b"/")[0] + b"/*", []):
+            if source.is_live(edge.include) and not rows.is_ported(project, source, start, row):
+                advice = Advice(f"{row.when} has no `{edge.include.name}`", _respell(project, source, edge, row))
+                yield Candidate(source, start, since=row.since, advice=advice)
+    for row, span in rows.uses(project, source, "relocated"):
+        if not _includes(project, source, row.to.decode()):
+            change = f"from {row.when} `{row.name}` is declared in {row.to.decode()} alone"
+            advice = Advice(change, _include(project, source, span.start, row))
+            yield Candidate(source, span.start, since=row.since, advice=advice)
+
+
+def _respell(project: Project, source: Source, edge: Edge, row: Row) -> Fix | NoFix:
+    include = edge.include
+    if not row.to or b"*" in row.to:
+        return NoFix(f"include a public header, or its successor in {row.to[:-1].decode()}" if row.to else row.note)
+    start, end = include.spelling
+    if rows.oldest(project, source, include.start) >= row.exists:
+        return Fix((Edit(start + 1, end - 1, row.to),), safe=row.is_checked)
+    line, line_end = source.directive_at(include.start), source.line_end_near(end)
+    assert line
+    indent = source.raw[source.line_span(line.start).start : line.start]
+    opening = [b"#if __has_include(<%s>)" % row.to, b"#include <%s>" % row.to, b"#else", b""]
+    joint, last = line_end + (b"" if indent.strip() else indent), line.end - source.raw.endswith(b"\r", 0, line.end)
+    edits = Edit(line.start, line.start, joint.join(opening)), Edit(last, last, joint + b"#endif", (-3, 0))
+    return Fix(edits, safe=row.is_checked)
+
+
+def _includes(project: Project, source: Source, header: str) -> bool:
+    files = project.graph.sources(source.path)
+    return any(each.name == header and file.is_live(each) for file in files for each in file.includes)
+
+
+def _include(project: Project, source: Source, offset: int, row: Row) -> Fix | NoFix:
+    """After HIP's own include, as the header needs the runtime's types and the guard needs its version."""
+    around = set(source.branches.choices(offset))
+    serving = (
+        edge.include
+        for edge in project.graph.edges(source.path)
+        if edge.include.start < offset and source.is_live(edge.include)
+        if around.issuperset(source.branches.choices(edge.include.start))
+        and not source.scopes.around(edge.include.start)
+        if languages.leads_to_hip(project, source, edge)
+    )
+    if not (include := next(serving, None)) or not (line := source.directive_at(include.start)):
+        return NoFix("include it after hip/hip_runtime.h")
+    lines = [b"#include <%s>" % row.to]
+    if rows.oldest(project, source, include.start) < row.exists or not include.name.startswith("hip/"):
+        lines = [b"#if defined(HIP_VERSION_MAJOR) && HIP_VERSION_MAJOR >= %d" % row.since.major, *lines, b"#endif"]
+    text = b"".join(each + source.line_end_near(line.end) for each in lines)
+    return Fix((Edit(line.end + 1, line.end + 1, text, (-3, 1)),), safe=row.is_checked)
+
+
+RULE = Rule(
+    name="moved-header",
+    since=Version(6),
+    summary="a header that moved, and a name that moved to another header",
+    why="""
+    From 6.0 a library's header is in its own folder alone, `hip/hcc_detail` is gone, and the OpenGL functions need
+    `hip/hip_gl_interop.h`. The folders exist from 5.2, so with `--min-hip 5.2` the fix is the new path and no more.
+    A header of the project's own by the same name is left alone.
+    """,
+    before="#include <rocblas.h>",
+    after="#if __has_include(<rocblas/rocblas.h>)\n#include <rocblas/rocblas.h>\n#else\n#include <rocblas.h>\n#endif",
+    scan=scan,
+)

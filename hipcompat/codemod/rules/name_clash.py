@@ -1,0 +1,138 @@
+import re
+from collections.abc import Iterator
+
+from hipcompat.codemod.analysis import rows
+from hipcompat.codemod.project import languages
+from hipcompat.codemod.project.declarations import declared_type, seeing, with_aliases
+from hipcompat.codemod.project.project import Project, uses
+from hipcompat.codemod.rule import Advice, Candidate, Fix, NoFix, Rule
+from hipcompat.codemod.source import lexing
+from hipcompat.codemod.source.code import Span
+from hipcompat.codemod.source.edits import Edit
+from hipcompat.codemod.source.expressions import is_member_or_qualified, operands
+from hipcompat.codemod.source.file import Source
+from hipcompat.hip import changes
+from hipcompat.hip.changes import Row
+from hipcompat.hip.versions import Version
+from hipcompat.patterns import regex
+
+_SPELLINGS = {b"half": b"__half", b"half2": b"__half2"} | {
+    maker + b"nv_bfloat16" + lanes: b"__hip_bfloat16" + lanes for maker in (b"", b"__") for lanes in (b"", b"2")
+}
+_OPERATOR = regex(rb"operator\s*([-+*/<>=!]=?)(?=\s*\()")
+
+
+def scan(project: Project, source: Source) -> Iterator[Candidate]:
+    sites = [
+        (row, Span(at, at + len(row.word)))
+        for row in rows.mentioned(project, source, "gained")
+        for at in _outside_functions(source, row.word)
+    ]
+    for found in _OPERATOR.finditer(source.masked) if b"bfloat16" in source.raw else ():
+        sites += [(row, Span(*found.span())) for row in changes.by_word("gained").get(b"operator" + found[1], ())]
+    for row, name in sites:
+        if _clashes(project, source, name, row):
+            change = f"from HIP {row.since} this clashes with HIP's own `{row.word.decode()}`"
+            yield Candidate(source, name.start, since=row.since, advice=Advice(change, _guard(source, name, row)))
+
+
+def _outside_functions(source: Source, word: bytes) -> Iterator[int]:
+    """A call has none of a declaration's words before it, and finding that out takes no masking."""
+    if re.search(rb"(?:\w[\s*&]+|\}\s*)(?<!return )%s\b" % word, b"\n".join(_leads(source, word))):
+        yield from (at for at in source.find(word) if not source.scopes.function(at))
+
+
+def _leads(source: Source, word: bytes) -> Iterator[bytes]:
+    return (
+        source.raw[max(0, found.start() - 24) : found.end()] + b";"
+        for found in lexing.word_pattern(word).finditer(source.raw)
+    )
+
+
+def _clashes(project: Project, source: Source, name: Span, row: Row) -> bool:
+    code, is_function = source.code, "(" in row.name
+    if source.directive_at(name.start):
+        return _is_macro_before_hip(project, source, name, row)
+    around = [scope for scope in source.scopes.around(name.start) if scope.kind != "linkage"]
+    named = [scope for scope in around if not re.search(rb"namespace\s*\Z", scope.head)]
+    lead = source.scopes.lead(name.start)
+    if any(scope.kind != "namespace" for scope in around) or is_member_or_qualified(code, name.start):
+        return False
+    if not is_function:
+        has_header = "header" not in row.fields or seeing(project, source, row.fields["header"].encode())
+        return bool(not named and has_header and declared_type(source, name.start) and b"(" not in lead)
+    opener = code.after(name.end)
+    if opener.text != b"(" or not re.search(rb"\w", lead) or re.search(rb"\btemplate\b|=", lead):
+        return False
+    # A function for the host alone overloads one for the device.
+    if not row.word.startswith((b"hip", b"operator")) and not re.search(rb"__device__|\b[A-Z_]{4,}\b", lead):
+        return False
+    wanted = row.name.partition("(")[2][:-1].encode()
+    types = [_type_of(project, source, span) for span in operands(code, opener.start)]
+    same = 2 if row.word.startswith((b"operator", b"atomic", b"unsafe", b"__hm", b"__ha", b"__hs")) else 1
+    if wanted != b"*" and (not types or any(each != wanted for each in types[:same])):
+        return False
+    if row.word.startswith(b"operator") and len(types) != 2:
+        return False
+    if not named:
+        return _has_body(source, opener.start) or b"static" in lead or wanted == b"*"
+    # In a namespace it hides HIP's, unless the type of an argument brings that back in.
+    calls = (each for each in uses(project, source, row.word) if each[0].scopes.function(each[1]))
+    return wanted.startswith(b"__") and any(not is_member_or_qualified(user.code, at) for user, at in calls)
+
+
+def _has_body(source: Source, opener: int) -> bool:
+    closer = source.code.closer(opener)
+    return bool(closer and re.compile(rb"[\w\s]*\{").match(source.code.text, closer + 1))
+
+
+def _type_of(project: Project, source: Source, parameter: Span) -> bytes:
+    text = source.code[parameter]
+    without_name = re.sub(rb"(?<=[\s*&])(?!long|short|int\b|(?:__)?half|__hip_|(?:__)?nv_)\w+\s*(?:=.*)?\Z", b"", text)
+    words = {_SPELLINGS.get(word, word) for word in with_aliases(project, source, without_name)}
+    if small := sorted(word for word in words if word.startswith((b"__half", b"__hip_bfloat16"))):
+        return small[0]
+    if words & {b"ushort", b"uint16_t"} or {b"unsigned", b"short"} <= words:
+        return b"unsigned short"
+    return b"long long" if re.search(rb"long\s+long", text) and b"unsigned" not in words else b""
+
+
+def _is_macro_before_hip(project: Project, source: Source, name: Span, row: Row) -> bool:
+    """It then rewrites HIP's own declaration. After HIP's header it does no harm."""
+    is_defined = any(macro.name_offset == name.start for macro in source.macros.get(row.word, ()))
+    edges = (edge for edge in project.graph.edges(source.path) if languages.leads_to_hip(project, source, edge))
+    first = next((edge.include.start for edge in edges if source.is_live(edge.include)), 0)
+    return is_defined and row.name.endswith("(*)") and first > name.start
+
+
+def _guard(source: Source, name: Span, row: Row) -> Fix | NoFix:
+    by_hand = NoFix(f"give it another name, or leave it out from HIP {row.since}")
+    body = next((scope for scope in source.scopes.all if scope.start > name.start), None)
+    if not body or body.kind != "function" or body.head_start > name.start or source.directive_at(name.start):
+        return by_hand
+    first, last = source.line_span(source.code.after(body.head_start).start), source.line_span(body.end - 1)
+    has_neighbours = source.masked[first.start : body.head_start].strip() or source.masked[body.end : last.end].strip(
+        b"; \t\r\n"
+    )
+    if has_neighbours or source.splits(Span(first.start, body.start)):
+        return by_hand
+    line_end, number = source.line_end_near(name.start), row.since.major * 10_000_000 + row.since.minor * 100_000
+    opening = b"#if !defined(HIP_VERSION) || HIP_VERSION < %d%s" % (number, line_end)
+    closing = (b"" if source.text.endswith(b"\n", 0, last.end) else line_end) + b"#endif" + line_end
+    return Fix((Edit(first.start, first.start, opening), Edit(last.end, last.end, closing, (-1, 0))), safe=False)
+
+
+RULE = Rule(
+    name="name-clash",
+    since=Version(5, 5),
+    summary="a shim for something that HIP has since gained",
+    why="""
+    Projects filled HIP's gaps with their own `__hmax`, half `atomicAdd` or `__activemask`, and these now clash with
+    HIP's. The fix is a version guard. It is unsafe, as HIP's function then runs in place of the shim. An overload
+    for another type, a template and a member are left alone. The `_sync` functions belong to `sync-mask`.
+    """,
+    before="__device__ unsigned long long __activemask() { return __ballot(1); }",
+    after="#if !defined(HIP_VERSION) || HIP_VERSION < 70000000\n"
+    "__device__ unsigned long long __activemask() { return __ballot(1); }\n#endif",
+    scan=scan,
+)

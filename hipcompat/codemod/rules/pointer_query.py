@@ -1,0 +1,70 @@
+import re
+from collections.abc import Iterator
+
+from hipcompat.codemod.project.declarations import with_aliases
+from hipcompat.codemod.project.project import Project
+from hipcompat.codemod.rule import Advice, Candidate, NoFix, Rule
+from hipcompat.codemod.source import failures
+from hipcompat.codemod.source.code import Span
+from hipcompat.codemod.source.failures import Fate
+from hipcompat.codemod.source.file import Source
+from hipcompat.hip.versions import Version
+from hipcompat.patterns import regex
+
+_CALL = regex(rb"hipPointerGetAttributes\b")
+_KIND = regex(rb"([=!]=\s*|case\s+)?\b(?:hipMemoryType(Host|Device|Managed|Unified|Array)|isManaged)\b")
+_AS_ZERO = regex(rb"(?:type|Type|TYPE)\s*[=!]=\s*0\b")
+_NO = regex(rb"\s*return\s+(?:false|0)\s*;")
+_ADVICE = Advice(
+    "from HIP 6 `hipPointerGetAttributes` succeeds on unregistered memory",
+    NoFix("this takes failure to mean host memory; from 6.0 test for `hipMemoryTypeUnregistered` as well"),
+)
+
+
+def scan(project: Project, source: Source) -> Iterator[Candidate]:
+    for _, call in failures.calls(source, _CALL) if b"hipPointerGetAttributes" in source.raw else ():
+        macro, function = source.macro_at(call.start), source.scopes.function(call.start)
+        rest = source.masked[call.end : macro.body.end if macro else function.end if function else call.end]
+        is_ported = b"hipMemoryTypeUnregistered" in with_aliases(
+            project, source, b" ".join(re.findall(rb"(?i)\w*unreg\w*", rest))
+        )
+        if not is_ported and not _AS_ZERO.search(rest):
+            fates = failures.tolerated(source, call)
+            if any(_differs(source, fate, rest) for fate in fates):
+                yield Candidate(source, call.start, advice=_ADVICE)
+
+
+def _differs(source: Source, fate: Fate, rest: bytes) -> bool:
+    """False where unregistered memory gets a failure's answer, as in `ok && a.type == hipMemoryTypeDevice`."""
+    if fate.error not in (b"hipErrorInvalidValue", failures.ANY_ERROR) or _only_complains(source, fate.steps):
+        return False
+    kinds = _KIND.findall(rest)
+    if not kinds:
+        return True
+    if all(kind != b"Host" for _, kind in kinds):
+        return False
+    says_no = fate.returned is not None and (_NO.fullmatch(fate.returned) or b"&&" in fate.returned)
+    return not (says_no and all(test.startswith(b"==") for test, _ in kinds) and not re.search(rb"\belse\b|\?", rest))
+
+
+def _only_complains(source: Source, steps: list[Span]) -> bool:
+    """A message that speaks of an error, and not of the host, shows that none was expected."""
+    texts = (source.text[start:end] for start, end in steps[:3] if re.search(rb"printf|cerr", source.masked[start:end]))
+    return any(re.search(rb"(?i)error|fail", text) and not re.search(rb"(?i)host|cpu", text) for text in texts)
+
+
+RULE = Rule(
+    name="pointer-query",
+    since=Version(6),
+    summary="a failure of `hipPointerGetAttributes` that is taken to mean host memory",
+    why="""
+    From HIP 6 the call succeeds on memory that HIP does not know, and gives the type `hipMemoryTypeUnregistered`.
+    Code that waits for the failure then treats ordinary host memory as the GPU's. Code that tests for the new type,
+    or asks whether the type is the device's, is left alone.
+    """,
+    before="bool is_host(void* p, hipPointerAttribute_t a) { return hipPointerGetAttributes(&a, p) != hipSuccess; }",
+    after="bool is_host(void* p, hipPointerAttribute_t a) {\n"
+    "    return hipPointerGetAttributes(&a, p) != hipSuccess || a.type == hipMemoryTypeUnregistered;\n}",
+    scan=scan,
+    needs_older_hip=True,
+)

@@ -1,0 +1,190 @@
+"""Follows the code after a call of HIP's, as it runs when that call fails."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from hipcompat.codemod.source import lexing
+from hipcompat.codemod.source.code import OPENERS, Code, Span
+from hipcompat.codemod.source.conditions import Node, evaluate, parse_condition
+from hipcompat.codemod.source.file import Source
+from hipcompat.patterns import regex
+
+ANY_ERROR = b"any error"
+_ERROR = regex(rb"\b(?:hip|cuda)Error[A-Z]\w*")
+_ASSIGNED = regex(rb"(\w+)\s*(?:=|\{)\s*(?:::)?\Z")
+_ENDS = regex(rb"\b(?:throw|goto)\b|(?i:abort|exit|terminate|assert|fatal|panic|trap|unreachable)\w*\s*[()]")
+_CALLED = regex(rb"(\w+)\s*\(")
+_HARMLESS = regex(
+    rb"hip\w+|cuda\w+|\w*printf|f?puts|perror|fflush|sizeof|return|if|for|while|\w*alloc\w*|\w*free\w*|mem\w+"
+    rb"|(?i:\w*(?:warn|info|debug|fallback|retry|release|clear|sleep|cpu|host)\w*)"
+)
+_PRINTS = regex(rb"printf|\bc(?:err|out)\b")
+
+
+class Step(NamedTuple):
+    span: Span
+    place: Literal["after", "test", "unrelated"]
+    """Under a test of the result, under some other condition, or neither."""
+
+
+class Fate(NamedTuple):
+    """What the function does about one error. It has none if the error is fatal, passed on or never looked at."""
+
+    error: bytes
+    steps: list[Span]
+    """The statements that then run."""
+    returned: bytes | None
+    """What the function gives up with, if a test of the result returns."""
+
+
+def tolerated(source: Source, call: Span) -> list[Fate]:
+    """One for each error that the code names, and one for all the others."""
+    code, scopes = source.code_at(call.start), source.scopes_at(call.start)
+    assert code
+    lead = scopes.lead(call.start)
+    assigned = _ASSIGNED.search(lead)
+    around = [scope for scope in scopes.around(call.start) if scope.kind in ("function", "block")]
+    start = call.start - len(lead)
+    if wrapper := re.search(rb"(\w+)\s*\([^()]*\Z", lead):
+        if wrapper[1] not in (b"if", b"while", b"switch", b"for", b"return"):
+            return []
+        start += wrapper.start() if wrapper[1] != b"return" else 0
+    elif assigned:
+        start += assigned.start()
+    # The result may be tested once its block has ended.
+    ends = [scope.end - 1 for scope in reversed(around)] or [code.end]
+    names = list(dict.fromkeys(_ERROR.findall(code.text, start, ends[-1])))
+    paths = (_Path(code, call, assigned[1] if assigned else b"__result", names, error) for error in (*names, ANY_ERROR))
+    *named, other = (path.fate(start, ends) for path in paths)
+    return [fate for fate in named if fate and (not other or fate[1:] != other[1:])] + ([other] if other else [])
+
+
+@dataclass
+class _Path:
+    code: Code
+    call: Span
+    result: bytes
+    names: list[bytes]
+    error: bytes
+    is_tested: bool = False
+    flag: int | None = None
+    """Once `result` has become the name of an answer, as in `bool ok = call() == hipSuccess`: its value."""
+
+    def fate(self, start: int, ends: list[int]) -> Fate | None:
+        steps: list[Span] = []
+        for span, place in self._walk(start, ends):
+            text = self._text(span)
+            reads, is_first = self.result in lexing.words(text), span.holds(self.call.start)
+            steps.append(span)
+            if place == "test" and self._may_end(text):
+                return None
+            if reads and not is_first and re.search(rb"\b%s\s*=(?!=)" % self.result, text):
+                self.result = b"__overwritten"
+            elif reads and place != "test" and self._is_answer(text):
+                stored = re.fullmatch(rb"[\w\s]*?(\w+)\s*=(?!=)(.*);", text, re.DOTALL)
+                if not stored or (flag := evaluate(parse_condition(stored[2]), self._value)) is None:
+                    return Fate(self.error, steps, text)
+                self.result, self.flag = stored[1], flag
+            elif reads and not is_first and place != "test" and not _PRINTS.search(text):
+                return None
+            if place != "unrelated" and re.match(rb"\s*return\b", text):
+                if place == "test" and (reads or _ERROR.search(text)):
+                    return None
+                return Fate(self.error, steps, text if place == "test" else None) if self.is_tested else None
+        return Fate(self.error, steps, None) if self.is_tested else None
+
+    def _is_answer(self, text: bytes) -> bool:
+        is_checked = _ENDS.search(text) or re.match(rb"\s*\w*[A-Z_]{4}\w*\s*\(", text)
+        return not is_checked and (self.flag is not None or bool(re.search(rb"[=!]=|\?", text)))
+
+    def _may_end(self, text: bytes) -> bool:
+        """A function that is not known may well be the project's way to give up."""
+        unknown = [name for name in _CALLED.findall(text) if not _HARMLESS.fullmatch(name)]
+        if re.search(rb"\bhip(?:Malloc|HostMalloc)\w*\s*\(", text):
+            return False  # a second try, which may be checked
+        gets_result = self.result in lexing.words(text) and not _PRINTS.search(text)
+        return bool(_ENDS.search(text) or (unknown and (self.error == ANY_ERROR or gets_result)))
+
+    def _walk(self, start: int, ends: list[int]) -> Iterator[Step]:
+        for end in ends:
+            yield from self._block(start, end, "after")
+            start = end + 1
+            while (token := self.code.after(start)).text == b"else":
+                start = self._end_of(token.end)
+
+    def _block(self, start: int, end: int, place: Literal["after", "test"]) -> Iterator[Step]:
+        code = self.code
+        while (token := code.after(start)).text and token.start < end:
+            start = self._end_of(token.start)
+            if token.text == b"{":
+                yield from self._block(token.end, start - 1, place)
+            elif token.text in (b"if", b"while", b"switch") and (test := self._test(token.end)):
+                if self.result not in lexing.words(self._text(test)):
+                    yield Step(Span(token.start, start), "unrelated")
+                    continue
+                self.is_tested = True
+                if taken := self._taken(token.text, test, start):
+                    yield from self._block(*taken, "test")
+            elif token.text != b"else":
+                yield Step(Span(token.start, start), "unrelated" if token.text in (b"for", b"do") else place)
+
+    def _taken(self, keyword: bytes, test: Span, end: int) -> Span | None:
+        if keyword == b"switch":
+            labels = (rb"\bcase\s+%s\s*:" % self.error, rb"\bdefault\s*:")
+            label = next(
+                filter(None, (re.compile(each).search(self.code.text, test.end, end) for each in labels)), None
+            )
+            arm = label and re.compile(rb"(?:\s*case\s+\w+\s*:)*(.*?)(?:\bbreak\b|\}\Z)", re.DOTALL)
+            found = arm.match(self.code.text, label.end(), end) if label and arm else None
+            return Span(*found.span(1)) if found else None
+        condition = re.sub(rb"\w+\s*=(?!=)|\[[^][]*\]|\w+(?:\.|->|::)", b"", self._text(test).rpartition(b";")[2])
+        then = Span(test.end + 1, self._end_of(test.end + 1))
+        if evaluate(parse_condition(condition), self._value) != 0:
+            return then
+        return Span(self.code.after(then.end).end, end) if then.end < end else None
+
+    def _value(self, leaf: Node) -> int | None:
+        if leaf.name == self.result and self.flag is not None:
+            return self.flag
+        name = self.error if leaf.name == self.result else leaf.name
+        known = [b"hipSuccess", *self.names, ANY_ERROR]
+        return 0 if name == b"cudaSuccess" else known.index(name) if name in known else None
+
+    def _text(self, span: Span) -> bytes:
+        """With the result in place of the call."""
+        if not span.holds(self.call.start):
+            return self.code[span]
+        return self.code[Span(span.start, self.call.start)] + self.result + self.code[Span(self.call.end, span.end)]
+
+    def _test(self, offset: int) -> Span | None:
+        opener = self.code.after(offset)
+        closer = self.code.closer(opener.start) if opener.text == b"(" else None
+        return Span(opener.end, closer) if closer else None
+
+    def _end_of(self, start: int) -> int:
+        """Of the statement that starts there."""
+        code, token = self.code, self.code.after(start)
+        if token.text == b"{":
+            return (code.closer(token.start) or code.end - 1) + 1
+        if token.text in (b"if", b"while", b"for", b"switch") and (test := self._test(token.end)):
+            end = self._end_of(test.end + 1)
+            has_else = token.text == b"if" and code.after(end).text == b"else"
+            return self._end_of(code.after(end).end) if has_else else end
+        if token.text in (b"else", b"}"):
+            return token.end
+        while token.text not in (b";", b"}", b""):
+            token = code.after((code.closer(token.start) or code.end - 1) + 1 if token.text in OPENERS else token.end)
+        return token.start if token.text == b"}" else token.end
+
+
+def calls(source: Source, pattern: re.Pattern[bytes]) -> Iterator[tuple[bytes, Span]]:
+    """Each call of a function whose name matches, as far as its closing parenthesis."""
+    for found in pattern.finditer(source.masked):
+        code = source.code_at(found.start())
+        if code and (opener := code.after(found.end())).text == b"(" and (closer := code.closer(opener.start)):
+            is_in_body = source.macro_at(found.start()) or source.scopes.bodies_around(found.start())
+            previous = code.before(found.start())
+            if is_in_body and (not previous.is_name or previous.text in (b"return", b"else")):
+                yield found[0], Span(found.start(), closer + 1)

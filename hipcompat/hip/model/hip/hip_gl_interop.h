@@ -1,0 +1,2 @@
+// Sharing with OpenGL. No rule needs its types, but a fix includes it.
+#pragma once
