@@ -17,7 +17,7 @@ _KINDS = {
     "call": ("api-signature", "it takes other arguments"),
     "field": ("api-signature", "the field was removed"),
     "retyped": ("new-error", "its types changed"),
-    "type": ("blas-type", "it was removed"),
+    "type": ("blas-type", "hipBLAS takes HIP's own types"),
     "compute": ("blas-type", "its compute type is a `hipblasComputeType_t`"),
     "renumbered": ("enum-value", "its value is {now} where it was {was}"),
     "gained": ("name-clash", "HIP has one of its own, with which a shim clashes"),

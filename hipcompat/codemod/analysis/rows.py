@@ -25,7 +25,8 @@ _IN_CODE = ("relocated", "renamed", "removed", "type", "call", "compute", "retyp
 _DISTINCTIVE = regex(rb"(?i:hip|roc|nccl|rccl|thrust_|surf)|__")
 _TELLS_VERSIONS_APART = regex(rb"(?i)version|has_include|rocm_?\d|old|new|legacy|v[23]\b")
 _UNDERSTOOD = regex(rb"HIP_VERSION|VersionMajor|(?<!ROCM)_VERSION_MAJOR")
-_PURE = regex(rb"(?:[\w\s.,*&/%<>:?\[\]]|[+](?![+])|-(?!-)|(?<![\w\]])\(|\)|(?<=\.)(?:data|get|size)\(\))*+")
+_HARMLESS_CALL = regex(rb"\w+_cast\s*<[^()]*>\s*(?=\()|(?:\.|->)(?:data|get|size)\(\)|\bsizeof|\([\w\s:]+\*+\s*\)")
+_EFFECT = regex(rb"[\w)\]>]\s*\(|\+\+|--|(?<![=!<>])=(?!=)|[{}]")
 
 
 def mentioned(project: Project, source: Source, *kinds: str) -> list[Row]:
@@ -160,7 +161,5 @@ def oldest(project: Project, source: Source, offset: int) -> Version:
 
 
 def is_repeatable(text: bytes) -> bool:
-    """Whether an expression can be evaluated twice, and be a macro's argument."""
-    return bool(_PURE.fullmatch(re.sub(rb"(?:static|reinterpret|const)_cast<[^<>]*>", b"", text))) and b">(" not in (
-        re.sub(rb"_cast<[^<>]*>", b"", text)
-    )
+    """Whether an expression can be evaluated twice."""
+    return not _EFFECT.search(_HARMLESS_CALL.sub(b"", text))

@@ -10,7 +10,7 @@ from hipcompat.codemod.rule import Advice, Candidate, Fix, NoFix, Rule
 from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.code import Span
 from hipcompat.codemod.source.edits import Edit, wrap
-from hipcompat.codemod.source.expressions import operands
+from hipcompat.codemod.source.expressions import operands, postfix_start
 from hipcompat.codemod.source.file import Source
 from hipcompat.hip.changes import Row
 from hipcompat.hip.versions import Version
@@ -28,7 +28,7 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
     for row, span in rows.uses(project, source, "type"):
         is_for_lt = any(_FOR_LT.match(name) for name, _ in enclosing_calls(source, span.start))
         since = Version(6) if is_for_lt else row.since
-        change = f"{'hipBLASLt of HIP 6.0 no longer takes' if is_for_lt else f'{row.when} removed'} `{row.name}`"
+        change = f"from {'the hipBLASLt of HIP 6.0' if is_for_lt else row.when} `{row.to.decode()}` replaces `{row.name}`"
         advice = Advice(change, _respell(project, source, span, row, is_for_lt))
         yield Candidate(source, span.start, since=since, advice=advice)
     for row, span in rows.uses(project, source, "compute"):
@@ -43,7 +43,7 @@ def _respell(project: Project, source: Source, span: Span, row: Row, is_for_lt: 
     if quoting := macro_hazards.quoting(project, source, span):
         return NoFix(f"{quoting}, so rewrite it by hand")
     if obstacle := _enum_obstacle(project, source, is_for_lt) if is_enum else _complex_obstacle(project, source, row):
-        return NoFix(f"it is now `{row.to.decode()}`, but {obstacle}")
+        return NoFix(obstacle)
     is_plain = rows.oldest(project, source, span.start) >= (Version(6) if is_for_lt else row.since)
     text = row.to if is_plain else b"%s_%s" % (prefix, row.fields["alias"].encode())
     if is_for_lt and not is_plain:
@@ -87,8 +87,8 @@ def _complex_obstacle(project: Project, source: Source, row: Row) -> str | None:
     for file in (each for each in compiled_with(project, source) if not each.is_generated):
         for found in _METHOD.finditer(file.masked) if seeing(project, file, row.word) else ():
             code = file.code_at(found.start())
-            last = code.before(found.start()).span if code else None
-            if last and row.word in type_words(project, file, numbers.operand_at(file, last)):
+            start = postfix_start(code, found.start()) if code else None
+            if start is not None and row.word in type_words(project, file, Span(start, found.start())):
                 return "that has no `real()` or `imag()`; use `x` and `y`"
     if re.search(rb"\b%s\s+\w+\s*=\s*-?[\d.]+f?\s*[;,]" % row.word, source.masked):
         return "that is not made from a number; give both parts"

@@ -78,7 +78,15 @@ def _clashes(project: Project, source: Source, name: Span, row: Row) -> bool:
         return _has_body(source, opener.start) or b"static" in lead or wanted == b"*"
     # In a namespace it hides HIP's, unless the type of an argument brings that back in.
     calls = (each for each in uses(project, source, row.word) if each[0].scopes.function(each[1]))
-    return wanted.startswith(b"__") and any(not is_member_or_qualified(user.code, at) for user, at in calls)
+    opening = re.compile(rb"namespace\s+%s\s*[{;]" % re.escape(named[-1].head.split()[-1]))
+    return wanted.startswith(b"__") and any(
+        not is_member_or_qualified(user.code, at) and _is_within(user, at, opening) for user, at in calls
+    )
+
+
+def _is_within(source: Source, offset: int, namespace: re.Pattern[bytes]) -> bool:
+    is_used = any(found[0].endswith(b";") for found in namespace.finditer(source.masked, 0, offset))
+    return is_used or any(namespace.search(scope.head + b"{") for scope in source.scopes.around(offset))
 
 
 def _has_body(source: Source, opener: int) -> bool:

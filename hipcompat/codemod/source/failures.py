@@ -20,6 +20,7 @@ _HARMLESS = regex(
     rb"hip\w+|cuda\w+|\w*printf|f?puts|perror|fflush|sizeof|return|if|for|while|\w*alloc\w*|\w*free\w*|mem\w+"
     rb"|(?i:\w*(?:warn|info|debug|fallback|retry|release|clear|sleep|cpu|host)\w*)"
 )
+_SECOND_TRY = regex(rb"\bhip(?:Host)?Malloc\w*\s*\(")
 _PRINTS = regex(rb"printf|\bc(?:err|out)\b")
 
 
@@ -44,7 +45,7 @@ def tolerated(source: Source, call: Span) -> list[Fate]:
     code, scopes = source.code_at(call.start), source.scopes_at(call.start)
     assert code
     lead = scopes.lead(call.start)
-    assigned = _ASSIGNED.search(lead)
+    assigned = _ASSIGNED.search(lead) if code.after(call.end).text in (b";", b")", b"}", b",") else None
     around = [scope for scope in scopes.around(call.start) if scope.kind in ("function", "block")]
     start = call.start - len(lead)
     if wrapper := re.search(rb"(\w+)\s*\([^()]*\Z", lead):
@@ -74,12 +75,15 @@ class _Path:
 
     def fate(self, start: int, ends: list[int]) -> Fate | None:
         steps: list[Span] = []
+        is_in_doubt, returned = False, None
         for span, place in self._walk(start, ends):
             text = self._text(span)
             reads, is_first = self.result in lexing.words(text), span.holds(self.call.start)
             steps.append(span)
-            if place == "test" and self._may_end(text):
+            if place == "test" and _ENDS.search(text):
                 return None
+            if place == "test":
+                is_in_doubt = not _SECOND_TRY.search(text) and (is_in_doubt or self._may_end(text))
             if reads and not is_first and re.search(rb"\b%s\s*=(?!=)" % self.result, text):
                 self.result = b"__overwritten"
             elif reads and place != "test" and self._is_answer(text):
@@ -92,8 +96,9 @@ class _Path:
             if place != "unrelated" and re.match(rb"\s*return\b", text):
                 if place == "test" and (reads or _ERROR.search(text)):
                     return None
-                return Fate(self.error, steps, text if place == "test" else None) if self.is_tested else None
-        return Fate(self.error, steps, None) if self.is_tested else None
+                returned = text if place == "test" else None
+                break
+        return Fate(self.error, steps, returned) if self.is_tested and not is_in_doubt else None
 
     def _is_answer(self, text: bytes) -> bool:
         is_checked = _ENDS.search(text) or re.match(rb"\s*\w*[A-Z_]{4}\w*\s*\(", text)
@@ -102,10 +107,8 @@ class _Path:
     def _may_end(self, text: bytes) -> bool:
         """A function that is not known may well be the project's way to give up."""
         unknown = [name for name in _CALLED.findall(text) if not _HARMLESS.fullmatch(name)]
-        if re.search(rb"\bhip(?:Malloc|HostMalloc)\w*\s*\(", text):
-            return False  # a second try, which may be checked
         gets_result = self.result in lexing.words(text) and not _PRINTS.search(text)
-        return bool(_ENDS.search(text) or (unknown and (self.error == ANY_ERROR or gets_result)))
+        return bool(unknown and (self.error == ANY_ERROR or gets_result))
 
     def _walk(self, start: int, ends: list[int]) -> Iterator[Step]:
         for end in ends:
