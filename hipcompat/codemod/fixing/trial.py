@@ -27,6 +27,8 @@ _OWN_MACRO = b"""#if HIP_VERSION_MAJOR >= 7
 """
 # On HIP 7 these are what sites that were not fixed, or not named, look like.
 _LEFT_UNFIXED = re.compile(r"no member named '(?:data|gcnArch|memoryType)'|.*(?:__model_warp_size|'operator int')")
+# The model has no libraries, so it knows none of their names, old or new.
+_OF_A_LIBRARY = re.compile(r"(?:.*undeclared \w+|unknown type name) '(?:(?i:hipblas|rocblas_|hipsparse)|nccl)")
 _INEFFECTIVE = "the type only inherits a vector's constructor, and would still fill x alone"
 
 _Line = tuple[str, int]
@@ -60,6 +62,7 @@ class Trial:
         """Most parses have errors that were there before, for want of some third-party header."""
         is_amd = self.unit.build.target.platform is Platform.AMD
         revives = any(each.fix.switches_code for each in self.fixes)
+        errors = [each for each in errors if not _OF_A_LIBRARY.match(each.message)]
         if not revives:
             errors = [each for each in errors if each.is_in_fix or not (is_amd and _LEFT_UNFIXED.match(each.message))]
         if errors:

@@ -127,7 +127,10 @@ class _Path:
                 if self.result not in lexing.words(self._text(test)):
                     yield Step(Span(token.start, start), "unrelated")
                     continue
-                self.is_tested = True
+                # To test for one error alone is to say nothing of the others.
+                words = lexing.words(self._text(test))
+                is_about_others = not words.isdisjoint(self.names) and words.isdisjoint([self.error, b"hipSuccess"])
+                self.is_tested |= not is_about_others
                 if taken := self._taken(token.text, test, start):
                     yield from self._block(*taken, "test")
             elif token.text != b"else":
