@@ -11,7 +11,6 @@ from hipcompat.codemod.project.declarations import declarations, is_in_sight, se
 from hipcompat.codemod.project.expansion import enclosing_calls
 from hipcompat.codemod.project.project import Project, compiled_with, remembered
 from hipcompat.codemod.project.reach import is_compiled_from, versions_reaching
-from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.code import Span
 from hipcompat.codemod.source.conditions import assuming
 from hipcompat.codemod.source.expressions import is_member_or_qualified
@@ -37,7 +36,7 @@ def mentioned(project: Project, source: Source, *kinds: str) -> list[Row]:
 
 @remembered
 def _table_words(_: Project, source: Source) -> list[bytes]:
-    return sorted(lexing.among(source.raw, _words()))
+    return sorted(_words().intersection(source.vocabulary.split()))
 
 
 @cache
@@ -48,7 +47,9 @@ def _words() -> frozenset[bytes]:
 def uses(project: Project, source: Source, *kinds: str) -> Iterator[tuple[Row, Span]]:
     named = [(row, row.word) for row in mentioned(project, source, *kinds)]
     for row, ending, pattern in _families(*kinds):
-        named += [(row, word) for word in sorted(set(pattern.findall(source.raw)))] if ending in source.raw else []
+        named += (
+            [(row, word) for word in sorted(pattern.findall(source.vocabulary))] if ending in source.vocabulary else []
+        )
     for row, word in named:
         for offset in source.find(word) if not row.owner or seeing(project, source, row.owner) else ():
             if _is_the_librarys(project, source, offset, row, word) and not is_ported(project, source, offset, row):
@@ -58,7 +59,7 @@ def uses(project: Project, source: Source, *kinds: str) -> Iterator[tuple[Row, S
 @cache
 def _families(*kinds: str) -> list[tuple[Row, bytes, re.Pattern[bytes]]]:
     return [
-        (row, row.word.rpartition(b"*")[2], regex(row.word.replace(b"*", rb"\w+") + rb"\b"))
+        (row, row.word.rpartition(b"*")[2], regex(rb"\b" + row.word.replace(b"*", rb"\w+") + rb"\b"))
         for row in changes.of_kind(*kinds)
         if b"*" in row.word
     ]

@@ -158,7 +158,8 @@ def seeing(project: Project, source: Source, text: bytes) -> list[Source]:
 @remembered
 def _holders(project: Project, text: bytes) -> frozenset[str]:
     """One search of all that the run reads is cheaper than one of each file's includes."""
-    return frozenset(source.path for source in _readable(project) if text in source.raw)
+    word = max(lexing.words(text), key=len)
+    return frozenset(source.path for source in _readable(project) if word in source.vocabulary and text in source.raw)
 
 
 @remembered

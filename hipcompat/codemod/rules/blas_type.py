@@ -28,7 +28,9 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
     for row, span in rows.uses(project, source, "type"):
         is_for_lt = any(_FOR_LT.match(name) for name, _ in enclosing_calls(source, span.start))
         since = Version(6) if is_for_lt else row.since
-        change = f"from {'the hipBLASLt of HIP 6.0' if is_for_lt else row.when} `{row.to.decode()}` replaces `{row.name}`"
+        change = (
+            f"from {'the hipBLASLt of HIP 6.0' if is_for_lt else row.when} `{row.to.decode()}` replaces `{row.name}`"
+        )
         advice = Advice(change, _respell(project, source, span, row, is_for_lt))
         yield Candidate(source, span.start, since=since, advice=advice)
     for row, span in rows.uses(project, source, "compute"):

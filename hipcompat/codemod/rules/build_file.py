@@ -21,7 +21,7 @@ _ROOT = (
 _OLD_PATH = regex(rb"(?P<root>%s)(?P<part>/%s)(?P<rest>/[\w./+-]*)?(?![\w.-])" % (_ROOT, _PARTS))
 _JOINED = regex(rb"""(?i:rocm\w*)\s*[,/]\s*["'](%s)["'/]""" % _PARTS)
 _ONLY_MENTIONS = regex(
-    rb"(?i)\s*(?:(?:message|if|elseif|string|list\s*\(\s*(?:REMOVE\w*|FILTER|FIND))\b"
+    rb"(?i)\s*(?:(?:message|if|elseif|string|\w*check\w*|list\s*\(\s*(?:REMOVE\w*|FILTER|FIND))\b"
     rb"|@?echo\b|ifn?eq\b|elif\b|print\b|\[ )"
     rb"|.*\$\((?:info|warning|error|findstring|filter|filter-out)\s"
 )

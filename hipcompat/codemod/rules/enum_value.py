@@ -26,7 +26,7 @@ def _enums() -> dict[bytes, list[Row]]:
 
 
 def scan(project: Project, source: Source) -> Iterator[Candidate]:
-    for enum, moved in _enums().items():
+    for enum, moved in _enums().items() if seeing(project, source, b"hip") else ():
         for offset, use in _numeric_uses(project, source, enum, moved):
             # Code for new versions alone was written with their numbers.
             later = [row for row in moved if row.since > rows.oldest(project, source, offset)]

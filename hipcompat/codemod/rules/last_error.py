@@ -8,7 +8,7 @@ from hipcompat.codemod.project.project import Project, remembered, uses
 from hipcompat.codemod.rule import Advice, Candidate, NoFix, Rule
 from hipcompat.codemod.source import failures, lexing
 from hipcompat.codemod.source.code import Span
-from hipcompat.codemod.source.failures import ANY_ERROR, Fate
+from hipcompat.codemod.source.failures import ANY_ERROR, SECOND_TRY, Fate, Step
 from hipcompat.codemod.source.file import Source
 from hipcompat.hip.versions import Version
 from hipcompat.patterns import regex
@@ -20,20 +20,27 @@ _CALL = regex(
 _READER = regex(rb"(?:hip|cuda)(?:GetLastError|PeekAtLastError)\b")
 _OFTEN_FAIL = regex(rb"hip(?:DeviceEnablePeerAccess|DeviceDisablePeerAccess|CtxEnablePeerAccess)\b")
 _POLLS = (b"hipStreamQuery", b"hipEventQuery")
+_NEVER_OPTIONAL = regex(rb"Free|Destroy|Memcpy|Memset|Synchronize|Launch|Record|Unload")
+_GIVES_UP = regex(rb"(?i:pass|status|ret|result|ok\b|success|fail|err)\w*\s*(?:[&|+]?=(?!=)|\+\+)|=\s*\w*(?:ERR|FAIL)")
 _DISCARDED = regex(rb"(?:\A|[;{})]|\belse|\bstatic_cast<void>\(|\bstd::ignore\s*=|\bUNUSED\w*\()\s*(?:::)?\Z")
 _CHANGE = "from HIP 7 a failure stays in `hipGetLastError` through later calls that succeed"
 
 
 def scan(project: Project, source: Source) -> Iterator[Candidate]:
-    raw = source.raw
-    if b"hipSuccess" not in raw and b"hipError" not in raw and b"PeerAccess" not in raw:
+    if not _CALL.search(source.vocabulary):
         return
     for name, call in failures.calls(source, _CALL):
         is_ignored = _OFTEN_FAIL.match(name) and _is_discarded(source, call.start)
         if not is_ignored and not _may_be_tested(source, call):
             continue
-        fates = [Fate(ANY_ERROR, [_rest(source, call)], None)] if is_ignored else failures.tolerated(source, call)
-        stays = (fate for fate in fates if _goes_on(name, fate) and not _is_cleared(project, source, call, fate))
+        fates = (
+            [Fate(ANY_ERROR, [Step(_rest(source, call), "after")], None)]
+            if is_ignored
+            else failures.tolerated(source, call)
+        )
+        stays = (
+            fate for fate in fates if _goes_on(source, name, fate) and not _is_cleared(project, source, call, fate)
+        )
         if next(stays, None) and (reader := _reader(project, source, call)):
             where = f"{reader[0].path.rpartition('/')[2]}:{reader[0].line_number(reader[1])}"
             advice = NoFix(f"this one is tolerated, and {where} would report it; call `(void)hipGetLastError()` here")
@@ -49,23 +56,28 @@ def _rest(source: Source, call: Span) -> Span:
     return Span(call.end, macro.body.end if macro else function.end if function else call.end)
 
 
-def _goes_on(name: bytes, fate: Fate) -> bool:
-    """To return on any failure is to pass it on. "Not ready" is no failure, and is never kept."""
-    if fate.error == ANY_ERROR:
-        return fate.returned is None and name not in _POLLS
-    return fate.error != b"hipErrorNotReady"
+def _goes_on(source: Source, name: bytes, fate: Fate) -> bool:
+    """To return on any failure, or to note it, is to pass it on. "Not ready" is no failure, and is never kept."""
+    if fate.error != ANY_ERROR:
+        return fate.error != b"hipErrorNotReady"
+    handling = b" ".join(source.masked[start:end] for (start, end), place in fate.steps if place == "test")
+    if name in _POLLS:
+        return False
+    gives_up = fate.returned is not None or _GIVES_UP.search(handling) or _NEVER_OPTIONAL.search(name)
+    return not gives_up or bool(SECOND_TRY.search(handling))
 
 
 def _is_cleared(project: Project, source: Source, call: Span, fate: Fate) -> bool:
     """By a call whose result is dropped, or by any that comes before HIP is called again, as it always did."""
     is_next = True
-    for step in fate.steps:
-        for word in re.compile(rb"\w+").finditer(source.masked, max(step.start, call.end), max(step.end, call.end)):
+    for step, _ in fate.steps:
+        for word in re.compile(rb"\w+|<<<").finditer(source.masked, max(step.start, call.end), max(step.end, call.end)):
             if word[0] == b"hipGetLastError":
                 return is_next or _is_discarded(source, word.start())
             if word[0] in _clearers(project, source):
                 return True
-            is_next &= not (_CALL.fullmatch(word[0]) and source.masked[word.end() :][:20].lstrip().startswith(b"("))
+            is_call = _CALL.fullmatch(word[0]) and source.masked[word.end() : word.end() + 20].lstrip().startswith(b"(")
+            is_next &= not is_call and word[0] not in (b"<<<", b"hipLaunchKernelGGL")
     return False
 
 

@@ -30,15 +30,16 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
 
 def _respell(project: Project, source: Source, edge: Edge, row: Row) -> Fix | NoFix:
     include = edge.include
-    if not row.to or b"*" in row.to:
-        return NoFix(f"include a public header, or its successor in {row.to[:-1].decode()}" if row.to else row.note)
+    if not row.to:
+        return NoFix(row.note)
     start, end = include.spelling
+    path = row.to.replace(b"*", source.raw[start + 1 : end - 1].rpartition(b"/")[2])
     if rows.oldest(project, source, include.start) >= row.exists:
-        return Fix((Edit(start + 1, end - 1, row.to),), safe=row.is_checked)
+        return Fix((Edit(start + 1, end - 1, path),), safe=row.is_checked)
     line, line_end = source.directive_at(include.start), source.line_end_near(end)
     assert line
     indent = source.raw[source.line_span(line.start).start : line.start]
-    opening = [b"#if __has_include(<%s>)" % row.to, b"#include <%s>" % row.to, b"#else", b""]
+    opening = [b"#if __has_include(<%s>)" % path, b"#include <%s>" % path, b"#else", b""]
     joint, last = line_end + (b"" if indent.strip() else indent), line.end - source.raw.endswith(b"\r", 0, line.end)
     edits = Edit(line.start, line.start, joint.join(opening)), Edit(last, last, joint + b"#endif", (-3, 0))
     return Fix(edits, safe=row.is_checked)
@@ -71,7 +72,7 @@ def _include(project: Project, source: Source, offset: int, row: Row) -> Fix | N
 
 RULE = Rule(
     name="moved-header",
-    since=Version(6),
+    since=Version(5, 5),
     summary="a header that moved, and a name that moved to another header",
     why="""
     From 6.0 a library's header is in its own folder alone, `hip/hcc_detail` is gone, and the OpenGL functions need

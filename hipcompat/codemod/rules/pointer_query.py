@@ -5,8 +5,7 @@ from hipcompat.codemod.project.declarations import with_aliases
 from hipcompat.codemod.project.project import Project
 from hipcompat.codemod.rule import Advice, Candidate, NoFix, Rule
 from hipcompat.codemod.source import failures
-from hipcompat.codemod.source.code import Span
-from hipcompat.codemod.source.failures import Fate
+from hipcompat.codemod.source.failures import Fate, Step
 from hipcompat.codemod.source.file import Source
 from hipcompat.hip.versions import Version
 from hipcompat.patterns import regex
@@ -44,12 +43,15 @@ def _differs(source: Source, fate: Fate, rest: bytes) -> bool:
     if all(kind != b"Host" for _, kind in kinds):
         return False
     says_no = fate.returned is not None and (_NO.fullmatch(fate.returned) or b"&&" in fate.returned)
-    return not (says_no and all(test.startswith(b"==") for test, _ in kinds) and not re.search(rb"\belse\b|\?", rest))
+    answers = re.findall(rb"return\b[^;?!]*;", rest)
+    asked = sum(len(_KIND.findall(each)) for each in answers) + len(_KIND.findall(rest.partition(b";")[0]))
+    return not (says_no and all(test.startswith(b"==") for test, _ in kinds) and asked >= len(kinds))
 
 
-def _only_complains(source: Source, steps: list[Span]) -> bool:
+def _only_complains(source: Source, steps: list[Step]) -> bool:
     """A message that speaks of an error, and not of the host, shows that none was expected."""
-    texts = (source.text[start:end] for start, end in steps[:3] if re.search(rb"printf|cerr", source.masked[start:end]))
+    spans = (step.span for step in steps if step.place == "test")
+    texts = (source.text[start:end] for start, end in spans if re.search(rb"printf|cerr", source.masked[start:end]))
     return any(re.search(rb"(?i)error|fail", text) and not re.search(rb"(?i)host|cpu", text) for text in texts)
 
 

@@ -20,7 +20,7 @@ _HARMLESS = regex(
     rb"hip\w+|cuda\w+|\w*printf|f?puts|perror|fflush|sizeof|return|if|for|while|\w*alloc\w*|\w*free\w*|mem\w+"
     rb"|(?i:\w*(?:warn|info|debug|fallback|retry|release|clear|sleep|cpu|host)\w*)"
 )
-_SECOND_TRY = regex(rb"\bhip(?:Host)?Malloc\w*\s*\(")
+SECOND_TRY = regex(rb"\bhip(?!\w*(?:Free|Destroy|Error|Reset|Unload|Unregister|Synchronize))[A-Z]\w*\s*\(")
 _PRINTS = regex(rb"printf|\bc(?:err|out)\b")
 
 
@@ -34,7 +34,7 @@ class Fate(NamedTuple):
     """What the function does about one error. It has none if the error is fatal, passed on or never looked at."""
 
     error: bytes
-    steps: list[Span]
+    steps: list[Step]
     """The statements that then run."""
     returned: bytes | None
     """What the function gives up with, if a test of the result returns."""
@@ -74,16 +74,16 @@ class _Path:
     """Once `result` has become the name of an answer, as in `bool ok = call() == hipSuccess`: its value."""
 
     def fate(self, start: int, ends: list[int]) -> Fate | None:
-        steps: list[Span] = []
+        steps: list[Step] = []
         is_in_doubt, returned = False, None
         for span, place in self._walk(start, ends):
             text = self._text(span)
             reads, is_first = self.result in lexing.words(text), span.holds(self.call.start)
-            steps.append(span)
+            steps.append(Step(span, place))
             if place == "test" and _ENDS.search(text):
                 return None
             if place == "test":
-                is_in_doubt = not _SECOND_TRY.search(text) and (is_in_doubt or self._may_end(text))
+                is_in_doubt = not SECOND_TRY.search(text) and (is_in_doubt or self._may_end(text))
             if reads and not is_first and re.search(rb"\b%s\s*=(?!=)" % self.result, text):
                 self.result = b"__overwritten"
             elif reads and place != "test" and self._is_answer(text):

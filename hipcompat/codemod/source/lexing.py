@@ -61,11 +61,6 @@ def words(text: bytes) -> frozenset[bytes]:
     return frozenset(text.translate(_WORD_BYTES).split())
 
 
-def among(text: bytes, wanted: frozenset[bytes]) -> frozenset[bytes]:
-    """Those of the wanted words that the text has."""
-    return wanted.intersection(text.translate(_WORD_BYTES).split())
-
-
 def word_pattern(word: bytes) -> re.Pattern[bytes]:
     """Matches the whole word. `re` searches ten times faster when a pattern starts with a literal, not `\\b`."""
     literal = re.escape(word)
