@@ -30,14 +30,15 @@ def test_the_page_shows_the_rules_own_example(rule):
 
 @each_rule
 def test_before_is_flagged_and_its_fix_gives_after(rule, project):
-    has_fix = {name: fix != "none" for name, _, fix in ROWS}[rule.name]
+    promised = {name: fix for name, _, fix in ROWS}[rule.name].replace(";", " ").split()[0]
     settings = hipcompat.Settings(select=(rule.name,), jobs=1)
-    project.write({"example.hip": f"{HIP}{rule.before}\n"})
-    assert [finding.fix for finding in hipcompat.check(settings=settings).findings] == ["safe" if has_fix else None]
+    name, head = ("CMakeLists.txt", "") if rule.name == "build-file" else ("example.hip", HIP)
+    project.write({name: f"{head}{rule.before}\n"})
+    assert [finding.fix or "none" for finding in hipcompat.check(settings=settings).findings] == [promised]
 
-    fixed = project.fixed(rule.name, {})["example.hip"]
-    expected = f"{HIP}{rule.after if has_fix else rule.before}\n"
+    fixed = project.fixed(rule.name, {}, unsafe_fixes=True)[name]
+    expected = f"{head}{rule.before if promised == 'none' else rule.after}\n"
     assert expected in (fixed, fixed.replace('#include "hipcompat_support.h"\n', ""))
 
-    project.write({"example.hip": f"{HIP}{rule.after}\n"})
+    project.write({name: f"{head}{rule.after}\n"})
     assert not hipcompat.check(settings=settings).findings

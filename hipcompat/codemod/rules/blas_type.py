@@ -119,7 +119,7 @@ def _compute_argument(project: Project, source: Source, name: Span, row: Row) ->
     if len(arguments) <= index + 1 or not _is_data_type(project, source, arguments[index]):
         return
     span, prefix = arguments[index], project.settings.prefix.macro.encode()
-    fix: Fix | NoFix = Fix(wrap(span, prefix + b"_BLAS_COMPUTE(", b")"), needs_support=True)
+    fix: Fix | NoFix = Fix(wrap(span, prefix + b"_BLAS_COMPUTE(", b")"), safe=row.is_checked, needs_support=True)
     if source.splits(span) or not rows.is_repeatable(re.sub(rb"\w+(?:<[\w\s:]+>)?\(\w*\)", b"", code[span])):
         fix = NoFix(f"put it in a variable, and pass {prefix.decode()}_BLAS_COMPUTE of that")
     elif quoting := macro_hazards.quoting(project, source, span):

@@ -76,8 +76,8 @@ RULE = Rule(
     is unsafe, as the runtime that is loaded may be older than the headers. Loading `libamdhip64.so.5` or `.so.6`
     alone is reported too.
     """,
-    before='void* find(void* hip) { return dlsym(hip, "hipGetDeviceProperties"); }',
-    after="void* find(void* hip) { return dlsym(hip, "
+    before='#include <dlfcn.h>\nvoid* find(void* hip) { return dlsym(hip, "hipGetDeviceProperties"); }',
+    after="#include <dlfcn.h>\nvoid* find(void* hip) { return dlsym(hip, "
     'HIPCOMPAT_RENAMED(HIP_6_0, "hipGetDeviceProperties", "hipGetDevicePropertiesR0600")); }',
     scan=scan,
 )

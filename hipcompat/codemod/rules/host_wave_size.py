@@ -99,6 +99,6 @@ RULE = Rule(
     before="#ifdef __GFX9__\n#define LANES 64\n#else\n#define LANES 32\n#endif\n"
     "int threads(int device) { return 4 * LANES; }",
     after="#ifdef __GFX9__\n#define LANES 64\n#else\n#define LANES 32\n#endif\n"
-    "int threads(int device) { return 4 * properties(device).warpSize; }",
+    "int threads(int device) { return 4 * properties_of(device).warpSize; }",
     scan=scan,
 )

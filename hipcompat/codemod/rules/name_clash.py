@@ -62,7 +62,8 @@ def _clashes(project: Project, source: Source, name: Span, row: Row) -> bool:
         has_header = "header" not in row.fields or seeing(project, source, row.fields["header"].encode())
         return bool(not named and has_header and declared_type(source, name.start) and b"(" not in lead)
     opener = code.after(name.end)
-    if opener.text != b"(" or not re.search(rb"\w", lead) or re.search(rb"\btemplate\b|=", lead):
+    is_template = b"template" in lead and not row.fields.get("template")
+    if opener.text != b"(" or not re.search(rb"\w", lead) or is_template or b"=" in lead:
         return False
     # A function for the host alone overloads one for the device.
     if not row.word.startswith((b"hip", b"operator")) and not re.search(rb"__device__|\b[A-Z_]{4,}\b", lead):
@@ -71,6 +72,8 @@ def _clashes(project: Project, source: Source, name: Span, row: Row) -> bool:
     types = [_type_of(project, source, span) for span in operands(code, opener.start)]
     same = 2 if row.word.startswith((b"operator", b"atomic", b"unsafe", b"__hm", b"__ha", b"__hs")) else 1
     if wanted != b"*" and (not types or any(each != wanted for each in types[:same])):
+        return False
+    if row.fields.get("template") and b"template" not in lead:
         return False
     if row.word.startswith(b"operator") and len(types) != 2:
         return False

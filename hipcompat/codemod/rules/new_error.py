@@ -46,7 +46,8 @@ RULE = Rule(
     message.
     """,
     before="void ask(hipCtx_t context, int* version) { (void)hipCtxGetApiVersion(context, version); }",
-    after="template <class T> void ask(hipCtx_t context, T* version) { (void)hipCtxGetApiVersion(context, version); }",
+    after="#if HIP_VERSION_MAJOR < 7\n"
+    "void ask(hipCtx_t context, int* version) { (void)hipCtxGetApiVersion(context, version); }\n#endif",
     scan=scan,
     advise=advise,
     explains=_NOT_ANOTHERS,

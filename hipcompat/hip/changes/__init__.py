@@ -107,7 +107,7 @@ def by_word(*kinds: str) -> dict[bytes, list[Row]]:
 
 def about(symbol: str) -> list[Row]:
     """Every row for a name, a member or a header, however fully it is spelled."""
-    symbol = symbol.strip("<>")
+    symbol = symbol.strip("<>") if symbol.startswith("<") else symbol
 
     def is_about(row: Row) -> bool:
         names = (row.name, row.name.partition("(")[0], row.word.decode(), row.owner.decode())
