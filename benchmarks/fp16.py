@@ -1,54 +1,62 @@
-"""Times the fp16 header's host conversions beside libfp16's and HIP's, and prints a Markdown table."""
+"""Times the float headers on the host, and prints a Markdown table. Needs libfp16's header and ml_dtypes."""
 
 import argparse
 import subprocess
-import sys
 import tempfile
+import timeit
+from functools import cache, partial
 from pathlib import Path
+
+import ml_dtypes
+import numpy as np
 
 from hipcompat.headers.generate import generate
 
 SOURCE = Path(__file__).with_suffix(".cpp")
-CASES = ("float to half, normal", "float to half, random", "half to float, normal", "half to float, random")
-ROUNDS = 5
+DTYPES = {
+    "float": np.float32,
+    "bfloat16": ml_dtypes.bfloat16,
+    "fp8_e4m3": ml_dtypes.float8_e4m3fn,
+    "fp8_e5m2_fnuz": ml_dtypes.float8_e5m2fnuz,
+}
+VALUES = 1 << 16
 
 
-def measure(command: list[str], implementations: dict[str, list[str]], folder: Path) -> dict[str, list[float]]:
-    """Each implementation's best nanoseconds a value. They take turns, so that they share any noise."""
-    for name, flags in implementations.items():
-        subprocess.run([*command, *flags, f"-I{folder}", SOURCE, "-o", folder / name], check=True)
-    best = {name: [float("inf")] * len(CASES) for name in implementations}
-    digests = {}
-    for name in [*implementations] * ROUNDS:
-        printed = subprocess.check_output([folder / name], text=True).split()
-        best[name] = list(map(min, best[name], map(float, printed[::2])))
-        digests[name] = printed[1::2]
-    if digests["hipcompat"] != digests["libfp16"]:
-        sys.exit(f"hipcompat and libfp16 give different results under {' '.join(command)}")
+@cache
+def ml_dtypes_time(case: str) -> float:
+    source, target = (DTYPES[name] for name in case.split(" to "))
+    random = np.random.default_rng(1)
+    values = np.ldexp(random.uniform(1, 2, VALUES) * random.choice([-1, 1], VALUES), random.integers(-10, 7, VALUES))
+    convert = partial(np.copyto, np.empty(VALUES, target), values.astype(source), "unsafe")
+    return min(timeit.repeat(convert, number=1, repeat=300)) * 1e9 / VALUES
+
+
+def measure(command: list[str], folder: Path, rounds: int) -> dict[tuple[str, str], tuple[float, float]]:
+    """For each case and rival, our best nanoseconds a value and the rival's."""
+    subprocess.run([*command, f"-I{folder}", SOURCE, "-o", folder / "program"], check=True)
+    best: dict[tuple[str, str], tuple[float, float]] = {}
+    for _ in range(rounds):
+        for line in subprocess.check_output([folder / "program"], text=True).splitlines():
+            case, rival, ours, theirs = line.split("\t")
+            times = float(ours), ml_dtypes_time(case) if rival == "ml_dtypes" else float(theirs)
+            earlier = best.get((case, rival), times)
+            best[case, rival] = min(earlier[0], times[0]), min(earlier[1], times[1])
     return best
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("hip_include", help="HIP's include folder")
-    parser.add_argument("--compilers", nargs="+", default=["g++", "clang++"])
-    parser.add_argument("--levels", nargs="+", default=["2", "3"], help="the optimisation levels")
+    parser.add_argument("builds", nargs="+", metavar="COMMAND", help='a compiler with its flags, such as "g++ -O2"')
+    parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
-    implementations = {
-        "hipcompat": [],
-        "libfp16": ["-DUSE_LIBFP16"],
-        "HIP": ["-DUSE_HIP", "-D__HIP_PLATFORM_AMD__", "-isystem", arguments.hip_include],
-    }
-    print("| Build |", " | ".join(CASES), "|\n" + "|---" * (len(CASES) + 1) + "|")
     with tempfile.TemporaryDirectory() as folder:
-        generate(Path(folder), ["fp16"])
-        for flags in ([], ["-mf16c"]):
-            for compiler in arguments.compilers:
-                for level in arguments.levels:
-                    command = [compiler, f"-O{level}", *flags]
-                    times = measure(command, implementations, Path(folder))
-                    cells = (" / ".join(f"{time:.2f}" for time in case) for case in zip(*times.values(), strict=True))
-                    print(f"| `{' '.join(command)}` |", " | ".join(cells), "|", flush=True)
+        generate(Path(folder), ["fp8"])
+        columns = [measure(build.split(), Path(folder), arguments.rounds) for build in arguments.builds]
+    print("| Case | Rival |", " | ".join(f"`{build}`" for build in arguments.builds), "|")
+    print("|---" * (len(columns) + 2) + "|")
+    for row in columns[0]:
+        cells = (f"{ours:.2f} ({ours / theirs:.2f})" for ours, theirs in (column[row] for column in columns))
+        print("|", " | ".join([*row, *cells]), "|")
 
 
 if __name__ == "__main__":

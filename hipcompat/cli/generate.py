@@ -2,13 +2,17 @@
 
 import argparse
 import os
+import shlex
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from hipcompat import Configuration, HipcompatError, Prefix, generate
 from hipcompat.headers import HEADERS
-from hipcompat.headers.generate import State
+from hipcompat.headers.banner import read_banner
+from hipcompat.headers.generate import GeneratedHeader, State
 from hipcompat.printable import printable
+from hipcompat.version import VERSION
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,12 +39,29 @@ def run(arguments: argparse.Namespace) -> int:
         check=arguments.check,
     )
     for header in result.changed:
-        print(printable(f"{header.path} is {header.state.value}" if arguments.check else f"wrote {header.path}"))
-        if arguments.check and header.state is not State.MISSING:
-            print(*map(printable, header.diff().split("\n")), sep="\n", end="")
+        print(*map(printable, _difference(header) if arguments.check else [f"wrote {header.path}"]), sep="\n")
     sys.stdout.flush()
     if not result.changed:
         print(printable(f"{folder} is up to date"), file=sys.stderr)
     elif arguments.check:
-        print("Next: run `hipcompat generate` with the same settings, less --check.", file=sys.stderr)
+        print(printable(_next_step(arguments, result.changed)), file=sys.stderr)
     return 1 if arguments.check and result.changed else 0
+
+
+def _difference(header: GeneratedHeader) -> list[str]:
+    """An upgrade changes too much for a diff to help."""
+    summary, banner = f"{header.path} is {header.state.value}", read_banner(header.old)
+    if header.state is State.STALE and banner and banner.version != VERSION:
+        return [f"{summary}: hipcompat {banner.version} wrote it, and this is {VERSION}"]
+    return [summary] if header.state is State.MISSING else [summary, *header.diff().removesuffix("\n").split("\n")]
+
+
+def _next_step(arguments: argparse.Namespace, changed: Sequence[GeneratedHeader]) -> str:
+    options = {"--prefix": arguments.prefix, "--chips": arguments.chips, "-o": arguments.output}
+    words = ["hipcompat", "generate", *arguments.headers]
+    for option, value in options.items():
+        if value is not None:
+            words += [option, os.path.join(".", value) if str(value).startswith("-") else str(value)]
+    in_the_way = [str(header.path) for header in changed if header.state in (State.EDITED, State.FOREIGN)]
+    first = f"move or delete {', '.join(in_the_way)}, then " if in_the_way else ""
+    return f"Next: {first}run `{shlex.join(words)}`."

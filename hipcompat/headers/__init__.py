@@ -1,3 +1,3 @@
 """The generated headers: their banner, their rendering, and writing them to a folder."""
 
-HEADERS = ("support", "fp16", "fp16_legacy", "bitcast", "endian", "chipid")
+HEADERS = ("support", "fp16", "fp16_legacy", "bf16", "fp8", "bitcast", "endian", "chipid")

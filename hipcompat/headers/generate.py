@@ -15,7 +15,7 @@ from hipcompat.headers.render import render
 from hipcompat.paths import is_within, repository_of
 from hipcompat.prefix import Prefix
 
-_INCLUDES = {"fp16_legacy": ("fp16", "bitcast")}
+_INCLUDES = {"fp16_legacy": ("fp16", "bitcast"), "bf16": ("fp16",), "fp8": ("fp16", "bf16")}
 _DEFAULT_PREFIX = Prefix()
 
 

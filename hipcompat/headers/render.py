@@ -6,8 +6,9 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from hipcompat.headers import formats
 from hipcompat.headers.banner import add_banner
-from hipcompat.headers.chips import PREDICATES, load_chips
+from hipcompat.headers.chips import load_chips, predicates_of, targets_of
 from hipcompat.prefix import Prefix
 
 
@@ -15,8 +16,9 @@ def render(header: str, prefix: Prefix, chips: Path | None = None, folder: Path 
     """One of `HEADERS`, with its banner. Only chipid reads `chips`, and names it relative to `folder`."""
     template = _TEMPLATES.get_template(f"{header}.h.j2")
     if header != "chipid":
-        return add_banner(template.render(prefix=prefix), header, prefix)
-    body = template.render(prefix=prefix, chips=load_chips(chips), predicates=PREDICATES)
+        return add_banner(template.render(prefix=prefix, formats=formats), header, prefix)
+    table = load_chips(chips)
+    body = template.render(prefix=prefix, chips=table, predicates=predicates_of(table), targets=targets_of(table))
     chips_from_folder = Path(os.path.relpath(chips.resolve(), folder.resolve())).as_posix() if chips else None
     return add_banner(body, header, prefix, chips_from_folder)
 

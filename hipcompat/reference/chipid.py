@@ -1,10 +1,11 @@
 """Chip look-ups and predicates, on arrays of PCI device IDs, for any table of chips. Text is given as UTF-8 bytes."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from hipcompat.headers.chips import Chip
+from hipcompat.headers.chips import Chip, targets_of
 from hipcompat.reference import Array
 
 UNKNOWN = {
@@ -26,10 +27,19 @@ def satisfies(chips: Sequence[Chip], predicate: str, ids: Array) -> Array:
     return np.isin(ids, [chip.id for chip in chips if chip.predicate in accepted])
 
 
+def look_up_target(chips: Sequence[Chip], fact: str, arch_names: Sequence[str]) -> Array:
+    """`fact` is "name", "family", "wavefront_size" or "fp8_format"."""
+    known = {target.name: getattr(target, fact) for target in targets_of(chips)}
+    return _column(fact, [known.get(name.partition(":")[0], UNKNOWN.get(fact, "Unknown")) for name in arch_names])
+
+
 def look_up(chips: Sequence[Chip], fact: str, ids: Array) -> Array:
     """`fact` is a key of UNKNOWN."""
     known = {chip.id: getattr(chip, fact) for chip in chips}
-    answers = [known.get(chip_id, UNKNOWN[fact]) for chip_id in ids.tolist()]
+    return _column(fact, [known.get(chip_id, UNKNOWN[fact]) for chip_id in ids.tolist()])
+
+
+def _column(fact: str, answers: Sequence[Any]) -> Array:
     if fact == "wavefront_size":
         return np.array(answers, np.int32)
     return np.array([answer.encode() for answer in answers], object)

@@ -5,77 +5,15 @@ from functools import partial
 
 import numpy as np
 
-from hipcompat.reference import Array
+from hipcompat.headers.formats import HALF
+from hipcompat.reference import Array, arithmetic
+from hipcompat.reference.rounding import MODES, Rounding, as_real, largest, quietly, round_to
 
-Rounding = Callable[[Array], Array]
-LARGEST = 65504.0
-# Infinities and NaNs are results here, not accidents.
-_quietly = np.errstate(all="ignore")
+LARGEST = largest(HALF)
 
-
-@_quietly
-def _real(value: Array) -> Array:
-    return np.asarray(value, np.float64)
-
-
-@_quietly
-def _to_half(real: Array, rounding: Rounding = np.rint) -> Array:
-    """Rounds to a whole number of steps, a step being the distance between the halves around `real`."""
-    step = np.ldexp(1.0, np.maximum(np.frexp(real)[1] - 11, -24))
-    rounded = rounding(real / step) * step
-    # Past the largest half, a mode gives infinity if it rounds anything of that sign away from zero.
-    reaches_infinity = np.isinf(real) | (rounding(np.copysign(0.75, real)) != 0)
-    limit = np.copysign(np.where(reaches_infinity, np.inf, LARGEST), real)
-    return np.where(np.abs(rounded) > LARGEST, limit, rounded).astype(np.float16)
-
-
-def _saturate(value: Array) -> Array:
-    return np.where(value > 0, np.minimum(value, 1), 0).astype(np.float16)
-
-
-# Arithmetic. A float64 holds any sum or product of two halves exactly. It may round a quotient or an fma, but only
-# one that lies too far from a tie between two halves for that to matter.
-
-
-@_quietly
-def hadd(a: Array, b: Array) -> Array:
-    return _to_half(_real(a) + _real(b))
-
-
-@_quietly
-def hsub(a: Array, b: Array) -> Array:
-    return _to_half(_real(a) - _real(b))
-
-
-@_quietly
-def hmul(a: Array, b: Array) -> Array:
-    return _to_half(_real(a) * _real(b))
-
-
-@_quietly
-def hdiv(a: Array, b: Array) -> Array:
-    return _to_half(_real(a) / _real(b))
-
-
-@_quietly
-def hfma(a: Array, b: Array, c: Array) -> Array:
-    return _to_half(_real(a) * _real(b) + _real(c))
-
-
-def hadd_sat(a: Array, b: Array) -> Array:
-    return _saturate(hadd(a, b))
-
-
-def hsub_sat(a: Array, b: Array) -> Array:
-    return _saturate(hsub(a, b))
-
-
-def hmul_sat(a: Array, b: Array) -> Array:
-    return _saturate(hmul(a, b))
-
-
-def hfma_sat(a: Array, b: Array, c: Array) -> Array:
-    return _saturate(hfma(a, b, c))
+hadd, hsub, hmul, hdiv, hfma, hsqrt, hrcp = arithmetic.rounded_once(HALF)
+hadd_sat, hsub_sat, hmul_sat, hfma_sat = map(arithmetic.saturating, (hadd, hsub, hmul, hfma))
+hrint, htrunc, hfloor, hceil = arithmetic.TO_WHOLE
 
 
 def hneg(a: Array) -> Array:
@@ -108,11 +46,11 @@ Test = Callable[[Array, Array], Array]
 
 
 def _compare(relation: Test, with_nan: bool, a: Array, b: Array) -> Array:
-    return np.where(np.isnan(a) | np.isnan(b), with_nan, relation(_real(a), _real(b)))
+    return np.where(np.isnan(a) | np.isnan(b), with_nan, relation(as_real(a), as_real(b)))
 
 
 def _in_each_lane(test: Test, a: Array, b: Array) -> Array:
-    return test(a, b).astype(np.float16)
+    return test(a, b).astype(a.dtype)
 
 
 def _in_both_lanes(test: Test, a: Array, b: Array) -> Array:
@@ -144,7 +82,7 @@ def hisnan(a: Array) -> Array:
 
 
 def hisnan2(a: Array) -> Array:
-    return hisnan(a).astype(np.float16)
+    return hisnan(a).astype(a.dtype)
 
 
 def hisinf(a: Array) -> Array:
@@ -154,24 +92,19 @@ def hisinf(a: Array) -> Array:
 # Conversions
 
 
-def _narrow(rounding: Rounding, value: Array) -> Array:
-    return _to_half(_real(value), rounding)
-
-
-@_quietly
+@quietly
 def _to_int(rounding: Rounding, value: Array) -> Array:
     limits = np.iinfo(np.int32)
-    return np.nan_to_num(rounding(_real(value)), nan=0, neginf=limits.min, posinf=limits.max).astype(np.int32)
+    return np.nan_to_num(rounding(as_real(value)), nan=0, neginf=limits.min, posinf=limits.max).astype(np.int32)
 
 
-_MODES = (np.rint, np.trunc, np.floor, np.ceil)
-float2half_rn, float2half_rz, float2half_rd, float2half_ru = (partial(_narrow, mode) for mode in _MODES)
-half2int_rn, half2int_rz, half2int_rd, half2int_ru = (partial(_to_int, mode) for mode in _MODES)
+float2half_rn, float2half_rz, float2half_rd, float2half_ru = (partial(round_to, HALF, rounding=mode) for mode in MODES)
+half2int_rn, half2int_rz, half2int_rd, half2int_ru = (partial(_to_int, mode) for mode in MODES)
 int2half_rn, int2half_rz, int2half_rd, int2half_ru = float2half_rn, float2half_rz, float2half_rd, float2half_ru
-float2half = float22half2_rn = float2half_rn
+float2half = double2half = float22half2_rn = float2half_rn
 
 
-@_quietly
+@quietly
 def half2float(a: Array) -> Array:
     return a.astype(np.float32)
 

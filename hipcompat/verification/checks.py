@@ -50,7 +50,7 @@ class Check:
         return sum(kind.width for kind in self.parameters)
 
     def sample(self) -> list[Array]:
-        return self.inputs() if self.inputs else sample(self.parameters)
+        return self.inputs() if self.inputs else sample(self.parameters, self.result.format)
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,9 @@ def call(name: str, count: int) -> str:
 
 # The driver shares no code with the header: it moves bits with memcpy alone.
 _PRELUDE = """\
+#if !defined(VERIFY_QUALIFIER)
+#define VERIFY_QUALIFIER
+#endif
 typedef unsigned long long verify_word;
 namespace verify_detail {
 template <class A, class B> struct same { static constexpr bool value = false; };
@@ -74,13 +77,13 @@ template <> struct sized<1> { typedef unsigned char type; };
 template <> struct sized<2> { typedef unsigned short type; };
 template <> struct sized<4> { typedef unsigned type; };
 template <> struct sized<8> { typedef verify_word type; };
-template <class T> T from_bits(verify_word wide) {
+template <class T> VERIFY_QUALIFIER T from_bits(verify_word wide) {
   const auto bits = static_cast<typename sized<sizeof(T)>::type>(wide);
   T value;
   __builtin_memcpy(static_cast<void*>(&value), &bits, sizeof(T));
   return value;
 }
-template <class T> verify_word to_bits(const T& value) {
+template <class T> VERIFY_QUALIFIER verify_word to_bits(const T& value) {
   typename sized<sizeof(T)>::type bits;
   __builtin_memcpy(&bits, &value, sizeof(T));
   return bits;
@@ -89,6 +92,13 @@ template <class T> verify_word to_bits(const T& value) {
 using verify_detail::from_bits;
 using verify_detail::same;
 using verify_detail::to_bits;
+#define VERIFY_CONSTEXPR(...)
+#if defined(__has_builtin) && !defined(__NVCC__)
+#if __has_builtin(__builtin_bit_cast)
+#undef VERIFY_CONSTEXPR
+#define VERIFY_CONSTEXPR(...) static_assert((static_cast<void>(__VA_ARGS__), true), "")
+#endif
+#endif
 """
 
 
@@ -106,7 +116,7 @@ def _definition(number: int, check: Check) -> str:
     returned = check.result.cxx if check.result.is_text else "verify_word"
     return " ".join(
         [
-            f"static {returned} {entry(number)}({', '.join(f'verify_word {name}_bits' for name, _ in named)}) {{",
+            f"VERIFY_QUALIFIER static {returned} {entry(number)}({', '.join(f'verify_word {name}_bits' for name, _ in named)}) {{",
             *(f"const auto {name} = {kind.decode.format(type=kind.cxx, bits=f'{name}_bits')};" for name, kind in named),
             check.setup,
             f"auto result = {check.expression};",

@@ -7,10 +7,9 @@ from pathlib import Path
 from hipcompat.errors import HipcompatError
 from hipcompat.headers import HEADERS
 from hipcompat.headers.banner import as_written, read_banner
-from hipcompat.headers.chips import load_chips
 from hipcompat.prefix import Prefix
 from hipcompat.verification.checks import Suite
-from hipcompat.verification.suites import bitcast, chipid, endian, fp16, support
+from hipcompat.verification.suites import bf16, bitcast, chipid, endian, fp8, fp16, support
 
 _OWN_MACRO = re.compile(rb"define +(\w+)_(?:(?:FP16|BITCAST|ENDIAN|CHIPID)_API|SUPPORT_INLINE) +__attribute__\(\(host")
 """How the generated headers qualify their functions. It starts with the prefix."""
@@ -24,6 +23,11 @@ class Header:
     prefix: Prefix
     chips: Path | None
     content: bytes
+
+    @property
+    def is_first_release(self) -> bool:
+        """Whether 0.1 wrote it, so that it lacks the later functions. The banner, which would say, may be gone."""
+        return not re.search(rb"\b(fp16_detail::encode|hsqrt|TargetInfo|IsRDNA4)\b", self.content)
 
 
 def find_headers(folder: Path, chips: Path | None) -> list[Header]:
@@ -61,7 +65,11 @@ def suite_of(header: Header) -> Suite:
         case "support":
             suite = support.suite(header.prefix)
         case "fp16":
-            suite = fp16.suite(header.prefix)
+            suite = fp16.suite(header.prefix, header.is_first_release)
+        case "bf16":
+            suite = bf16.suite(header.prefix)
+        case "fp8":
+            suite = fp8.suite(header.prefix)
         case "fp16_legacy":
             suite = fp16.legacy_suite()
         case "bitcast":
@@ -71,5 +79,5 @@ def suite_of(header: Header) -> Suite:
         case _:
             if header.chips and not header.chips.exists():
                 raise HipcompatError(f"{header.path} needs its chip table, but there is no {header.chips}: use --chips")
-            suite = chipid.suite(load_chips(header.chips))
+            suite = chipid.suite(header.chips, header.is_first_release)
     return Suite(f"#define verified ::{header.prefix.namespace}\n{suite.prelude}", suite.checks)

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hipcompat.reference import Array
+from hipcompat.headers.formats import BFLOAT16, HALF, Format
+from hipcompat.reference import Array, bf16, rounding
 from hipcompat.verification.report import Datum
 
 
@@ -19,6 +20,8 @@ class Kind:
     decode: str = "from_bits<{type}>({bits})"
     """The C++ that makes one from its bits."""
     encode: str = "to_bits(result)"
+    format: Format | None = None
+    """That of a small float. Those that NumPy lacks have the element of a float32, but their own bits."""
 
     @property
     def is_text(self) -> bool:
@@ -26,16 +29,26 @@ class Kind:
 
     @property
     def width(self) -> int:
-        return 8 * np.dtype(self.element).itemsize * self.lanes
+        return (self.format.width if self.format else 8 * np.dtype(self.element).itemsize) * self.lanes
 
+    @rounding.quietly
     def to_bits(self, values: Array) -> Array:
         if self.is_text:
             return values
         lanes = np.ascontiguousarray(values, f"<{self.element}")
+        if self.format and self.format != HALF:
+            lanes = bf16.bfloat16_as_ushort(lanes) if self.format == BFLOAT16 else rounding.to_bits(self.format, lanes)
         return lanes.view(f"<u{self.width // 8}").ravel().astype(np.uint64)
 
     def from_bits(self, bits: Array) -> Array:
-        lanes = bits.astype(f"<u{self.width // 8}").view(f"<{self.element}").astype(self.element, copy=False)
+        lanes = bits.astype(f"<u{self.width // 8}")
+        if self.format and self.format != HALF:
+            lanes = lanes.view(f"<u{self.format.width // 8}")
+            lanes = (
+                bf16.ushort_as_bfloat16(lanes) if self.format == BFLOAT16 else rounding.from_bits(self.format, lanes)
+            )
+        else:
+            lanes = lanes.view(f"<{self.element}").astype(self.element, copy=False)
         return lanes if self.lanes == 1 else lanes.reshape(-1, self.lanes)
 
     def differences(self, expected: Array, actual: Array) -> Array:
@@ -53,6 +66,12 @@ class Kind:
             return Datum(bits[index].hex(), repr(bits[index].decode(errors="backslashreplace")))
         value = self.from_bits(bits[index : index + 1])[0].tolist()
         return Datum(f"0x{int(bits[index]):0{self.width // 4}x}", str(value))
+
+
+def small_float(format: Format, lanes: int = 1) -> Kind:
+    """The headers' type for one value of a format, or for a pair."""
+    name = f"verified::{format.name}{'2' * (lanes == 2)}"
+    return Kind(name, rounding.dtype_of(format).str[1:], lanes, nans_match=True, format=format)
 
 
 BOOL = Kind("bool", "?")

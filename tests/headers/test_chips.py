@@ -70,7 +70,16 @@ def test_a_row_for_a_built_in_chip_replaces_only_the_cells_it_fills(tmp_path):
         ("id,codename\n0x1,A\0B\n", "no NUL"),
         ("id,wavefront_size\n0x1,48\n", "32 or 64"),
         ("id,virtual_function\n0x1,maybe\n", "yes, no or unknown"),
-        ("id,predicate\n0x1,IsMI400\n", "one of IsVEGA20"),
+        ("id,predicate\n0x1,MI400\n", "a C++ name such as IsMI300X"),
+        ("id,predicate\n0x1,IsMI300x\n", "did you mean 'IsMI300X'?"),
+        ("id,predicate\n0x1,IsMI3XX\n", "joins other predicates"),
+        (
+            "id,gfx_target,wavefront_size\n0x1,gfx942,32\n",
+            "chips.csv:2: wavefront_size is 32, but the default of gfx942",
+        ),
+        ("id,gfx_target\n0x74a1,gfx1100\n", "chips.csv:2: wavefront_size is 64, but the default of gfx1100 is 32"),
+        ("id,gfx_target\n0x1,gfxabc\n", "a target such as"),
+        ("id,embers_name\n0x1,CHIP_74A1\n", "CHIP_74A1 names both 0x74a1 and 0x0001"),
         ("id,embers_name\n0x1,A = 1 };\n", "a C++ name"),
         ("id,embers_name\n0x1,MI300X\n", "MI300X names both 0x74a1 and 0x0001"),
     ],
@@ -103,7 +112,7 @@ def test_every_id_gives_what_the_table_says(tmp_path, host_compiler):
     with BUILT_IN_TABLE.open(encoding="utf-8") as table:
         rows = sorted(csv.DictReader(table), key=lambda row: row["id"])
     named = [row for row in rows if row["embers_name"]]
-    assert (len(rows), len(named)) == (139, 36)
+    assert (len(rows), len(named)) == (157, 54)
     mi300 = {"IsMI300A", "IsMI300X", "IsMI300XHF"}
     groups = {"IsMI300": mi300, "IsMI3XX": mi300 | {"IsMI308X", "IsMI325X"}}
     expected = [
@@ -131,3 +140,30 @@ def test_every_id_gives_what_the_table_says(tmp_path, host_compiler):
     lines = run_main(tmp_path, host_compiler, body, "-fsanitize=undefined,address").splitlines()
     unlisted = ["unknown", "unknown", "unknown", "0", "unknown"]
     assert [cells for line in lines if (cells := line.split("|"))[1:] != unlisted] == expected
+
+
+def test_look_ups_by_arch_name_with_a_users_target_and_predicate(tmp_path, host_compiler):
+    (tmp_path / "chips.csv").write_text("id,gfx_target,family,predicate\n0x7a00,gfx1250,Ours,IsMI400\n")
+    generate(tmp_path, ["chipid"], chips=tmp_path / "chips.csv")
+    expected = {
+        "gfx942:sramecc+:xnack-": "gfx942 CDNA3 64 fnuz 1",
+        "gfx940": "gfx940 CDNA3 64 fnuz 1",
+        "gfx950:xnack-": "gfx950 CDNA4 64 ocp 0",
+        "gfx90a:sramecc+": "gfx90a CDNA2 64 none 0",
+        "gfx90c": "gfx90c GCN5 64 none 0",
+        "gfx1100": "gfx1100 RDNA3 32 none 0",
+        "gfx1201": "gfx1201 RDNA4 32 ocp 0",
+        "gfx1250": "gfx1250 Ours 32 ocp 0",
+        **dict.fromkeys(("gfx94", "gfx9420", "", "sm_90"), "unknown unknown 0 unknown 0"),
+    }
+    names = ", ".join(f'"{name}"' for name in expected)
+    body = f"""
+    static_assert(IsMI400(ChipID::CHIP_7A00) && !IsMI400(ChipID::MI355X) && UsesFnuzFp8("gfx942"), "");
+    static_assert(ChipID::CHIP_75A3 == ChipID::MI355X && IsMI355(ChipID::MI355X) && !IsMI350(ChipID::MI355X), "");
+    const char* const formats[] = {{"unknown", "none", "fnuz", "ocp"}};
+    const char* const names[] = {{{names}}};
+    for (const char* name : names)
+      std::printf("%s %s %d %s %d\\n", GetGfxTarget(name), GetFamily(name), GetWavefrontSize(name),
+                  formats[int(GetFp8Format(name))], UsesFnuzFp8(name));"""
+    printed = run_main(tmp_path, host_compiler, body, "-fsanitize=undefined,address")
+    assert dict(zip(expected, printed.splitlines(), strict=True)) == expected

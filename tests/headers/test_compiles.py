@@ -1,20 +1,26 @@
 """Every header compiles without a warning: the matrix of compilers, standards and include orders, covered pairwise."""
 
+import ctypes
 import platform
+import sysconfig
 from itertools import combinations, product
+from pathlib import Path
 
 import pytest
 
 from hipcompat.headers import HEADERS
 from tests import toolchain
-from tests.headers.signatures import fp16_signatures
+from tests.headers.signatures import signatures
 
 STANDARDS = ("c++14", "c++17", "c++20")
 ARCHITECTURES = ("gfx90a", "gfx942", "gfx1100")
 ORDERS = ("alone", "before", "after")
 HIP_INCLUDES = "#include <hip/hip_runtime.h>\n#include <hip/hip_fp16.h>\n"
+HIP_BF16 = "#include <hip/hip_bf16.h>\n"
 CUDA_INCLUDES = "#include <cuda_runtime.h>\n#include <cuda_fp16.h>\n"
+CUDA_BF16 = "#include <cuda_bf16.h>\n"
 F16C = ("-mf16c",) if platform.machine() == "x86_64" else ()
+VALUES = Path(__file__).with_name("programs").joinpath("values.hip").read_text()
 NVCC_STRICT = ("-Werror", "all-warnings", "-Xcompiler=-Wall,-Wextra,-Werror")
 
 # An expression for each header that instantiates its templates. NS stands for the namespace.
@@ -25,9 +31,11 @@ USES = {
         "n + NS::half_as_short(__hneq(__half{}))"
         " + NS::half_as_short(NS::low2half(__low2half2(__hneq2(__half2{}), __half2{})))"
     ),
+    "bf16": "static_cast<int>(static_cast<float>(hsqrt(NS::bfloat16(n) / NS::limits<NS::bfloat16>::max())))",
+    "fp8": "NS::fp8_cast_sat<NS::fp8_e4m3>(NS::fp8_cast<double>(NS::fp8_e5m2_fnuz(n))).bits",
     "bitcast": "NS::double2hiint(NS::hiloint2double(n, NS::bit_cast<int>(1.0f)))",
     "endian": "(NS::swap_endian_store(&n, 1), NS::store_be(&n, 1.0f), NS::byteswap(NS::load_le<int>(&n)))",
-    "chipid": "NS::amdgpu::GetName(NS::amdgpu::ChipID(n))[0] + NS::amdgpu::IsMI3XX(NS::amdgpu::ChipID(n))",
+    "chipid": 'NS::amdgpu::GetName(NS::amdgpu::ChipID(n))[0] + NS::amdgpu::UsesFnuzFp8(&"gfx942"[n])',
 }
 
 
@@ -57,18 +65,20 @@ def source_for(header, order, platform_includes, on_device):
     return "\n".join(lines) + "\n"
 
 
-def every_fp16_function(qualifier):
-    """Calls each function with the platform's own types, and no cast either way."""
-    theirs = {"half": "__half", "half2": "__half2"}
-    lines = ['#include "hipcompat_fp16.h"']
-    for number, signature in enumerate(fp16_signatures()):
+def every_function(qualifier, bfloat16=None):
+    """Calls each function with the platform's own types, and no cast either way. `bfloat16` is its name for that."""
+    theirs = {"half": "__half", "half2": "__half2", "bfloat16": bfloat16, "bfloat162": f"{bfloat16}2"}
+    theirs |= {f"{ours}*": f"{name}*" for ours, name in theirs.items()}
+    lines = ['#include "hipcompat_bf16.h"']
+    for number, signature in enumerate(signatures("fp16", *["bf16"] * bool(bfloat16))):
         result, *types = (theirs.get(name, name) for name in (signature.result, *signature.parameters))
-        parameters = "".join(f", const {name}* in{index}" for index, name in enumerate(types))
+        parameters = "".join(f", {name} const* in{index}" for index, name in enumerate(types))
         call = f"hipcompat::{signature.name}({', '.join(f'*in{index}' for index in range(len(types)))})"
-        lines.append(
-            f"{qualifier} void call{number}({result}* out{parameters}) {{"
-            f" const {result} initialised = {call}; out[0] = initialised; out[1] = {call}; }}"
-        )
+        if qualifier or signature.name != "atomic_add":
+            lines.append(
+                f"{qualifier} void call{number}({result}* out{parameters}) {{"
+                f" const {result} initialised = {call}; out[0] = initialised; out[1] = {call}; }}"
+            )
     return "\n".join(lines) + "\n"
 
 
@@ -104,18 +114,60 @@ def test_as_cuda(generated, tmp_path, header, order, standard):
 
 
 @pytest.mark.parametrize(
-    "flags", [["-arch=sm_75"], ["-arch=sm_90", *(f"-Xcompiler={flag}" for flag in F16C)], ["-DHIPCOMPAT_FP16_PORTABLE"]]
+    "flags",
+    [
+        ["-arch=sm_75", "-std=c++14"],
+        ["-arch=sm_80", "--use_fast_math"],
+        ["-arch=sm_90", *(f"-Xcompiler={flag}" for flag in F16C)],
+        ["-DHIPCOMPAT_FP16_PORTABLE", "-std=c++20"],
+    ],
 )
-def test_every_fp16_function_takes_and_gives_cudas_types(generated, tmp_path, flags):
-    compile_as_cuda(CUDA_INCLUDES + every_fp16_function("__global__"), generated, tmp_path, *flags)
+def test_every_function_takes_and_gives_cudas_types(generated, tmp_path, flags):
+    source = CUDA_INCLUDES + CUDA_BF16 + every_function("__global__", "__nv_bfloat16") + VALUES
+    compile_as_cuda(source, generated, tmp_path, "-DBFLOAT16=__nv_bfloat16", *flags)
 
 
 @pytest.mark.parametrize(("version", "arch"), list(zip(toolchain.HIP_VERSIONS, ARCHITECTURES, strict=True)))
-def test_every_fp16_function_takes_and_gives_hips_types(generated, version, arch):
+def test_every_function_takes_and_gives_hips_types(generated, version, arch):
+    """Of these sets only 6.2 has a hip_bf16.h of its own."""
+    bfloat16 = "__hip_bfloat16" if version == "6.2" else None
+    source = HIP_INCLUDES + HIP_BF16 * bool(bfloat16) + every_function("__global__", bfloat16)
+    source += "#include <hip/hip_bfloat16.h>\n" * (version != "7.1") + VALUES
     command = [*toolchain.hip_assembly(version, arch), *toolchain.STRICT, f"-I{generated}", "-"]
-    toolchain.run(command, input=HIP_INCLUDES + every_fp16_function("__global__"))
+    toolchain.run([*command, *[f"-DBFLOAT16={bfloat16}"] * bool(bfloat16)], input=source)
 
 
-def test_every_fp16_function_takes_and_gives_hips_types_in_plain_cxx(generated, host_compiler):
+def test_every_function_takes_and_gives_hips_types_in_plain_cxx(generated, host_compiler):
     command = [*toolchain.host_cxx("6.2", host_compiler), *toolchain.STRICT, f"-I{generated}", *F16C]
-    toolchain.run([*command, "-fsyntax-only", "-"], input=HIP_INCLUDES + every_fp16_function(""))
+    toolchain.run([*command, "-fsyntax-only", "-"], input=HIP_INCLUDES + every_function(""))
+
+
+def run_time_source():
+    """Uses every header that a kernel can, in a source that includes nothing else."""
+    names = [name for name in HEADERS if name != "fp16_legacy"]
+    lines = [f'#include "hipcompat_{name}.h"' for name in names]
+    uses = " + ".join(USES[name].replace("NS", "hipcompat") for name in names)
+    add = "hipcompat::atomic_add(sum, hipcompat::fp8_cast<hipcompat::half>(1.0 / n))"
+    return "\n".join(
+        [*lines, f"__global__ void kernel(int n, int* out, hipcompat::half* sum) {{ *out = {uses}; {add}; }}"]
+    )
+
+
+def test_with_no_standard_header_as_under_hiprtc(generated):
+    device = ["-x", "hip", "--offload-arch=gfx942", "--cuda-device-only", "-nogpulib", "-nogpuinc", "-nostdinc"]
+    macros = ["-D__HIPCC_RTC__", "-D__global__=__attribute__((global))"]
+    command = [toolchain.program(toolchain.CLANG), *device, *macros, *toolchain.STRICT, f"-I{generated}"]
+    assert "v_add_f16" in toolchain.run([*command, "-O3", "-S", "-o", "-", "-"], input=run_time_source())
+
+
+@pytest.mark.parametrize("flags", [["-arch=sm_90"], ["-arch=sm_75", "-std=c++14", "-DHIPCOMPAT_FP16_PORTABLE"]])
+def test_under_nvrtc(generated, flags):
+    packages = Path(sysconfig.get_path("purelib"))
+    libraries = [path for name in ("nvrtc-builtins", "nvrtc") for path in packages.glob(f"nvidia/*/lib/lib{name}.so.*")]
+    *_, nvrtc = map(ctypes.CDLL, libraries or toolchain.absent("nvidia-cuda-nvrtc is not installed"))
+    program, log = ctypes.c_void_p(), ctypes.create_string_buffer(1 << 20)
+    options = [flag.encode() for flag in (f"-I{generated}", *flags)]
+    nvrtc.nvrtcCreateProgram(ctypes.byref(program), run_time_source().encode(), b"kernel.cu", 0, None, None)
+    status = nvrtc.nvrtcCompileProgram(program, len(options), (ctypes.c_char_p * len(options))(*options))
+    nvrtc.nvrtcGetProgramLog(program, log)
+    assert (status, log.value) == (0, b""), log.value.decode()

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from hipcompat.cli import main
-from hipcompat.headers import HEADERS
+from hipcompat.headers import HEADERS, banner
 from hipcompat.headers.banner import add_banner, read_banner
 from hipcompat.headers.render import render
 from hipcompat.prefix import Prefix
@@ -38,6 +38,25 @@ def test_writes_every_header_by_default(out):
 def test_the_legacy_header_brings_those_it_includes(out):
     generate("fp16_legacy")
     assert set(contents(out)) == {"hipcompat_fp16_legacy.h", "hipcompat_fp16.h", "hipcompat_bitcast.h"}
+
+
+def test_fp8_brings_the_wider_formats(out):
+    generate("fp8")
+    assert set(contents(out)) == {"hipcompat_fp8.h", "hipcompat_bf16.h", "hipcompat_fp16.h"}
+
+
+def test_after_an_upgrade_check_gives_one_step_and_no_diff(out, capsys, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr(banner, "VERSION", "0.0.1")
+        generate("support", "fp16_legacy", "endian", "chipid", "--prefix", "acme")
+    capsys.readouterr()
+
+    assert generate("--check", "--prefix", "acme") == 1
+    printed, advice = capsys.readouterr()
+    assert len(printed.splitlines()) == len(HEADERS)
+    assert "acme_fp16.h is out of date: hipcompat 0.0.1 wrote it" in printed and "acme_bf16.h is missing" in printed
+    assert advice == "Next: run `hipcompat generate --prefix acme -o include/compat`.\n"
+    assert (main(shlex.split(advice.split("`")[1])[1:]), generate("--check", "--prefix", "acme")) == (0, 0)
 
 
 def test_a_prefix_leaves_the_default_name_only_where_the_tool_is_meant(out):

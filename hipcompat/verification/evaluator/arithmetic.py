@@ -128,6 +128,9 @@ OPERATIONS: dict[str, Callable[..., Value]] = {
     ",": _total(lambda _first, last: last),
     "__builtin_expect": _total(lambda value, _expected: value),
     **{f"__builtin_fabs{suffix}": _total(abs) for suffix in ("", "f")},
+    **{f"__builtin_sqrt{suffix}": _total(np.sqrt) for suffix in ("", "f")},
+    "__builtin_constant_p": _total(lambda _value: np.int32(0)),  # The evaluator takes nothing for granted.
+    "__builtin_is_constant_evaluated": _total(lambda: np.False_),
     **{f"__builtin_bswap{width}": _total(lambda value: value.byteswap()) for width in (16, 32, 64)},
     **{f"__builtin_clz{suffix}": _leading_zeros for suffix in ("", "l", "ll")},
     **{f"__builtin_ctz{suffix}": _trailing_zeros for suffix in ("", "l", "ll")},

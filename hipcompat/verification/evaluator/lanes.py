@@ -19,7 +19,7 @@ _LETTERS = {"bool": "b", "signed": "i", "unsigned": "u", "float": "f", "pointer"
 _DTYPES = {
     (kind, size): np.dtype(f"{letter}{size}")
     for kind, letter in _LETTERS.items()
-    for size in {"bool": [1], "float": [4, 8]}.get(kind, UNSIGNED)
+    for size in {"bool": [1], "float": [2, 4, 8]}.get(kind, UNSIGNED)
 }
 
 

@@ -30,6 +30,7 @@ _BINARY = "? .* ->* * / % + - << >> <=> < > <= >= == != & ^ | && || = *= /= %= +
 _UNARY = "? x++ x-- ++x --x & * + - ~ ! __real__ __imag__ __extension__ co_await"
 _EXPRESSIONS = range(100, 200)
 _BIT_CAST = 280
+_FLOAT16 = 32
 _EVALUATED_INTEGER, _EVALUATED_FLOAT = 1, 2
 
 _KINDS = {member.value: member.name for member in CursorKind.get_all_kinds()} | {_BIT_CAST: "BIT_CAST_EXPR"}
@@ -43,6 +44,7 @@ _ARITHMETIC: dict[int, Literal["signed", "unsigned", "float", "object"]] = {
     }.items()
     for name in names.split()
 }
+_ARITHMETIC[_FLOAT16] = "float"
 _shared_type = cache(Type)  # So that the evaluator can mostly compare types by identity.
 REFERENCES = (TypeKind.LVALUEREFERENCE, TypeKind.RVALUEREFERENCE)
 VECTORS = (TypeKind.VECTOR, TypeKind.EXTVECTOR)

@@ -20,6 +20,7 @@ from hipcompat.verification.lowering.cursors import (
     unsupported,
 )
 from hipcompat.verification.lowering.nodes import (
+    ADDRESS,
     BOOL,
     INT,
     OPERATORS,
@@ -295,7 +296,9 @@ class Expressions:
             is_modelled = cursors.same_class(target, type_of(inner))
         else:
             is_arithmetic = {own.kind, value.type.kind}.isdisjoint({"object", "pointer", "void"})
-            is_modelled = is_arithmetic or own == value.type or (value.type, own) == (POINTER, BOOL)
+            is_modelled = (
+                is_arithmetic or own == value.type or (value.type, own) in ((POINTER, BOOL), (POINTER, ADDRESS))
+            )
         if not is_modelled:
             raise unsupported(inner, f"a conversion from {type_of(inner).spelling} to {cxx_type.spelling}")
         return converted(value, own)

@@ -63,8 +63,13 @@ class Program:
     def static(self, variable: Cursor) -> Static:
         key = cursors.identity(variable)
         if key not in self._statics:
-            written = _initialiser(variable) or _initialiser(variable.get_definition() or variable)
-            if written is None or not variable.type.get_canonical().is_const_qualified():
+            declarations = (variable, variable.get_definition() or variable, variable.canonical)
+            written = next(filter(None, map(_initialiser, declarations)), None)
+            # The evaluator refuses a write to any global, so one in a namespace keeps its first value too.
+            is_fixed = (
+                variable.type.get_canonical().is_const_qualified() or kind(variable.semantic_parent) == "NAMESPACE"
+            )
+            if written is None or not is_fixed:
                 raise unsupported(variable, f"the global {variable.spelling}, which is not a constant")
             value = Expressions(self.function, self.static).initial(variable.type, written)
             self._statics[key] = Static(POINTER, locate(variable), value)
@@ -149,6 +154,8 @@ class _Body:
                 opening = self._block([start]).statements
                 loop = Loop(value(condition), self._statement(body), self._statement(step), tests_first=True)
                 return Block((*opening, loop))
+            case "ASM_STMT", _ if [token.spelling for token in cursor.get_tokens()][2:5] == ['""', ":", '"+r"']:
+                return _NOTHING  # It only hides a value from the optimiser.
             case "BREAK_STMT", _:
                 return Jump("break")
             case "CONTINUE_STMT", _:

@@ -38,6 +38,8 @@ VOID = Type("void", 0, 1)
 BOOL = Type("bool", 1, 1)
 INT = Type("signed", 4, 4)
 POINTER = Type("pointer", 8, 8)
+ADDRESS = Type("unsigned", 8, 8)
+"""The integer that a pointer can be cast to."""
 
 
 @dataclass(frozen=True)
@@ -131,10 +133,9 @@ class BitCast(Expression):
 
 OPERATORS = (
     *("+", "-", "*", "/", "%", "<<", ">>", "&", "|", "^", "~", "!", "<", "<=", ">", ">=", "==", "!=", ","),
-    *(
-        f"__builtin_{name}"
-        for name in ("memcpy", "memmove", "expect", "fabs", "fabsf", "bswap16", "bswap32", "bswap64")
-    ),
+    *(f"__builtin_{name}" for name in ("memcpy", "memmove", "expect", "bswap16", "bswap32", "bswap64", "constant_p")),
+    *(f"__builtin_{name}{suffix}" for name in ("fabs", "sqrt") for suffix in ("", "f")),
+    "__builtin_is_constant_evaluated",
     *(f"__builtin_{count}{suffix}" for count in ("clz", "ctz", "popcount") for suffix in ("", "l", "ll")),
 )
 

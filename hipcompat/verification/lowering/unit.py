@@ -45,7 +45,7 @@ class Declaration:
     lines: range
     """Those of its definition. Empty if it has none."""
     is_public: bool
-    """False in a namespace that is named `support` or ends in `detail`."""
+    """False for a private member, and in a namespace that is named `support` or ends in `detail`."""
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,8 @@ def _functions(declarations: Iterable[Cursor], is_public: bool = True) -> Iterat
         if kind(each) in _FUNCTIONS and not (each.is_default_method() or each.is_deleted_method()):
             definition = each.get_definition()
             lines = range(definition.extent.start.line, definition.extent.end.line + 1) if definition else range(0)
-            yield Declaration(each.spelling, locate(definition or each), lines, is_public)
+            is_private = each.access_specifier == cindex.AccessSpecifier.PRIVATE
+            yield Declaration(each.spelling, locate(definition or each), lines, is_public and not is_private)
         elif kind(each) in (*RECORDS, "NAMESPACE", "UNEXPOSED_DECL", "LINKAGE_SPEC", "FRIEND_DECL"):
             hides = kind(each) == "NAMESPACE" and (each.spelling == "support" or each.spelling.endswith("detail"))
             yield from _functions(each.get_children(), is_public and not hides)

@@ -28,15 +28,6 @@ _SIGNATURES = {
     "double2loint": ((DOUBLE,), INT),
     "hiloint2double": ((INT, INT), DOUBLE),
 }
-CONSTEXPR_PRELUDE = """\
-#define VERIFY_CONSTEXPR(...)
-#if defined(__has_builtin) && !defined(__NVCC__)
-#if __has_builtin(__builtin_bit_cast)
-#undef VERIFY_CONSTEXPR
-#define VERIFY_CONSTEXPR(...) static_assert((static_cast<void>(__VA_ARGS__), true), "")
-#endif
-#endif
-"""
 
 
 def also_constexpr(check: Check) -> Check:
@@ -60,4 +51,4 @@ def suite() -> Suite:
     for source, target in (SHORT, USHORT), (FLOAT, UINT), (INT, FLOAT), (DOUBLE, LONGLONG), (LONGLONG, DOUBLE):
         case, reference = f"bit_cast<{target.cxx}>(a)", partial(bitcast.bit_cast, target.element)
         checks.append(Check("bit_cast", case, (source,), target, f"verified::{case}", reference, EVERYWHERE))
-    return Suite(CONSTEXPR_PRELUDE, tuple(map(also_constexpr, checks)))
+    return Suite("", tuple(map(also_constexpr, checks)))

@@ -8,7 +8,7 @@ import numpy as np
 from hipcompat.reference import Array, endian
 from hipcompat.verification.checks import Check, Suite
 from hipcompat.verification.kinds import DOUBLE, FLOAT, INT, LONGLONG, SHORT, UCHAR, UINT, USHORT, Kind
-from hipcompat.verification.suites.bitcast import CONSTEXPR_PRELUDE, EVERYWHERE, also_constexpr
+from hipcompat.verification.suites.bitcast import EVERYWHERE, also_constexpr
 
 _TYPES = (
     *(UCHAR, Kind("signed char", "i1"), SHORT, USHORT, INT, UINT, FLOAT, DOUBLE),
@@ -30,7 +30,7 @@ template <int Size> verify_word verify_gather(const unsigned char* bytes) {
 
 def suite() -> Suite:
     checks = [check for kind in _TYPES for check in _checks(kind)]
-    return Suite(CONSTEXPR_PRELUDE + _PRELUDE, (*checks, _swap_endian_store(USHORT, "int")))
+    return Suite(_PRELUDE, (*checks, _swap_endian_store(USHORT, "int")))
 
 
 def _swap_endian_store(kind: Kind, given_as: str) -> Check:

@@ -1,0 +1,30 @@
+"""Conversions to the fp8 formats and from them. A target is a format, np.float32 or np.float64.
+
+>>> from hipcompat.reference import fp8
+>>> fp8.to_bits(fp8.E4M3, fp8.fp8_cast_sat(fp8.E4M3, np.float32([1, 500]))).tolist()
+[56, 126]
+"""
+
+import numpy as np
+
+from hipcompat.headers.formats import Format
+from hipcompat.reference import Array
+from hipcompat.reference.rounding import quietly, round_to
+
+__all__ = [
+    *("BFLOAT16", "E4M3", "E4M3_FNUZ", "E5M2", "E5M2_FNUZ", "HALF"),
+    *("fp8_cast", "fp8_cast_sat", "from_bits", "to_bits"),
+]
+Target = Format | type[np.floating]
+
+
+@quietly
+def fp8_cast(to: Target, value: Array) -> Array:
+    return round_to(to, value) if isinstance(to, Format) else value.astype(to)
+
+
+@quietly
+def fp8_cast_sat(to: Target, value: Array) -> Array:
+    if isinstance(to, Format):
+        return round_to(to, value, saturate=True)
+    return np.asarray(np.clip(value.astype(to), np.finfo(to).min, np.finfo(to).max))

@@ -1,0 +1,121 @@
+"""What the checks of fp16, bf16 and fp8 share: where they run, and the functions that both 16-bit formats have."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from types import ModuleType
+
+import numpy as np
+
+from hipcompat.headers.formats import Format
+from hipcompat.prefix import Prefix
+from hipcompat.reference import Array
+from hipcompat.verification import inputs, kinds
+from hipcompat.verification.checks import BIG_ENDIAN, COMPILED, LITTLE_ENDIAN, Check, Configuration, call
+from hipcompat.verification.kinds import BOOL, INT, SHORT, USHORT, Kind, small_float
+
+Configurations = tuple[Configuration, ...]
+Signatures = tuple[tuple[tuple[Kind, ...], Kind, str], ...]
+"""Parameters, result, and the names that have them."""
+
+FLOAT = replace(kinds.FLOAT, nans_match=True)
+DOUBLE = replace(kinds.DOUBLE, nans_match=True)
+FLOAT2 = Kind(
+    "verified::float2",
+    "f4",
+    2,
+    nans_match=True,
+    decode="{type}{{from_bits<float>({bits}), from_bits<float>({bits} >> 32)}}",
+    encode="to_bits(result.x) | to_bits(result.y) << 32",
+)
+ORDERED = "eq ne lt le gt ge"
+MODES = "rn rz rd ru"
+
+
+def configurations(prefix: Prefix) -> Configurations:
+    portable = f"-D{prefix.macro}_FP16_PORTABLE"
+    return (
+        # The optimised build may trust the compiler's arithmetic. The other may not, and forces the portable path.
+        replace(LITTLE_ENDIAN, flags=(*LITTLE_ENDIAN.flags, "-O2")),
+        replace(BIG_ENDIAN, flags=(*BIG_ENDIAN.flags, portable)),
+        COMPILED,
+        replace(COMPILED, name="compiled, portable", flags=(portable,)),
+    )
+
+
+def each(pattern: str, words: str) -> str:
+    return " ".join(map(pattern.format, words.split()))
+
+
+def signatures(format: Format) -> Signatures:
+    one, pair, name = small_float(format), small_float(format, 2), format.name
+    tests = f"{ORDERED} {each('{}u', ORDERED)}"
+    return (
+        ((one, one), one, "hadd hsub hmul hadd_sat hsub_sat hmul_sat hdiv hmin hmax"),
+        ((pair, pair), pair, "hadd2 hsub2 hmul2 hadd2_sat hsub2_sat hmul2_sat hdiv2 h2div hmin2 hmax2"),
+        ((one,) * 3, one, "hfma hfma_sat"),
+        ((pair,) * 3, pair, "hfma2 hfma2_sat"),
+        ((one,), one, "hneg habs hsqrt hrcp hfloor hceil htrunc hrint"),
+        ((pair,), pair, f"hneg2 habs2 hisnan2 low2{name}2 high2{name}2 lowhigh2highlow"),
+        ((one, one), BOOL, each("h{}", tests)),
+        ((pair, pair), pair, each("h{}2", tests)),
+        ((pair, pair), BOOL, each("hb{}2", tests)),
+        ((one,), BOOL, "hisnan"),
+        ((one,), INT, "hisinf"),
+        ((FLOAT,), one, f"float2{name} {each(f'float2{name}_{{}}', MODES)}"),
+        ((DOUBLE,), one, f"double2{name}"),
+        ((FLOAT,), pair, f"float2{name}2_rn"),
+        ((FLOAT, FLOAT), pair, f"floats2{name}2_rn"),
+        ((FLOAT2,), pair, f"float22{name}2_rn"),
+        ((one,), FLOAT, f"{name}2float"),
+        ((pair,), FLOAT, "low2float high2float"),
+        ((pair,), FLOAT2, f"{name}22float2"),
+        ((pair,), one, f"low2{name} high2{name}"),
+        ((one,), pair, f"{name}2{name}2"),
+        ((one, one), pair, f"halves2{name}2"),
+        ((pair, pair), pair, f"lows2{name}2 highs2{name}2"),
+        ((one,), USHORT, f"{name}_as_ushort"),
+        ((one,), SHORT, f"{name}_as_short"),
+        ((USHORT,), replace(one, nans_match=False), f"ushort_as_{name}"),
+        ((SHORT,), replace(one, nans_match=False), f"short_as_{name}"),
+    )
+
+
+def function_checks(table: Signatures, references: ModuleType, where: Configurations) -> Iterator[Check]:
+    for parameters, result, names in table:
+        for name in names.split():
+            reference, case, first = getattr(references, name), call(name, len(parameters)), parameters[0]
+            check = Check(name, case, parameters, result, f"verified::{case}", reference, where)
+            if first == INT:
+                check = replace(check, inputs=inputs.integers)
+            elif first.format and first.lanes == 2 and result == BOOL:
+                check = replace(check, inputs=partial(inputs.beside_true_lanes, first.format, reference))
+            yield check
+
+
+def composed_checks(format: Format, references: ModuleType, where: Configurations) -> Iterator[Check]:
+    """Calls that a compiler could fuse, or cancel under -ffast-math. The evaluator does neither."""
+    one, compiled = small_float(format), tuple(each for each in where if each.is_compiled)
+    add, sub, mul, div = references.hadd, references.hsub, references.hmul, references.hdiv
+    for name, case, count, reference in (
+        ("hmul", "hadd(hmul(a, b), c)", 3, partial(_nested, add, mul)),
+        ("hsub", "hsub(hadd(a, b), b)", 2, partial(_nested, sub, add)),
+        ("hsub", "hsub(a, a)", 1, partial(_with_itself, sub)),
+        ("hdiv", "hdiv(a, a)", 1, partial(_with_itself, div)),
+        ("hadd", "hadd(a, 0)", 1, partial(_with_zero, add)),
+        ("hmul", "hmul(a, 0)", 1, partial(_with_zero, mul)),
+    ):
+        expression = case.replace("0", f"verified::ushort_as_{format.name}(0)")
+        yield Check(name, case, (one,) * count, one, expression, reference, compiled)
+
+
+def _nested(outer: Callable[..., Array], inner: Callable[..., Array], *operands: Array) -> Array:
+    return outer(inner(*operands[:2]), operands[-1])
+
+
+def _with_itself(function: Callable[..., Array], a: Array) -> Array:
+    return function(a, a)
+
+
+def _with_zero(function: Callable[..., Array], a: Array) -> Array:
+    return function(a, np.zeros_like(a))
