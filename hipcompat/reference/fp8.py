@@ -1,7 +1,8 @@
 """Conversions to the fp8 formats and from them. A target is a format, np.float32 or np.float64.
 
->>> from hipcompat.reference import fp8
->>> fp8.to_bits(fp8.E4M3, fp8.fp8_cast_sat(fp8.E4M3, np.float32([1, 500]))).tolist()
+>>> from hipcompat.headers.formats import E4M3
+>>> from hipcompat.reference.rounding import to_bits
+>>> to_bits(E4M3, fp8_cast_sat(E4M3, np.float32([1, 500]))).tolist()
 [56, 126]
 """
 
@@ -11,10 +12,6 @@ from hipcompat.headers.formats import Format
 from hipcompat.reference import Array
 from hipcompat.reference.rounding import quietly, round_to
 
-__all__ = [
-    *("BFLOAT16", "E4M3", "E4M3_FNUZ", "E5M2", "E5M2_FNUZ", "HALF"),
-    *("fp8_cast", "fp8_cast_sat", "from_bits", "to_bits"),
-]
 Target = Format | type[np.floating]
 
 

@@ -113,10 +113,11 @@ def driver(prelude: str, checks: Sequence[tuple[int, Check]]) -> str:
 
 def _definition(number: int, check: Check) -> str:
     named = list(zip(ARGUMENTS, check.parameters, strict=False))
+    parameters = ", ".join(f"verify_word {name}_bits" for name, _ in named)
     returned = check.result.cxx if check.result.is_text else "verify_word"
     return " ".join(
         [
-            f"VERIFY_QUALIFIER static {returned} {entry(number)}({', '.join(f'verify_word {name}_bits' for name, _ in named)}) {{",
+            f"VERIFY_QUALIFIER static {returned} {entry(number)}({parameters}) {{",
             *(f"const auto {name} = {kind.decode.format(type=kind.cxx, bits=f'{name}_bits')};" for name, kind in named),
             check.setup,
             f"auto result = {check.expression};",

@@ -112,7 +112,7 @@ UNDEFINED = [
 UNSUPPORTED = [
     "goto end; end: return 0;",
     'if (false) asm("nop"); return 0;',
-    "return false ? __builtin_sqrtf(a) : 0;",
+    "return false ? __builtin_cbrtf(a) : 0;",
     "return [](int x) { return x; }(a);",
     "return recurse(a);",
     "return elsewhere(a);",

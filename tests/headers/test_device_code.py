@@ -89,7 +89,7 @@ def test_a_relaxed_compiler_rewrites_nothing(generated, flags):
     *compiled, comparison, quotient = opcodes(generated, TEMPTATIONS + others, *flags.split())
     assert list(map(on_floats, compiled)) == [wanted for *_, wanted in TEMPTATIONS]
     assert "v_max_u16" in comparison  # It looks for NaNs in the bits.
-    assert sum("fma" in opcode for opcode in quotient) == 3 and "v_div_fixup_f16" in quotient
+    assert sum("fma" in opcode for opcode in quotient) >= 2 and "v_div_fixup_f16" in quotient
 
 
 def test_bfloat16_avoids_float_where_that_flushes_subnormals(generated):

@@ -40,8 +40,6 @@ int main() {
   }
 }
 """
-# CUDA's own are estimates, which round some results wrongly. The reference judges these.
-NOT_EXACT_IN_CUDA = set()
 
 
 @pytest.fixture(autouse=True)
@@ -97,7 +95,7 @@ def test_both_paths_agree_with_cudas_intrinsics(tmp_path, flags):
     differing = [sweep for sweep in sweeps if sweep[2:] != (2**32, 0, 0)]
     print(f"{len(sweeps)} sweeps, of which these differ:", *differing, sep="\n")
 
-    assert {sweep[:2] for sweep in differing} - NOT_EXACT_IN_CUDA == {("fp16", "control")}
+    assert {sweep[:2] for sweep in differing} == {("fp16", "control")}
     assert all(native == portable for *_, native, portable in differing)
     for header in "fp16", "bf16":
         assert {(header, each.name) for each in signatures(header)} - {sweep[:2] for sweep in sweeps} == {

@@ -17,9 +17,14 @@ def output_of(program, compiler, generated, folder, *flags):
     return toolchain.run([folder / "program"])
 
 
-@pytest.mark.parametrize("program", ["fp16.cpp", "legacy.cpp", "bytes.cpp"])
+@pytest.mark.parametrize("program", ["fp16.cpp", "legacy.cpp", "bytes.cpp", "values.cpp"])
 def test_program_passes_under_the_sanitizers(generated, tmp_path, host_compiler, program):
     assert output_of(program, host_compiler, generated, tmp_path, *SANITIZERS) == "ok\n"
+
+
+@pytest.mark.parametrize("flags", ["-O3 -march=native", "-Ofast", "-O2 -ffinite-math-only -march=native"])
+def test_values_pass_when_optimised(generated, tmp_path, host_compiler, flags):
+    assert output_of("values.cpp", host_compiler, generated, tmp_path, *flags.split()) == "ok\n"
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="F16C is an x86 extension")

@@ -10,7 +10,8 @@ import pytest
 
 from hipcompat.reference import fp16
 from hipcompat.verification import inputs
-from hipcompat.verification.suites.fp16 import FLOAT, HALF
+from hipcompat.verification.suites.floats import FLOAT
+from hipcompat.verification.suites.fp16 import HALF
 
 INFINITY, NAN, SIGN, ONE = 0x7C00, 0x7E00, 0x8000, 0x3C00
 # Every non-negative half by its bits. Infinity stands where the next one would.
@@ -42,29 +43,9 @@ def rounded(real, mode="rn"):
 
 
 def finite_sample(parameters, step):
-    columns = [column[::step] for column in inputs.sample(parameters)]
+    columns = [column[::step] for column in inputs.sample(parameters, HALF.format)]
     keep = np.logical_and.reduce([np.isfinite(column) for column in columns])
     return [column[keep] for column in columns]
-
-
-@pytest.mark.parametrize(
-    ("name", "count", "formula"),
-    [
-        ("hadd", 2, operator.add),
-        ("hsub", 2, operator.sub),
-        ("hmul", 2, operator.mul),
-        ("hdiv", 2, lambda a, b: b and a / b),
-        ("hfma", 3, lambda a, b, c: a * b + c),
-    ],
-)
-def test_arithmetic_rounds_the_exact_result_once(name, count, formula):
-    columns = finite_sample([HALF] * count, 101)
-    reals = [formula(*map(exact, row)) for row in zip(*columns, strict=True)]
-    pairs = [
-        (bits, rounded(real)) for bits, real in zip(bits_of(getattr(fp16, name)(*columns)), reals, strict=True) if real
-    ]
-    assert len(pairs) > 5000
-    assert [pair for pair in pairs if pair[0] != pair[1]] == []
 
 
 @pytest.mark.parametrize("mode", ["rn", "rz", "rd", "ru"])

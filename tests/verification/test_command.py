@@ -43,8 +43,8 @@ def test_the_text_report(edit, capsys, monkeypatch):
     monkeypatch.chdir(path.parent)
     assert main(["verify", ".", "--only", "hneg, hipcompat::habs"]) == 1
     out, err = capsys.readouterr()
-    assert re.search(r"^hneg +little-endian, big-endian +65,536 +yes +FAIL", out, re.M)
-    assert re.search(r"^habs +little-endian, big-endian +65,536 +yes +ok", out, re.M)
+    assert re.search(r"^hneg +little-endian, big-endian +131,072 +yes +FAIL", out, re.M)
+    assert re.search(r"^habs +little-endian, big-endian +131,072 +yes +ok", out, re.M)
     assert re.search(
         r"^hipcompat_fp16\.h:\d+: mismatch: hneg\(a\) \[little-endian, big-endian\]: wrong for 1 of", out, re.M
     )
@@ -123,7 +123,7 @@ def test_exhaustive_batches_add_up_to_every_input(generated, monkeypatch):
             seen.append((done, total))
             yield batch
 
-    report = verify(str(generated), only=["hisinf"], exhaustive=True, progress=progress)
+    report = verify(str(generated), only=["half2int_rn"], exhaustive=True, progress=progress)
     assert [(result.inputs, result.exhaustive, result.failure) for result in report.results] == [
         (65536, True, None)
     ] * 2

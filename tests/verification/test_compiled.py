@@ -2,7 +2,6 @@
 
 import shlex
 
-import numpy as np
 import pytest
 
 from hipcompat.verification.checks import COMPILED
@@ -43,7 +42,8 @@ def test_the_evaluator_agrees_bit_for_bit_on_every_function(interpreted, host_co
         runners = build_program(build, compiler, tmp_path / "program")
         for number, check in build.checks:
             arguments, ours = results[number]
-            agreed[check.function, check.case] = np.array_equal(ours, runners[number].run(arguments).values)
+            theirs = runners[number].run(arguments).values
+            agreed[check.function, check.case] = not len(check.result.differences(ours, theirs))
     assert len({function for function, _ in agreed}) > 200
     assert [name for name, same in agreed.items() if not same] == []
 
