@@ -22,7 +22,7 @@ def test_program_passes_under_the_sanitizers(generated, tmp_path, host_compiler,
     assert output_of(program, host_compiler, generated, tmp_path, *SANITIZERS) == "ok\n"
 
 
-@pytest.mark.parametrize("flags", ["-O3 -march=native", "-Ofast", "-O2 -ffinite-math-only -march=native"])
+@pytest.mark.parametrize("flags", ["-O3 -march=native", "-O3 -ffast-math", "-O2 -ffinite-math-only -march=native"])
 def test_values_pass_when_optimised(generated, tmp_path, host_compiler, flags):
     assert output_of("values.cpp", host_compiler, generated, tmp_path, *flags.split()) == "ok\n"
 
