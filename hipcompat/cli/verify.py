@@ -3,6 +3,7 @@
 import argparse
 import json
 import sys
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from itertools import groupby
@@ -13,10 +14,11 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from hipcompat.cli.terminal import progress_bar
+from hipcompat.errors import HipcompatError
 from hipcompat.printable import printable
 from hipcompat.verification.checks import ARGUMENTS
-from hipcompat.verification.report import Failure, Result, Verification
-from hipcompat.verification.verify import verify
+from hipcompat.verification.report import Failure, Method, Result, Verification, weakest
+from hipcompat.verification.verify import TIME_LIMIT, verify
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,6 +32,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="check these alone",
     )
     parser.add_argument("--exhaustive", action="store_true", help="try every input of those functions, up to 2^32")
+    parser.add_argument("--prove", action="store_true", help="have an SMT solver settle what would only be sampled")
+    parser.add_argument(
+        "--time-limit", type=float, metavar="SECONDS", help=f"for all of --prove's proofs (default: {TIME_LIMIT})"
+    )
     parser.add_argument(
         "--compiler", metavar="COMMAND", help='also build and run them, as with "g++ -O2 -march=native"'
     )
@@ -41,24 +47,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.time_limit is not None and not arguments.prove:
+        raise HipcompatError("--time-limit is for the proofs: add --prove")
     report = verify(
         arguments.folder,
         only=[name.strip() for name in arguments.only],
         exhaustive=arguments.exhaustive,
+        prove=arguments.prove,
+        time_limit=TIME_LIMIT if arguments.time_limit is None else arguments.time_limit,
         compiler=arguments.compiler,
         chips=arguments.chips,
         jobs=arguments.jobs,
         progress=progress_bar,
     )
     if arguments.format == "json":
-        print(json.dumps({"passed": report.passed, **asdict(report)}, indent=2))
+        print(json.dumps({"passed": report.passed, "functions": Counter(report.methods.values()), **asdict(report)}, indent=2))
     else:
-        _print_text(report)
+        _print_text(report, arguments.prove)
     print(_summary(report), file=sys.stderr)
     return int(not report.passed)
 
 
-def _print_text(report: Verification) -> None:
+def _print_text(report: Verification, was_proving: bool) -> None:
     console = Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 160)
     for path in dict.fromkeys(result.path for result in report.results):
         console.print(Text(printable(path), "bold"), soft_wrap=True)
@@ -67,6 +77,9 @@ def _print_text(report: Verification) -> None:
             if gap.path == path:
                 extent = f" ({len(gap.lines)} of its lines, from line {gap.lines[0]})" if gap.lines else ""
                 console.print(printable(f"not run: {gap.reason}{extent}"), soft_wrap=True)
+        sampled = [function for (at, function), method in report.methods.items() if (at, method) == (path, "sampled")]
+        if was_proving and sampled:
+            console.print(printable(f"not proved on every path: {', '.join(sampled)}"), soft_wrap=True)
         console.print()
     for (case, failure), results in groupby(report.failures, lambda result: (result.case, result.failure)):
         if failure:
@@ -80,15 +93,17 @@ def _table(results: Sequence[Result]) -> Table:
     cases: dict[tuple[str, str], list[Result]] = {}
     for result in results:
         cases.setdefault((result.function, result.configuration), []).append(result)
-    rows: dict[tuple[str, int, bool, bool], list[str]] = {}
+    rows: dict[tuple[str, Method, bool], dict[str, int]] = {}
     for (function, configuration), group in cases.items():
-        tried, is_all = sum(each.inputs for each in group), all(each.exhaustive for each in group)
-        rows.setdefault((function, tried, is_all, any(each.failure for each in group)), []).append(configuration)
+        row = rows.setdefault((function, weakest(group), any(each.failure for each in group)), {})
+        row[configuration] = sum(each.inputs for each in group)
+    totals = Counter(function for function, _ in cases)
     function_column, inputs_column = Column("function", no_wrap=True), Column("inputs", justify="right", no_wrap=True)
-    table = Table(function_column, "configuration", inputs_column, "all", "result", box=None, pad_edge=False)
-    for (function, tried, is_all, failed), configurations in rows.items():
+    table = Table(function_column, "configuration", inputs_column, "how", "result", box=None, pad_edge=False)
+    for (function, method, failed), tried in rows.items():
+        where = f"all {len(tried)}" if len(tried) == totals[function] > 3 else ", ".join(tried)
         verdict = Text("FAIL", "bold red") if failed else Text("ok", "green")
-        table.add_row(function, ", ".join(configurations), f"{tried:,}", "yes" if is_all else "no", verdict)
+        table.add_row(function, where, f"{max(tried.values()):,}", method, verdict)
     return table
 
 
@@ -103,8 +118,8 @@ def _explain(failure: Failure, subject: str) -> Iterator[str]:
 
 
 def _summary(report: Verification) -> str:
-    functions = {(result.path, result.function) for result in report.results}
+    methods = Counter(report.methods.values())
     if failed := {(result.path, result.function) for result in report.failures}:
-        return f"FAILED: {len(failed)} of {len(functions)} functions"
-    tried = sum(result.inputs for result in report.results)
-    return f"verified {len(functions)} function{'s' * (len(functions) != 1)} on {tried:,} inputs"
+        return f"FAILED: {len(failed)} of {methods.total()} functions"
+    shares = f"{methods['proved']} proved, {methods['enumerated']} enumerated, {methods['sampled']} only sampled"
+    return f"no failure in {methods.total()} function{'s' * (methods.total() != 1)}: {shares}"

@@ -1,9 +1,11 @@
 """A check pairs one use of a header with its reference. A driver is the C++ that makes a header's checks callable."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from hipcompat.reference import Array
+from hipcompat.verification.evaluator.memory import ByteOrder
+from hipcompat.verification.hardware import Processor
 from hipcompat.verification.inputs import sample
 from hipcompat.verification.kinds import Kind
 
@@ -18,12 +20,13 @@ class Configuration:
     """The name and text of each platform header that it supplies itself, in place of the model's."""
     is_compiled: bool = False
     """Whether the user's compiler builds it, instead of the evaluator interpreting it."""
-    is_big_endian: bool = False
+    byte_order: ByteOrder = "little"
+    processor: Processor = field(default_factory=Processor)
 
 
 X86 = "--target=x86_64-linux-gnu"
 LITTLE_ENDIAN = Configuration("little-endian", (X86,))
-BIG_ENDIAN = Configuration("big-endian", ("--target=aarch64_be-linux-gnu",), is_big_endian=True)
+BIG_ENDIAN = Configuration("big-endian", ("--target=aarch64_be-linux-gnu",), byte_order="big")
 CUDA_FLAGS = (X86, "-D__CUDACC__", "-D__host__=", "-D__device__=")
 OLD_COMPILER = Configuration("no __has_builtin", (X86, "-U__has_builtin"))
 COMPILED = Configuration("compiled", is_compiled=True)
@@ -46,8 +49,12 @@ class Check:
     """In place of the usual ones for these parameters."""
 
     @property
+    def widths(self) -> list[int]:
+        return [kind.width for kind in self.parameters]
+
+    @property
     def width(self) -> int:
-        return sum(kind.width for kind in self.parameters)
+        return sum(self.widths)
 
     def sample(self) -> list[Array]:
         return self.inputs() if self.inputs else sample(self.parameters, self.result.format)

@@ -1,101 +1,102 @@
-"""Runs one check on one batch of inputs, in each of its configurations, against the reference."""
+"""Runs several programs that should mean the same on one batch of inputs, against the reference."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
 from hipcompat.reference import Array
 from hipcompat.verification import inputs
 from hipcompat.verification.checks import Check
-from hipcompat.verification.evaluator.machine import Run, UndefinedBehaviour
-from hipcompat.verification.lowering.nodes import Location, Unsupported
-from hipcompat.verification.lowering.unit import DRIVER
-from hipcompat.verification.prepare import Runner, unsupported
-from hipcompat.verification.report import Datum, Failure
-from hipcompat.verification.runners import CHUNK, Crash, Interpreted
+from hipcompat.verification.evaluator.machine import UndefinedBehaviour
+from hipcompat.verification.evaluator.program import Program
+from hipcompat.verification.lowering.nodes import Unsupported
+from hipcompat.verification.runners import CHUNK, Compiled, Crash, Interpreted, Traced
+from hipcompat.verification.steering import steer
+
+Runner = Program | Interpreted | Compiled
+_ENUMERATED_BITS = 16
+_THINNED = 7
+"""After the first path of a function, the others get one in so many of its inputs. It is prime, to cross the grids."""
 
 
 @dataclass(frozen=True)
 class Job:
     check: Check
-    place: Location
     runners: tuple[Runner, ...]
-    part: range | None = None
-    """Of the whole input space. None for the check's usual inputs."""
+    part: range | tuple[int, ...] | None = None
+    """Part of the whole input space, or the arguments of one call. None for the check's usual inputs."""
+
+
+@dataclass(frozen=True)
+class Wrong:
+    """The first input that went wrong."""
+
+    arguments: tuple[int, ...]
+    expected: Array
+    actual: Array | None
+    """One element each, or None after undefined behaviour."""
+    count: int = 1
 
 
 @dataclass(frozen=True)
 class Outcome:
     inputs: int
-    failure: Failure | None
+    trouble: Wrong | Unsupported | Crash | None = None
 
 
 def compare(job: Job) -> list[Outcome]:
     """An outcome for each runner."""
     check = job.check
-    values = inputs.every(check.parameters, job.part.start, job.part.stop) if job.part else check.sample()
-    arguments = [kind.to_bits(column) for kind, column in zip(check.parameters, values, strict=True)]
-    expected = _expected(check, values)
+    if isinstance(job.part, tuple):
+        arguments = [np.uint64([word]) for word in job.part]
+    else:
+        values = inputs.every(check.parameters, job.part.start, job.part.stop) if job.part else check.sample()
+        arguments = [kind.to_bits(column) for kind, column in zip(check.parameters, values, strict=True)]
+    expected = _expected(check, arguments)
+    is_sample = job.part is None and check.width > _ENUMERATED_BITS
+    thinned = [np.ascontiguousarray(column[::_THINNED]) for column in (*arguments, expected)]
     outcomes = []
-    # The same tree gives the same results on any target, unless it looked at the order of some value's bytes.
-    proven: list[Interpreted] = []
-    for runner in job.runners:
-        if isinstance(runner, Failure):
-            outcomes.append(Outcome(0, runner))
-        elif isinstance(runner, Interpreted) and runner in proven:
-            outcomes.append(Outcome(len(expected), None))
+    for number, runner in enumerate(job.runners):
+        is_repeat = runner.where.byte_order == "big" if isinstance(runner, Interpreted) else number > 0
+        is_thinned = is_sample and is_repeat and len(expected) > 1 << _ENUMERATED_BITS and not isinstance(runner, Compiled)
+        *given, wanted = thinned if is_thinned else (*arguments, expected)
+        if isinstance(runner, Program) and is_sample:
+            outcomes.append(_sample_then_steer(check, runner, given, wanted))
         else:
-            try:
-                done = runner.run(arguments)
-            except (UndefinedBehaviour, Unsupported, Crash) as fault:
-                outcomes.append(Outcome(0, _fault(job, fault, arguments)))
-                continue
-            failure = _mismatch(job, runner, arguments, expected, done)
-            outcomes.append(Outcome(len(expected), failure))
-            if isinstance(runner, Interpreted) and not failure:
-                proven.append(runner)
-                if not done.used_byte_order:
-                    proven.append(replace(runner, byte_order="big" if runner.byte_order == "little" else "little"))
+            outcomes.append(_judge(check, Traced(runner) if isinstance(runner, Program) else runner, given, wanted))
     return outcomes
 
 
-def _expected(check: Check, values: Sequence[Array]) -> Array:
-    starts = range(0, len(values[0]) if values else 1, CHUNK)
-    chunks = [check.reference(*(column[start : start + CHUNK] for column in values)) for start in starts]
-    return np.concatenate([check.result.to_bits(np.atleast_1d(chunk)) for chunk in chunks])
+def _sample_then_steer(check: Check, program: Program, arguments: Sequence[Array], expected: Array) -> Outcome:
+    traced = Traced(program, watches=True)
+    sampled = _judge(check, traced, arguments, expected)
+    if sampled.trouble:
+        return sampled
+    further = steer(program, check.widths, traced.unchanged or {})
+    if not len(further[0]):
+        return sampled
+    steered = _judge(check, Traced(program), further, _expected(check, further))
+    return replace(steered, inputs=sampled.inputs + steered.inputs)
 
 
-def _inputs_at(check: Check, arguments: Sequence[Array], lane: int) -> tuple[Datum, ...]:
-    return tuple(kind.describe(bits, lane) for kind, bits in zip(check.parameters, arguments, strict=True))
+def _expected(check: Check, arguments: Sequence[Array]) -> Array:
+    chunks = []
+    for start in range(0, len(arguments[0]) if arguments else 1, CHUNK):
+        values = (kind.from_bits(bits[start : start + CHUNK]) for kind, bits in zip(check.parameters, arguments, strict=True))
+        chunks.append(check.result.to_bits(np.atleast_1d(check.reference(*values))))
+    return np.concatenate(chunks)
 
 
-def _fault(job: Job, fault: UndefinedBehaviour | Unsupported | Crash, arguments: Sequence[Array]) -> Failure:
-    if isinstance(fault, Unsupported):
-        return unsupported(fault, job.place)
-    if isinstance(fault, Crash):
-        return Failure("crash", str(fault), job.place.path, job.place.line)
-    at = job.place if fault.location.path == DRIVER else fault.location
-    return Failure("undefined behaviour", fault.what, at.path, at.line, _inputs_at(job.check, arguments, fault.lane))
-
-
-def _mismatch(job: Job, runner: Runner, arguments: Sequence[Array], expected: Array, done: Run) -> Failure | None:
-    result = job.check.result
-    wrong = result.differences(expected, done.values)
+def _judge(check: Check, runner: Traced | Interpreted | Compiled, arguments: Sequence[Array], expected: Array) -> Outcome:
+    try:
+        actual = runner.run(arguments)
+    except UndefinedBehaviour as fault:
+        return Outcome(0, Wrong(tuple(int(column[fault.lane]) for column in arguments), expected[[fault.lane]], None))
+    except (Unsupported, Crash) as trouble:
+        return Outcome(0, trouble)
+    wrong = check.result.differences(expected, actual)
     if not len(wrong):
-        return None
-    lane = int(wrong[0])
-    returns = runner.trace(arguments, lane).returns if isinstance(runner, Interpreted) else ()
-    in_headers = [each for each in returns if each.path != DRIVER]
-    at = next((each for each in reversed(in_headers) if Path(each.path) == Path(job.place.path)), job.place)
-    return Failure(
-        "mismatch",
-        f"wrong for {len(wrong):,} of {len(expected):,} inputs",
-        at.path,
-        at.line,
-        _inputs_at(job.check, arguments, lane),
-        result.describe(expected, lane),
-        result.describe(done.values, lane),
-        tuple(dict.fromkeys(map(str, in_headers))),
-    )
+        return Outcome(len(expected))
+    first = tuple(int(column[wrong[0]]) for column in arguments)
+    return Outcome(len(expected), Wrong(first, expected[wrong[:1]], actual[wrong[:1]], len(wrong)))

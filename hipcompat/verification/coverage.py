@@ -1,9 +1,10 @@
 """What the checks leave out of a header: functions that none calls, and lines that no configuration selects."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 
 from hipcompat.verification.discover import Header
+from hipcompat.verification.lowering.nodes import Location
 from hipcompat.verification.lowering.unit import Declaration, Unit
 from hipcompat.verification.report import Failure, NotRun, Result
 
@@ -23,8 +24,8 @@ def unchecked_functions(header: Header, units: Sequence[Unit]) -> Iterator[Resul
             yield Result(str(header.path), function.name, function.name, "any", 0, False, failure)
 
 
-def unreached_helpers(header: Header, units: Sequence[Unit]) -> Iterator[NotRun]:
-    reached = {location for unit in units for location in unit.reached}
+def unreached_helpers(header: Header, units: Sequence[Unit], reached: Set[Location]) -> Iterator[NotRun]:
+    """`reached` is from the checks of all the headers, since one may call another's helpers."""
     helpers = [each for each in _declared(units) if each.lines and not each.is_public and each.location not in reached]
     if helpers:
         names = ", ".join(dict.fromkeys(each.name for each in helpers))

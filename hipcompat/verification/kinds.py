@@ -61,11 +61,12 @@ class Kind:
         agree = (one.view(lane_bits) == other.view(lane_bits)) | (np.isnan(one) & np.isnan(other))
         return np.asarray(unequal[~agree.all(axis=1)])
 
-    def describe(self, bits: Array, index: int) -> Datum:
+    def describe(self, bits: Array) -> Datum:
+        """The first of them."""
         if self.is_text:
-            return Datum(bits[index].hex(), repr(bits[index].decode(errors="backslashreplace")))
-        value = self.from_bits(bits[index : index + 1])[0].tolist()
-        return Datum(f"0x{int(bits[index]):0{self.width // 4}x}", str(value))
+            return Datum(bits[0].hex(), repr(bits[0].decode(errors="backslashreplace")))
+        value = self.from_bits(bits[:1])[0].tolist()
+        return Datum(f"0x{int(bits[0]):0{self.width // 4}x}", str(value))
 
 
 def small_float(format: Format, lanes: int = 1) -> Kind:

@@ -1,7 +1,11 @@
 """What a verification found."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
+
+Method = Literal["proved", "enumerated", "sampled"]
+"""A solver showed it for every input; every input was tried; or some were."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,13 @@ class Result:
     exhaustive: bool
     """Whether those were all the inputs that there are."""
     failure: Failure | None = None
+    method: Method = "sampled"
+
+
+def weakest(results: Iterable[Result]) -> Method:
+    """What can be claimed for all of these together."""
+    methods = {result.method for result in results}
+    return "sampled" if "sampled" in methods else "proved" if "proved" in methods else "enumerated"
 
 
 @dataclass(frozen=True)
@@ -53,6 +64,14 @@ class Verification:
     @property
     def failures(self) -> tuple[Result, ...]:
         return tuple(result for result in self.results if result.failure)
+
+    @property
+    def methods(self) -> dict[tuple[str, str], Method]:
+        """For each header and function, on all its paths together."""
+        by_function: dict[tuple[str, str], list[Result]] = {}
+        for result in self.results:
+            by_function.setdefault((result.path, result.function), []).append(result)
+        return {function: weakest(results) for function, results in by_function.items()}
 
     @property
     def passed(self) -> bool:

@@ -1,8 +1,8 @@
-"""The two ways to run a check on inputs: interpreted, and compiled by the user's compiler."""
+"""The three ways to run a check on inputs: traced, interpreted where it cannot be, and compiled by the user's compiler."""
 
 import shlex
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,12 +10,13 @@ import numpy as np
 
 from hipcompat.errors import HipcompatError
 from hipcompat.reference import Array
-from hipcompat.verification.checks import Check, entry
-from hipcompat.verification.evaluator.machine import Run, UndefinedBehaviour, run
-from hipcompat.verification.evaluator.memory import ByteOrder
-from hipcompat.verification.lowering.nodes import Function
+from hipcompat.verification.checks import Check, Configuration, entry
+from hipcompat.verification.evaluator.machine import UndefinedBehaviour, run
+from hipcompat.verification.evaluator.program import Program
+from hipcompat.verification.hardware.ieee import bits
+from hipcompat.verification.lowering.nodes import Function, Location
 
-CHUNK = 1 << 16
+CHUNK = 1 << 15
 """Lanes at a time: enough to outweigh the walk of the tree, and few enough to stay in the processor's cache."""
 _SECONDS = 300
 
@@ -43,24 +44,52 @@ class Crash(Exception):
     """The compiled program died, hung or complained."""
 
 
+def _in_chunks(run_one: Callable[[list[Array]], Array], arguments: Sequence[Array]) -> Array:
+    results = []
+    for start in range(0, len(arguments[0]) if arguments else 1, CHUNK):
+        try:
+            results.append(run_one([each[start : start + CHUNK] for each in arguments]))
+        except UndefinedBehaviour as fault:
+            fault.lane += start
+            raise
+    return np.concatenate(results)
+
+
 @dataclass(frozen=True)
 class Interpreted:
     function: Function
-    byte_order: ByteOrder
+    where: Configuration
 
-    def run(self, arguments: Sequence[Array]) -> Run:
-        """Gives no `returns`: `trace` does, for one input."""
-        runs = []
-        for start in range(0, len(arguments[0]) if arguments else 1, CHUNK):
-            try:
-                runs.append(run(self.function, [each[start : start + CHUNK] for each in arguments], self.byte_order))
-            except UndefinedBehaviour as fault:
-                fault.lane += start
-                raise
-        return Run(np.concatenate([each.values for each in runs]), (), any(each.used_byte_order for each in runs))
+    def run(self, arguments: Sequence[Array]) -> Array:
+        return _in_chunks(lambda chunk: run(self.function, chunk, self.where.byte_order, self.where.processor).values, arguments)
 
-    def trace(self, arguments: Sequence[Array], lane: int) -> Run:
-        return run(self.function, [each[lane : lane + 1] for each in arguments], self.byte_order)
+
+@dataclass
+class Traced:
+    program: Program
+    watches: bool = False
+    unchanged: dict[int, int] | None = None
+    """If it watches: the steps that have had one value on every input so far, each with those bits."""
+
+    def run(self, arguments: Sequence[Array]) -> Array:
+        with np.errstate(all="ignore"):
+            return _in_chunks(self._run_one, arguments)
+
+    def _run_one(self, arguments: Sequence[Array]) -> Array:
+        outputs, unchanged = dict.fromkeys(self.program.outputs), {}
+        for index, value in enumerate(self.program.run(arguments)):
+            if index in outputs:
+                outputs[index] = value
+            if self.watches and value.ndim and (self.unchanged is None or index in self.unchanged):
+                seen = bits(value)
+                usual = int(seen[0]) if self.unchanged is None else self.unchanged[index]
+                if seen[-1] == usual and (seen == usual).all():
+                    unchanged[index] = usual
+        self.unchanged = unchanged
+        result, is_undefined = (outputs[index] for index in self.program.outputs)
+        if is_undefined.any():
+            raise UndefinedBehaviour("", Location("", 0), int(is_undefined.argmax()))
+        return np.broadcast_to(result, len(arguments[0]) if arguments else 1)
 
 
 @dataclass(frozen=True)
@@ -69,7 +98,7 @@ class Compiled:
     number: int
     gives_text: bool
 
-    def run(self, arguments: Sequence[Array]) -> Run:
+    def run(self, arguments: Sequence[Array]) -> Array:
         rows = np.stack(arguments or [np.zeros(1, np.uint64)], axis=-1)
         command = [str(self.program), str(self.number), str(rows.shape[1])]
         try:
@@ -85,7 +114,7 @@ class Compiled:
             values = np.frombuffer(done.stdout, np.uint64, len(done.stdout) // 8)
         if len(values) != len(rows):
             raise Crash(f"{len(values)} results for {len(rows)} inputs")
-        return Run(values, (), used_byte_order=True)
+        return values
 
 
 def main_function(checks: Sequence[tuple[int, Check]]) -> str:

@@ -1,35 +1,42 @@
 """Plans the work, spreads it over processes and gathers the report."""
 
+import gc
 import shlex
 import signal
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor, as_completed
+from concurrent.futures import Executor, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 
 from hipcompat.codemod.results import Progress, no_progress
 from hipcompat.errors import HipcompatError, unknown
 from hipcompat.verification.checks import Check
-from hipcompat.verification.compare import Job, Outcome, compare
+from hipcompat.verification.compare import Outcome
 from hipcompat.verification.coverage import unchecked_functions, unreached_helpers, unselected_code
 from hipcompat.verification.discover import Header, find_headers, suite_of
-from hipcompat.verification.prepare import Build, Parsed, Runner, build_program, interpret
-from hipcompat.verification.report import NotRun, Result, Verification
+from hipcompat.verification.lowering.nodes import Location
+from hipcompat.verification.prepare import Build, Key, Prepared, build_program, builds_of, explain, interpret
+from hipcompat.verification.report import Failure, Method, NotRun, Result, Verification
+from hipcompat.verification.running import EXHAUSTIVE_BITS, Trial, Trials
 
-_EXHAUSTIVE_BITS = 32
-_EXHAUSTIVE_BATCH = 1 << 20
+TIME_LIMIT = 900
+"""Seconds for all proofs together, by default."""
+_Ready = Sequence[tuple[Build, Prepared | None]]
 
 
 @dataclass(frozen=True)
-class _Task:
-    """A check of one header, ready to run in each configuration named."""
+class _Entry:
+    """A check of one header in one configuration."""
 
-    header: Header
-    configurations: tuple[str, ...]
-    job: Job
+    build: Build
+    key: Key
+    check: Check
+    place: Location
+    trial: Trial | Failure
 
 
 def verify(
@@ -37,6 +44,8 @@ def verify(
     *,
     only: Iterable[str] = (),
     exhaustive: bool = False,
+    prove: bool = False,
+    time_limit: float = TIME_LIMIT,
     compiler: str | None = None,
     chips: Path | None = None,
     jobs: int | None = None,
@@ -44,28 +53,36 @@ def verify(
 ) -> Verification:
     """Checks the meaning of the generated headers in `folder`, as they are on disk.
 
-    `only` names the functions to check, and `exhaustive` runs those on every input. `compiler` is a command line,
-    with flags, that builds the headers to run beside the evaluator. `chips` is the user's chip table, if it is no
-    longer where the header's banner says. Raises HipcompatError if any of these is bad, or a header does not parse.
+    `only` names the functions to check, and `exhaustive` runs those on every input. `prove` then has a solver
+    settle what was only sampled, for at most `time_limit` seconds. `compiler` is a command line, with flags, that
+    builds the headers to run beside the evaluator. `chips` is the user's chip table, if it is no longer where the
+    header's banner says. Raises HipcompatError if any of these is bad, or a header does not parse.
     """
     folder, names = Path(folder), {name.rpartition("::")[2] for name in only}
     if exhaustive and not names:
         raise HipcompatError("--exhaustive takes minutes for each function: name some with --only")
     if jobs is not None and jobs < 1:
         raise HipcompatError(f"the number of jobs must be at least 1, not {jobs}")
-    command = _split(compiler)
+    if not time_limit > 0:
+        raise HipcompatError(f"the time limit must be more than 0 seconds, not {time_limit:g}")
+    command, trials = _split(compiler), Trials()
     builds = _plan(find_headers(folder, chips), names, exhaustive, bool(command))
     pool = ProcessPoolExecutor(jobs, initializer=_start_worker)
     with tempfile.TemporaryDirectory(prefix="hipcompat-") as scratch:
         try:
-            tasks, unchecked, not_run = _prepare(pool, builds, command, Path(scratch), is_whole=not names)
-            results = _run(pool, tasks, exhaustive, progress)
+            prepared = _prepare(pool, builds, command, Path(scratch), progress)
+            entries = list(_entries(prepared, trials))
+            trials.compare(pool, exhaustive, progress)
+            if prove:
+                trials.prove(pool, time_limit, progress)
+            results = _results(pool, entries)
         except BrokenProcessPool:
             raise HipcompatError(f"a worker crashed on the headers in {folder}, so nothing is verified") from None
         except RecursionError:
             raise HipcompatError(f"code in {folder} is nested too deeply to verify") from None
         finally:
             pool.shutdown(cancel_futures=True)
+    unchecked, not_run = _gaps(prepared, is_whole=not names)
     return Verification(tuple(_with_full_paths(result, folder) for result in results + unchecked), tuple(not_run))
 
 
@@ -73,6 +90,7 @@ def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     # libclang's callbacks swallow a RecursionError, and a part of the tree would go missing with it.
     sys.setrecursionlimit(1_000_000)
+    gc.set_threshold(200_000)  # Trees and terms are many, and live long.
 
 
 def _with_full_paths(result: Result, folder: Path) -> Result:
@@ -100,96 +118,75 @@ def _plan(headers: Sequence[Header], names: set[str], exhaustive: bool, has_comp
         chosen = [(number, check) for number, check in enumerate(suite.checks) if check.function in names or not names]
         if exhaustive:
             _require_countable([check for _, check in chosen])
-        for configuration in dict.fromkeys(each for _, check in chosen for each in check.configurations):
-            if has_compiler or not configuration.is_compiled:
-                checks = tuple((number, check) for number, check in chosen if configuration in check.configurations)
-                builds.append(Build(header, configuration, suite.prelude, checks))
+        builds += (each for each in builds_of(header, suite.prelude, chosen) if has_compiler or not each.is_compiled)
     for name in sorted(names - known):
         raise unknown("function", name, sorted(known))
     return builds
 
 
 def _require_countable(checks: Sequence[Check]) -> None:
-    countable = {check.function for check in checks if check.width <= _EXHAUSTIVE_BITS}
+    countable = {check.function for check in checks if check.width <= EXHAUSTIVE_BITS}
     for check in checks:
         if check.function not in countable:
             raise HipcompatError(
-                f"{check.function} has 2^{check.width} inputs: --exhaustive goes up to 2^{_EXHAUSTIVE_BITS}"
+                f"{check.function} has 2^{check.width} inputs: --exhaustive goes up to 2^{EXHAUSTIVE_BITS}"
             )
 
 
-def _prepare(
-    pool: Executor, builds: Sequence[Build], command: Sequence[str], scratch: Path, is_whole: bool
-) -> tuple[list[_Task], list[Result], list[NotRun]]:
+def _prepare(pool: Executor, builds: Sequence[Build], command: Sequence[str], scratch: Path, progress: Progress) -> _Ready:
     pending = [
         pool.submit(build_program, build, command, scratch / f"check{index}")
-        if build.configuration.is_compiled
+        if build.is_compiled
         else pool.submit(interpret, build)
         for index, build in enumerate(builds)
     ]
-    tasks: list[_Task] = []
-    unchecked: list[Result] = []
-    not_run: list[NotRun] = []
-    for header in dict.fromkeys(build.header for build in builds):
-        ready = [
-            (build, future.result()) for build, future in zip(builds, pending, strict=True) if build.header is header
-        ]
-        parses = [prepared for _, prepared in ready if isinstance(prepared, Parsed)]
-        units = [parsed.unit for parsed in parses]
-        not_run += unselected_code(header, units)
-        if is_whole:  # Otherwise functions go uncalled on purpose.
-            unchecked += unchecked_functions(header, units)
-            not_run += unreached_helpers(header, units)
-        if any(prepared is None for _, prepared in ready):
-            not_run.append(NotRun(str(header.path), "compiled: the compiler finds no HIP headers"))
-        tasks += _tasks(header, ready, parses)
-    return tasks, unchecked, not_run
+    return [(build, future.result()) for build, future in zip(builds, progress(pending, "Reading", len(pending)), strict=True)]
 
 
-def _tasks(
-    header: Header, ready: Sequence[tuple[Build, Parsed | dict[int, Runner] | None]], parses: Sequence[Parsed]
-) -> Iterator[_Task]:
-    runners: dict[int, dict[str, Runner]] = {}
-    checks: dict[int, Check] = {}
-    for build, prepared in ready:
-        checks.update(build.checks)
-        for number, runner in (prepared.runners if isinstance(prepared, Parsed) else prepared or {}).items():
-            runners.setdefault(number, {})[build.configuration.name] = runner
-    places = {number: place for parsed in parses for number, place in parsed.places.items()}
-    by_function = {checks[number].function: place for number, place in places.items()}
-    for number, named in sorted(runners.items()):
-        place = places.get(number) or by_function[checks[number].function]
-        yield _Task(header, tuple(named), Job(checks[number], place, tuple(named.values())))
+def _entries(ready: _Ready, trials: Trials) -> Iterator[_Entry]:
+    """In the order of the report: by header, then by check, then by configuration."""
+    for _, group in groupby(ready, lambda pair: pair[0].header):
+        built = [(build, prepared) for build, prepared in group if prepared]
+        checks = {number: check for build, _ in built for number, check in build.checks}
+        places = {number: place for _, prepared in built for number, place in prepared.places.items()}
+        by_function = {checks[number].function: place for number, place in places.items()}
+        runners = [(key, build, prepared) for build, prepared in built for key in prepared.runners]
+        for key, build, prepared in sorted(runners, key=lambda each: each[0][0]):
+            check, runner = checks[key[0]], prepared.runners[key]
+            place = prepared.places.get(key[0]) or places.get(key[0]) or by_function[check.function]
+            yield _Entry(build, key, check, place, runner if isinstance(runner, Failure) else trials.add(check, runner))
 
 
-def _parts(check: Check, exhaustive: bool) -> Sequence[range | None]:
-    if not exhaustive or check.width > _EXHAUSTIVE_BITS:
-        return [None]
-    space = range(1 << check.width)
-    return [space[start : start + _EXHAUSTIVE_BATCH] for start in space[::_EXHAUSTIVE_BATCH]]
-
-
-def _run(pool: Executor, tasks: Sequence[_Task], exhaustive: bool, progress: Progress) -> list[Result]:
-    batches = [
-        [pool.submit(compare, replace(task.job, part=part)) for part in _parts(task.job.check, exhaustive)]
-        for task in tasks
-    ]
-    siblings = {future: futures for futures in batches for future in futures}
-    for future in progress(as_completed(siblings), "Verifying", len(siblings)):
-        if not future.cancelled() and any(outcome.failure for outcome in future.result()):
-            for other in siblings[future]:
-                other.cancel()
+def _results(pool: Executor, entries: Sequence[_Entry]) -> list[Result]:
+    troubles: dict[int, dict[Key, tuple[Outcome, Location]]] = {}
+    for each in entries:
+        if isinstance(each.trial, Trial) and each.trial.outcome.trouble:
+            troubles.setdefault(id(each.build), {})[each.key] = each.trial.outcome, each.place
+    builds = {id(each.build): each.build for each in entries}
+    explained = {build: pool.submit(explain, builds[build], found) for build, found in troubles.items()}
     results = []
-    for task, futures in zip(tasks, batches, strict=True):
-        finished = [future.result() for future in futures if not future.cancelled()]
-        for configuration, outcomes in zip(task.configurations, zip(*finished, strict=True), strict=True):
-            results.append(_result(task, configuration, outcomes))
+    for each in entries:
+        names = str(each.build.header.path), each.check.function, each.check.case, each.key[1].name
+        if isinstance(trial := each.trial, Failure):
+            results.append(Result(*names, 0, False, trial))
+        else:
+            failure = explained[id(each.build)].result()[each.key] if trial.outcome.trouble else None
+            method: Method = "proved" if trial.is_proved else "enumerated" if trial.is_enumerated else "sampled"
+            results.append(Result(*names, trial.outcome.inputs, trial.is_enumerated, failure, method))
     return results
 
 
-def _result(task: _Task, configuration: str, outcomes: Sequence[Outcome]) -> Result:
-    check, tried = task.job.check, sum(outcome.inputs for outcome in outcomes)
-    failure = next((outcome.failure for outcome in outcomes if outcome.failure), None)
-    return Result(
-        str(task.header.path), check.function, check.case, configuration, tried, tried == 1 << check.width, failure
-    )
+def _gaps(ready: _Ready, is_whole: bool) -> tuple[list[Result], list[NotRun]]:
+    unchecked: list[Result] = []
+    not_run: list[NotRun] = []
+    reached = {location for _, each in ready if each and each.unit for location in each.unit.reached}
+    for header, group in groupby(ready, lambda pair: pair[0].header):
+        prepared = [each for _, each in group]
+        units = [each.unit for each in prepared if each and each.unit]
+        not_run += unselected_code(header, units)
+        if is_whole:  # Otherwise functions go uncalled on purpose.
+            unchecked += unchecked_functions(header, units)
+            not_run += unreached_helpers(header, units, reached)
+        if None in prepared:
+            not_run.append(NotRun(str(header.path), "compiled: the compiler finds no HIP headers"))
+    return unchecked, not_run

@@ -5,21 +5,46 @@ from collections.abc import Callable
 
 import numpy as np
 
-from hipcompat.verification.evaluator.lanes import Forbid, Value, bits, dtype
+from hipcompat.headers.formats import BFLOAT16
+from hipcompat.verification.evaluator.lanes import Forbid, dtype
+from hipcompat.verification.evaluator.terms import Value, select
+from hipcompat.verification.hardware import Processor, ieee
+from hipcompat.verification.hardware.builtins import BUILTINS
+from hipcompat.verification.hardware.ieee import bits
 from hipcompat.verification.lowering.nodes import Type
 
 _OVERFLOW = "signed overflow"
 
 
-def convert(forbid: Forbid, value: Value, to: Type) -> Value:
-    target = dtype(to)
+def convert(processor: Processor, forbid: Forbid, value: Value, to: Type) -> Value:
+    flush = ieee.flushed if processor.flushes and value.dtype != dtype(to) else _unchanged
+    value, target = flush(value), dtype(to)
     if to.kind == "bool":
         return value != 0
+    if to.kind == "bfloat":
+        return ieee.narrow(BFLOAT16, value.astype(np.float64))
+    if value.dtype.kind == "f" and target == np.int32 and processor.saturates_casts:
+        return ieee.to_int(value)
     if value.dtype.kind == "f" and to.kind != "float":
         whole, limits = np.trunc(value.astype(np.float64)), np.iinfo(target)
         fits = (whole >= float(limits.min)) & (whole < float(limits.max + 1))
         forbid(~fits, "a floating-point value is out of the integer type's range")
-    return value.astype(target)
+    return flush(value.astype(target))
+
+
+def operate(processor: Processor, forbid: Forbid, name: str, *operands: Value) -> Value:
+    """`name` is one of OPERATORS, other than a comma or a byte copy."""
+    flush = ieee.flushed if processor.flushes and name != "__builtin_fabsf" else _unchanged
+    operands = tuple(each if isinstance(each, list) else flush(each) for each in operands)
+    result = BUILTINS[name](processor, *operands) if name in BUILTINS else _OPERATIONS[name](forbid, *operands)
+    if processor.cancels_to_negative_zero and name in ("+", "-") and len(operands) == 2 and result.dtype.kind == "f":
+        a, b = operands[0], operands[1] if name == "+" else -operands[1]
+        result = select((result == 0) & (ieee.is_negative(a) | ieee.is_negative(b)), -abs(result), result)
+    return result if isinstance(result, list) else flush(result)
+
+
+def _unchanged(value: Value) -> Value:
+    return value
 
 
 def _is_signed(value: Value) -> bool:
@@ -51,7 +76,10 @@ def _subtract(forbid: Forbid, a: Value, b: Value | None = None) -> Value:
 def _multiply(forbid: Forbid, a: Value, b: Value) -> Value:
     result = a * b
     if _is_signed(a):
-        forbid(((a != 0) & (result // a != b)) | ((a == -1) & _is_lowest(b)), _OVERFLOW)
+        if a.itemsize < 8:
+            forbid(a.astype(np.int64) * b != result, _OVERFLOW)
+        else:
+            forbid(((a != 0) & (result // a != b)) | ((a == -1) & _is_lowest(b)), _OVERFLOW)
     return result
 
 
@@ -106,7 +134,7 @@ def _total(function: Callable[..., Value]) -> Callable[..., Value]:
     return lambda _forbid, *operands: function(*operands)
 
 
-OPERATIONS: dict[str, Callable[..., Value]] = {
+_OPERATIONS: dict[str, Callable[..., Value]] = {
     "+": _add,
     "-": _subtract,
     "*": _multiply,
@@ -125,14 +153,13 @@ OPERATIONS: dict[str, Callable[..., Value]] = {
     ">=": _total(operator.ge),
     "==": _total(operator.eq),
     "!=": _total(operator.ne),
-    ",": _total(lambda _first, last: last),
     "__builtin_expect": _total(lambda value, _expected: value),
     **{f"__builtin_fabs{suffix}": _total(abs) for suffix in ("", "f")},
-    **{f"__builtin_sqrt{suffix}": _total(np.sqrt) for suffix in ("", "f")},
-    "__builtin_constant_p": _total(lambda _value: np.int32(0)),  # The evaluator takes nothing for granted.
     "__builtin_is_constant_evaluated": _total(lambda: np.False_),
-    **{f"__builtin_bswap{width}": _total(lambda value: value.byteswap()) for width in (16, 32, 64)},
+    **{f"__builtin_bswap{width}": _total(ieee.reversed_bytes) for width in (16, 32, 64)},
     **{f"__builtin_clz{suffix}": _leading_zeros for suffix in ("", "l", "ll")},
     **{f"__builtin_ctz{suffix}": _trailing_zeros for suffix in ("", "l", "ll")},
     **{f"__builtin_popcount{suffix}": _total(_count_ones) for suffix in ("", "l", "ll")},
 }
+COPIES = ("__builtin_memcpy", "__builtin_memmove")
+OPERATORS = frozenset((*_OPERATIONS, *BUILTINS, *COPIES, ","))

@@ -1,4 +1,4 @@
-"""Scalars across lanes. A value is an array with an element per lane, or one NumPy scalar that all lanes share."""
+"""Scalars across lanes. A value is an array with an element per lane, a term, or a scalar that all lanes share."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hipcompat.verification.evaluator.terms import Value
 from hipcompat.verification.lowering.nodes import Type
 
-Value = Any
 Mask = NDArray[np.bool_]
 """The lanes that are running a piece of code. The others compute too, but their results and faults are ignored."""
 Forbid = Callable[[Value, str], None]
 """Reports undefined behaviour, in these words, if any running lane is set in the first argument."""
 
 UNSIGNED: dict[int, type[np.generic]] = {1: np.uint8, 2: np.uint16, 4: np.uint32, 8: np.uint64}
-_LETTERS = {"bool": "b", "signed": "i", "unsigned": "u", "float": "f", "pointer": "i"}
+_LETTERS = {"bool": "b", "signed": "i", "unsigned": "u", "float": "f", "bfloat": "u", "pointer": "i"}
 _DTYPES = {
     (kind, size): np.dtype(f"{letter}{size}")
     for kind, letter in _LETTERS.items()
@@ -27,18 +27,6 @@ def dtype(of: Type) -> np.dtype[Any]:
     return _DTYPES[of.kind, of.size]
 
 
-def bits(value: Value) -> Value:
-    return value.view(UNSIGNED[value.itemsize])
-
-
-def blend(mask: Mask, chosen: Value, other: Value) -> Value:
-    """`np.where`, but keeping a NaN's bits, and several times faster on a mask with no pattern."""
-    if chosen is other:
-        return chosen
-    base = bits(other)
-    return (base ^ (bits(chosen) ^ base) * mask.view(np.uint8)).view(chosen.dtype)
-
-
 def split(running: Mask, condition: Value) -> tuple[Mask | None, Mask | None]:
     """The lanes where `condition` holds and those where it does not: None for no lanes, `running` itself for all."""
     if not condition.ndim:
@@ -46,7 +34,7 @@ def split(running: Mask, condition: Value) -> tuple[Mask | None, Mask | None]:
     holds = running & condition
     if not holds.any():
         return None, running
-    fails = running ^ holds
+    fails = running & ~condition
     return (holds, fails) if fails.any() else (running, None)
 
 

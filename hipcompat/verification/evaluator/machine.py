@@ -7,14 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from hipcompat.verification.evaluator.arithmetic import OPERATIONS, convert
-from hipcompat.verification.evaluator.lanes import Mask, Value, dtype, join, split
-from hipcompat.verification.evaluator.memory import ByteOrder, Cells, Memory, from_bytes, to_cells, untyped
+from hipcompat.verification.evaluator.arithmetic import COPIES, convert, operate
+from hipcompat.verification.evaluator.lanes import Mask, dtype, join, split
+from hipcompat.verification.evaluator.memory import ByteOrder, Cell, Cells, Memory, from_bytes, to_cells, untyped
+from hipcompat.verification.evaluator.terms import Value
+from hipcompat.verification.hardware import Processor, ptx
+from hipcompat.verification.hardware.ieee import bits
 from hipcompat.verification.lowering import nodes
 from hipcompat.verification.lowering.nodes import POINTER, Expression, Function, Location, Statement, Type, Unsupported
 
 LOOP_LIMIT = 20_000
 """Turns of all loops together, in one run."""
+_PLAIN = Processor()
 
 
 class UndefinedBehaviour(Exception):
@@ -31,29 +35,20 @@ class Run:
     """An element per lane. A `const char*` result is given as the bytes of its string."""
     returns: tuple[Location, ...]
     """The return statements that any lane ran, in order."""
-    used_byte_order: bool
 
 
-def run(function: Function, arguments: Sequence[Value], byte_order: ByteOrder = "little") -> Run:
+def run(function: Function, arguments: Sequence[Value], byte_order: ByteOrder = "little", processor: Processor = _PLAIN) -> Run:
     """Calls `function` once for each lane of `arguments`: arrays of one length, and of its parameters' types.
 
     Raises UndefinedBehaviour if any lane meets some, and Unsupported for a byte copy of varying size.
     """
-    machine = _Machine(Memory(byte_order))
+    machine = Machine(Memory(byte_order), processor)
     lanes = np.ones(len(arguments[0]) if arguments else 1, bool)
     with np.errstate(all="ignore"):
         result = machine.call(function, arguments, lanes)
         if function.result == POINTER:
-            result = machine.memory.text(result, lanes, partial(_forbid, function.location, lanes))
-    return Run(np.broadcast_to(result, lanes.shape), tuple(machine.returns), machine.memory.used_byte_order)
-
-
-def _forbid(location: Location, running: Mask, bad: Value, what: str) -> None:
-    if not bad.ndim:
-        if bad:
-            raise UndefinedBehaviour(what, location, int(running.argmax()))
-    elif (guilty := bad & running).any():
-        raise UndefinedBehaviour(what, location, int(guilty.argmax()))
+            result = machine.memory.text(result, lanes, partial(machine.forbid, function.location, lanes))
+    return Run(np.broadcast_to(result, lanes.shape), tuple(machine.returns))
 
 
 @dataclass(slots=True)
@@ -65,12 +60,20 @@ class _Frame:
 
 
 @dataclass
-class _Machine:
+class Machine:
     memory: Memory
+    processor: Processor
     frame: _Frame = field(default_factory=_Frame)
     statics: dict[int, Value] = field(default_factory=dict)
     returns: list[Location] = field(default_factory=list)
     turns: int = 0
+
+    def forbid(self, location: Location, running: Mask, bad: Value, what: str) -> None:
+        if not bad.ndim:
+            if bad:
+                raise UndefinedBehaviour(what, location, int(running.argmax()))
+        elif (guilty := bad & running).any():
+            raise UndefinedBehaviour(what, location, int(guilty.argmax()))
 
     def call(self, function: Function, arguments: Sequence[Value], running: Mask) -> Value:
         caller, mark = self.frame, self.memory.mark()
@@ -79,7 +82,7 @@ class _Machine:
             frame.locals[number] = self.memory.allocate(of, to_cells(argument, of), running)
         unfinished = self.execute(function.body, running)
         if unfinished is not None and function.result.kind != "void":
-            _forbid(function.location, running, unfinished, f"{function.name} ends without returning a value")
+            self.forbid(function.location, running, unfinished, f"{function.name} ends without returning a value")
         self.memory.release(mark)
         self.frame = caller
         return frame.result
@@ -143,15 +146,18 @@ class _Machine:
         while running is not None:
             self.turns += 1
             if self.turns > LOOP_LIMIT:
-                _forbid(node.condition.location, running, running, f"loops have not ended after {LOOP_LIMIT} turns")
+                self.forbid(node.condition.location, running, running, f"loops have not ended after {LOOP_LIMIT} turns")
             if is_testing:
-                running, leaving = split(running, self.evaluate(node.condition, running))
+                running, leaving = split(running, self.goes_on(node, running))
                 done = join(done, leaving)
             running = self.execute(node.body, running)
             running = self.execute(node.step, join(running, jumps.pop("continue", None)))
             is_testing = True
         self.frame.jumps = outer
         return join(done, jumps.get("break"))
+
+    def goes_on(self, node: nodes.Loop, running: Mask) -> Value:
+        return self.evaluate(node.condition, running)
 
     def jump(self, node: nodes.Jump, running: Mask) -> None:
         self.frame.jumps[node.keyword] = join(self.frame.jumps.get(node.keyword), running)
@@ -195,7 +201,7 @@ class _Machine:
 
     def offset(self, node: nodes.Offset, running: Mask) -> Value:
         pointer, index = self.evaluate(node.pointer, running), self.evaluate(node.index, running)
-        forbid = partial(_forbid, node.location, running)
+        forbid = partial(self.forbid, node.location, running)
         # With no array length to go by, the limit only keeps the product in range.
         lowest, bound = (-(2**31), 2**31) if node.bound is None else (0, node.bound)
         forbid((index < lowest) | (index >= bound), "an index is out of range")
@@ -206,11 +212,11 @@ class _Machine:
 
     def load(self, node: nodes.Load, running: Mask) -> Value:
         pointer = self.evaluate(node.pointer, running)
-        return self.memory.load(pointer, node.type, running, partial(_forbid, node.location, running))
+        return self.memory.load(pointer, node.type, running, partial(self.forbid, node.location, running))
 
     def store(self, node: nodes.Store, running: Mask) -> Value:
         value, pointer = self.evaluate(node.value, running), self.evaluate(node.pointer, running)
-        self.memory.store(pointer, node.value.type, value, running, partial(_forbid, node.location, running))
+        self.memory.store(pointer, node.value.type, value, running, partial(self.forbid, node.location, running))
         return pointer
 
     def let(self, node: nodes.Let, running: Mask) -> Value:
@@ -221,19 +227,21 @@ class _Machine:
 
     def convert(self, node: nodes.Convert, running: Mask) -> Value:
         value = self.evaluate(node.operand, running)
-        return None if node.type.kind == "void" else convert(partial(_forbid, node.location, running), value, node.type)
+        forbid = partial(self.forbid, node.location, running)
+        return None if node.type.kind == "void" else convert(self.processor, forbid, value, node.type)
 
     def bit_cast(self, node: nodes.BitCast, running: Mask) -> Value:
-        cells = untyped(to_cells(self.evaluate(node.operand, running), node.operand.type))
-        pointer = self.memory.allocate(node.type, cells, running)
-        return self.memory.load(pointer, node.type, running, partial(_forbid, node.location, running))
+        cells = to_cells(self.evaluate(node.operand, running), node.operand.type)
+        return self.memory.reinterpret(cells, node.type, running, partial(self.forbid, node.location, running))
 
     def operation(self, node: nodes.Operation, running: Mask) -> Value:
         operands = [self.evaluate(operand, running) for operand in node.operands]
-        forbid = partial(_forbid, node.location, running)
-        if node.operator in OPERATIONS:
-            return OPERATIONS[node.operator](forbid, *operands)
-        target, source, size = operands  # All that is left is memcpy and memmove.
+        forbid = partial(self.forbid, node.location, running)
+        if node.operator == ",":
+            return operands[-1]
+        if node.operator not in COPIES:
+            return self._operate(node, operands, running)
+        target, source, size = operands
         if size.ndim:
             raise Unsupported("a byte copy whose size depends on the input", node.location)
         if node.operator == "__builtin_memcpy":
@@ -241,6 +249,37 @@ class _Machine:
         chunk = Type("object", int(size), 1)
         self.memory.store(target, chunk, untyped(self.memory.load(source, chunk, running, forbid)), running, forbid)
         return target
+
+    def _operate(self, node: nodes.Operation, operands: Sequence[Value], running: Mask) -> Value:
+        """A vector goes to a target's own builtin as a list of lanes. Anything else works lane by lane."""
+        forbid, element = partial(self.forbid, node.location, running), node.type.element
+        apply = partial(operate, self.processor, forbid, node.operator)
+        given = [
+            self.memory.lanes(value, operand.type, running, forbid) if operand.type.element else value
+            for value, operand in zip(operands, node.operands, strict=True)
+        ]
+        if element is None:
+            return apply(*given)
+        is_whole = node.operator.startswith(("__builtin_amdgcn", "__builtin_ia32"))
+        lanes = apply(*given) if is_whole else list(map(apply, *given))
+        return {index * element.size: Cell(lane, element) for index, lane in enumerate(lanes)}
+
+    def instruction(self, node: nodes.Instruction, running: Mask) -> Value:
+        operands = [self.evaluate(operand, running) for operand in node.operands]
+        forbid = partial(self.forbid, node.location, running)
+        model, word = ptx.model_of(node.opcode), Type("unsigned", node.type.size, node.type.size)
+        if node.opcode.startswith("atom."):
+            pointer, chunk = operands[0], Type("object", word.size, word.size)
+            held = operands[0] = self.memory.reinterpret(self.memory.load(pointer, chunk, running, forbid), word, running, forbid)
+        try:
+            result = model and model(*(each if each.dtype == bool else bits(each) for each in operands))
+            result = result.view(dtype(node.type))
+        except (AttributeError, TypeError, ValueError):
+            raise Unsupported(f"{node.opcode} with these operands", node.location) from None
+        if not node.opcode.startswith("atom."):
+            return result
+        self.memory.store(pointer, chunk, {0: Cell(result, None)}, running, forbid)
+        return held.view(dtype(node.type))
 
     def choice(self, node: nodes.Choice, running: Mask) -> Value:
         holds, fails = split(running, self.evaluate(node.condition, running))
@@ -253,29 +292,30 @@ class _Machine:
         return self.call(node.function, [self.evaluate(argument, running) for argument in node.arguments], running)
 
 
-_STATEMENTS: dict[type, Callable[[_Machine, Any, Mask], Mask | None]] = {
-    nodes.Block: _Machine.block,
-    nodes.Declare: _Machine.declare,
-    nodes.If: _Machine.branch,
-    nodes.Switch: _Machine.switch,
-    nodes.Loop: _Machine.loop,
-    nodes.Jump: _Machine.jump,
-    nodes.Return: _Machine.leave,
+_STATEMENTS: dict[type, Callable[[Machine, Any, Mask], Mask | None]] = {
+    nodes.Block: Machine.block,
+    nodes.Declare: Machine.declare,
+    nodes.If: Machine.branch,
+    nodes.Switch: Machine.switch,
+    nodes.Loop: Machine.loop,
+    nodes.Jump: Machine.jump,
+    nodes.Return: Machine.leave,
 }
-_EXPRESSIONS: dict[type, Callable[[_Machine, Any, Mask], Value]] = {
-    nodes.Constant: _Machine.constant,
-    nodes.Aggregate: _Machine.aggregate,
-    nodes.Local: _Machine.local,
-    nodes.Static: _Machine.static,
-    nodes.Temporary: _Machine.temporary,
-    nodes.Offset: _Machine.offset,
-    nodes.Member: _Machine.member,
-    nodes.Load: _Machine.load,
-    nodes.Store: _Machine.store,
-    nodes.Let: _Machine.let,
-    nodes.Convert: _Machine.convert,
-    nodes.BitCast: _Machine.bit_cast,
-    nodes.Operation: _Machine.operation,
-    nodes.Choice: _Machine.choice,
-    nodes.Call: _Machine.invoke,
+_EXPRESSIONS: dict[type, Callable[[Machine, Any, Mask], Value]] = {
+    nodes.Constant: Machine.constant,
+    nodes.Aggregate: Machine.aggregate,
+    nodes.Local: Machine.local,
+    nodes.Static: Machine.static,
+    nodes.Temporary: Machine.temporary,
+    nodes.Offset: Machine.offset,
+    nodes.Member: Machine.member,
+    nodes.Load: Machine.load,
+    nodes.Store: Machine.store,
+    nodes.Let: Machine.let,
+    nodes.Convert: Machine.convert,
+    nodes.BitCast: Machine.bit_cast,
+    nodes.Operation: Machine.operation,
+    nodes.Instruction: Machine.instruction,
+    nodes.Choice: Machine.choice,
+    nodes.Call: Machine.invoke,
 }

@@ -7,7 +7,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from hipcompat.verification.evaluator.lanes import UNSIGNED, Forbid, Mask, Value, bits, blend, dtype
+from hipcompat.verification.evaluator.lanes import UNSIGNED, Forbid, Mask, dtype
+from hipcompat.verification.evaluator.terms import Term, Untraceable, Value, select
+from hipcompat.verification.hardware.ieee import bits
 from hipcompat.verification.lowering.nodes import Type
 
 ByteOrder = Literal["little", "big"]
@@ -21,8 +23,8 @@ class Cell(NamedTuple):
     value: Value
     written_as: Type | None
     """None after a byte copy, which any type may read."""
-    unset: Mask | None = None
-    """The lanes in which it is uninitialised."""
+    unset: Value = None
+    """The lanes in which it is uninitialised, if any."""
 
 
 Cells = dict[int, Cell]
@@ -52,8 +54,6 @@ class _Allocation:
 @dataclass
 class Memory:
     byte_order: ByteOrder
-    used_byte_order: bool = False
-    """Whether anything so far could have gone differently on the other byte order."""
     _allocations: dict[int, _Allocation] = field(default_factory=dict)
     _stack: list[int] = field(default_factory=list)
     _latest: int = 0
@@ -109,6 +109,16 @@ class Memory:
                 cells = self.choose(lanes, cells, self._slice(allocation, offset, of.size))
             allocation.cells = self.overlay(allocation.cells, offset, of.size, cells)
 
+    def reinterpret(self, cells: Cells, of: Type, running: Mask, forbid: Forbid) -> Value:
+        """The same bytes as a value of another type."""
+        return untyped(cells) if of.kind == "object" else self._scalar(untyped(cells), of, running, forbid)
+
+    def lanes(self, cells: Cells, vector: Type, running: Mask, forbid: Forbid) -> list[Value]:
+        element = vector.element or vector
+        whole = _Allocation(vector, cells, running)
+        parts = (self._slice(whole, offset, element.size) for offset in range(0, vector.size, element.size))
+        return [self.reinterpret(part, element, running, forbid) for part in parts]
+
     def text(self, pointer: Value, running: Mask, forbid: Forbid) -> Value:
         """The C string that each lane points to."""
         texts = np.empty(len(running), object)
@@ -124,35 +134,43 @@ class Memory:
         return texts
 
     def choose(self, mask: Mask, chosen: Value, other: Value) -> Value:
-        """`blend`, for objects too."""
+        """`select`, for objects too."""
         if not isinstance(chosen, dict):
-            return blend(mask, chosen, other)
+            return select(mask, chosen, other)
         shapes = sorted({(offset, cell.value.itemsize) for cells in (chosen, other) for offset, cell in cells.items()})
         if any(start + size > following for (start, size), (following, _) in pairwise(shapes)):
             chosen, other = self._cut(chosen, None), self._cut(other, None)
-        everywhere = np.ones_like(mask)
+        everywhere = np.True_
         merged = {}
         for offset in chosen.keys() | other.keys():
             new = chosen.get(offset) or other[offset]._replace(unset=everywhere)
             old = other.get(offset) or new._replace(unset=everywhere)
             unset = None
             if new.unset is not None or old.unset is not None:
-                unset = blend(mask, *(~everywhere if cell.unset is None else cell.unset for cell in (new, old)))
-            merged[offset] = Cell(blend(mask, new.value, old.value), new.written_as, unset)
+                unset = select(mask, *(~everywhere if cell.unset is None else cell.unset for cell in (new, old)))
+            merged[offset] = Cell(select(mask, new.value, old.value), new.written_as, unset)
         return merged
 
     def overlay(self, cells: Cells, start: int, size: int, new: Cells) -> Cells:
         kept = {at: cell for at, cell in self._cut(cells, (start, start + size)).items() if not 0 <= at - start < size}
         return kept | {start + at: cell for at, cell in new.items()}
 
-    @staticmethod
-    def _targets(pointer: Value, running: Mask) -> Iterator[tuple[int, Mask]]:
+    def _targets(self, pointer: Value, running: Mask) -> Iterator[tuple[int, Mask]]:
         """Each address that some lanes hold, with those lanes."""
         if not pointer.ndim:
             yield int(pointer), running
-            return
-        for address in np.unique(pointer[running]):
-            yield int(address), running & (pointer == address)
+        elif not isinstance(pointer, Term):
+            for address in np.unique(pointer[running]):
+                yield int(address), running & (pointer == address)
+        elif pointer.operation == "select":
+            condition, chosen, other = pointer.operands
+            yield from self._targets(chosen, running & condition)
+            yield from self._targets(other, running & ~condition)
+        elif pointer.operation == "add" and not pointer.operands[1].ndim:
+            base, offset = pointer.operands
+            yield from ((address + int(offset), lanes) for address, lanes in self._targets(base, running))
+        else:
+            raise Untraceable
 
     def _find(
         self, address: int, size: int, lanes: Mask, forbid: Forbid, alignment: int = 1
@@ -160,6 +178,7 @@ class Memory:
         offset = address % _SPAN
         if address - offset not in self._allocations:
             forbid(lanes, "a pointer is null" if address == offset else "an object is used after its lifetime")
+            raise Untraceable  # Only a tracer comes back from that.
         allocation = self._allocations[address - offset]
         if offset + size > allocation.type.size:
             forbid(lanes, "an access goes past the end of its object")
@@ -187,7 +206,6 @@ class Memory:
 
     def _shifts(self, size: int) -> range:
         """Where in a scalar's bits each of its bytes lies, lowest address first."""
-        self.used_byte_order |= size > 1
         shifts = range(0, 8 * size, 8)
         return shifts if self.byte_order == "little" else shifts[::-1]
 
@@ -205,6 +223,7 @@ class Memory:
             pieces = self._cut(cells, None)
             if len(pieces) < of.size:
                 forbid(lanes, "an uninitialised value is read")
+                raise Untraceable
             whole = sum(
                 pieces[at].value.astype(UNSIGNED[of.size]) << shift for at, shift in enumerate(self._shifts(of.size))
             )

@@ -1,15 +1,16 @@
 """Questions about one cursor or type, among them those that libclang answers and its Python bindings do not ask."""
 
-from collections.abc import Iterator
-from ctypes import c_double, c_int, c_longlong, c_void_p
+from collections.abc import Callable, Iterator
+from ctypes import byref, c_double, c_int, c_longlong, c_uint, c_void_p
 from functools import cache
-from typing import Literal
+from typing import Literal, TypeVar
 
 from clang import cindex
 from clang.cindex import Cursor, CursorKind, TypeKind
 
 from hipcompat.verification.lowering.nodes import BOOL, POINTER, VOID, Location, Type, Unsupported
 
+_Answer = TypeVar("_Answer")
 library = cindex.conf.lib
 for prototype in (
     ("clang_Cursor_Evaluate", [Cursor], c_void_p),
@@ -30,7 +31,7 @@ _BINARY = "? .* ->* * / % + - << >> <=> < > <= >= == != & ^ | && || = *= /= %= +
 _UNARY = "? x++ x-- ++x --x & * + - ~ ! __real__ __imag__ __extension__ co_await"
 _EXPRESSIONS = range(100, 200)
 _BIT_CAST = 280
-_FLOAT16 = 32
+_FP16, _FLOAT16 = 31, 32  # Kinds of type.
 _EVALUATED_INTEGER, _EVALUATED_FLOAT = 1, 2
 
 _KINDS = {member.value: member.name for member in CursorKind.get_all_kinds()} | {_BIT_CAST: "BIT_CAST_EXPR"}
@@ -44,7 +45,7 @@ _ARITHMETIC: dict[int, Literal["signed", "unsigned", "float", "object"]] = {
     }.items()
     for name in names.split()
 }
-_ARITHMETIC[_FLOAT16] = "float"
+_ARITHMETIC.update({_FP16: "float", _FLOAT16: "float"})
 _shared_type = cache(Type)  # So that the evaluator can mostly compare types by identity.
 REFERENCES = (TypeKind.LVALUEREFERENCE, TypeKind.RVALUEREFERENCE)
 VECTORS = (TypeKind.VECTOR, TypeKind.EXTVECTOR)
@@ -65,9 +66,30 @@ def type_of(expression: Cursor) -> cindex.Type:
     return relabelled.type
 
 
+def _once_for_each_type(question: Callable[..., _Answer]) -> Callable[..., _Answer]:
+    """Most of a lowering's time would go on asking libclang these again. The answers go when their parse does."""
+
+    def ask(cxx_type: cindex.Type, *further: object) -> _Answer:
+        answers: dict[int, _Answer] = vars(cxx_type._tu).setdefault(question.__name__, {})
+        if (key := cxx_type.data[0]) not in answers:
+            answers[key] = question(cxx_type, *further)
+        return answers[key]
+
+    return ask
+
+
+@_once_for_each_type
+def _canonical_kind(cxx_type: cindex.Type) -> int:
+    return int(cxx_type.get_canonical()._kind_id)
+
+
 def is_a(cxx_type: cindex.Type, *kinds: TypeKind) -> bool:
-    found = cxx_type.get_canonical()._kind_id
-    return any(found == wanted.value for wanted in kinds)
+    return _canonical_kind(cxx_type) in [wanted.value for wanted in kinds]
+
+
+def element_of(array_or_vector: cindex.Type) -> cindex.Type:
+    """`element_type` raises on the kinds that the bindings do not list."""
+    return library.clang_getElementType(array_or_vector)
 
 
 def same_class(one: cindex.Type, other: cindex.Type) -> bool:
@@ -81,8 +103,12 @@ def identity(declaration: Cursor) -> int:
 
 
 def locate(cursor: Cursor) -> Location:
-    place = cursor.location
-    return Location(place.file.name if place.file else "", place.line, place.column)
+    file, line, column = cindex.c_object_p(), c_uint(), c_uint()
+    library.clang_getInstantiationLocation(cursor.location, byref(file), byref(line), byref(column), None)
+    names = vars(cursor._tu).setdefault("file_names", {b"\0" * len(bytes(file)): ""})
+    if bytes(file) not in names:
+        names[bytes(file)] = cindex.File(file).name
+    return Location(names[bytes(file)], line.value, column.value)
 
 
 def is_expression(cursor: Cursor) -> bool:
@@ -90,7 +116,9 @@ def is_expression(cursor: Cursor) -> bool:
 
 
 def operands(cursor: Cursor) -> list[Cursor]:
-    return [child for child in cursor.get_children() if is_expression(child)]
+    if "operands" not in vars(cursor):
+        cursor.operands = [child for child in cursor.get_children() if is_expression(child)]
+    return list(cursor.operands)
 
 
 def operator(cursor: Cursor) -> str:
@@ -105,6 +133,15 @@ def implicit_operand(cursor: Cursor) -> Cursor | None:
         return None
     inner = operands(cursor)
     return inner[0] if len(inner) == 1 and inner[0].extent == cursor.extent else None
+
+
+def callee(call: Cursor) -> Cursor | None:
+    """libclang does not look through a template's parameter to the function that it stands for."""
+    chain, found = operands(call)[:1], call.referenced
+    is_hidden = found is None or kind(found) == "TEMPLATE_NON_TYPE_PARAMETER"
+    while is_hidden and len(chain) == 1 and len(operands(call)) > len(list(call.get_arguments())):
+        found, chain = chain[0].referenced, operands(chain[0])
+    return found
 
 
 def unsupported(cursor: Cursor, construct: str = "") -> Unsupported:
@@ -125,10 +162,12 @@ def constant(cursor: Cursor) -> int | float:
         library.clang_EvalResult_dispose(result)
 
 
+@_once_for_each_type
 def plain_type(cxx_type: cindex.Type, user: Cursor) -> Type:
     cxx_type = cxx_type.get_canonical()
     if meaning := _ARITHMETIC.get(cxx_type._kind_id):
-        return _shared_type(meaning, cxx_type.get_size(), cxx_type.get_align())
+        element = plain_type(element_of(cxx_type), user) if is_a(cxx_type, *VECTORS) else None
+        return _shared_type(meaning, cxx_type.get_size(), cxx_type.get_align(), element)
     if is_a(cxx_type, TypeKind.ENUM):
         return plain_type(cxx_type.get_declaration().enum_type, user)
     if is_a(cxx_type, TypeKind.POINTER, TypeKind.NULLPTR, *REFERENCES):
@@ -137,6 +176,8 @@ def plain_type(cxx_type: cindex.Type, user: Cursor) -> Type:
         return BOOL
     if is_a(cxx_type, TypeKind.VOID):
         return VOID
+    if cxx_type.spelling.split()[-1] == "__bf16":  # libclang has no kind for it.
+        return _shared_type("bfloat", 2, 2)
     raise unsupported(user, f"the type {cxx_type.spelling}")
 
 
@@ -180,6 +221,7 @@ def default_value(declaration: Cursor) -> Cursor | None:
     return None
 
 
+@_once_for_each_type
 def require_plain_class(cxx_type: cindex.Type, user: Cursor) -> None:
     """Refuses a class that a copy of its bytes does not copy, or whose base may not start where it does."""
     if not is_a(cxx_type, TypeKind.RECORD):

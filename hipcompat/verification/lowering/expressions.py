@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from clang import cindex
 from clang.cindex import Cursor, TypeKind
 
+from hipcompat.verification.evaluator.arithmetic import OPERATORS
 from hipcompat.verification.lowering import cursors
 from hipcompat.verification.lowering.cursors import (
     REFERENCES,
@@ -23,8 +24,8 @@ from hipcompat.verification.lowering.nodes import (
     ADDRESS,
     BOOL,
     INT,
-    OPERATORS,
     POINTER,
+    VOID,
     Aggregate,
     BitCast,
     Call,
@@ -33,6 +34,7 @@ from hipcompat.verification.lowering.nodes import (
     Convert,
     Expression,
     Function,
+    Instruction,
     Let,
     Load,
     Local,
@@ -50,6 +52,7 @@ THIS = 0
 """The number of a method's `this` among its locals."""
 
 _LITERALS = {"INTEGER_LITERAL", "FLOATING_LITERAL", "CHARACTER_LITERAL", "CXX_BOOL_LITERAL_EXPR", "CXX_UNARY_EXPR"}
+_COMPARE_EXCHANGE = "__hip_atomic_compare_exchange_strong"
 _CASTS = {
     *("CSTYLE_CAST_EXPR", "CXX_FUNCTIONAL_CAST_EXPR", "CXX_STATIC_CAST_EXPR"),
     *("CXX_REINTERPRET_CAST_EXPR", "CXX_CONST_CAST_EXPR"),
@@ -70,7 +73,10 @@ def literal(cursor: Cursor) -> Constant:
 
 
 def operation(of: Type, cursor: Cursor, operator: str, *values: Expression) -> Operation:
-    if operator not in OPERATORS or any(value.type.kind == "object" for value in values):
+    elements = [value.type.element for value in values if value.type.kind == "object"]
+    is_on_floats = operator in "+-*/" and all(each and each.kind == "float" for each in elements)
+    takes_them = not elements or is_on_floats or (operator.startswith("__builtin") and all(elements))
+    if operator not in OPERATORS or not takes_them:
         raise unsupported(cursor, f"this use of `{operator}`")
     return Operation(of, locate(cursor), operator, values)
 
@@ -117,7 +123,7 @@ class Expressions:
         parts: list[tuple[int, Expression]] = [(0, zero(own, at))] if zeroed else []
         cxx_type = cxx_type.get_canonical()
         if is_a(cxx_type, TypeKind.CONSTANTARRAY):
-            element = self.default(cxx_type.element_type, user, zeroed)
+            element = self.default(cursors.element_of(cxx_type), user, zeroed)
             parts = [(index * element.type.size, element) for index in range(cxx_type.element_count)]
         elif is_a(cxx_type, TypeKind.RECORD):
             cursors.require_plain_class(cxx_type, user)
@@ -278,11 +284,20 @@ class Expressions:
                 return BitCast(own, at, self.value(parts[-1]))
             case name if name in _CASTS:
                 return self._convert(type_of(cursor), parts[-1])
+            case "UNEXPOSED_EXPR" if len(parts) > 2 and next(cursor.get_tokens()).spelling == _COMPARE_EXCHANGE:
+                return self._compare_exchange(cursor, parts)
             case "UNEXPOSED_EXPR" if not parts:  # A type trait, or `int()`.
                 return literal(cursor)
         if inner := cursors.implicit_operand(cursor):
             return self._convert(type_of(cursor), inner)
         raise unsupported(cursor)
+
+    def _compare_exchange(self, cursor: Cursor, parts: Sequence[Cursor]) -> Expression:
+        """As a statement, with no other thread. libclang does not list the operands in the order of the call."""
+        word, expected, desired = map(self.value, sorted(parts, key=lambda part: part.extent.start.offset)[:3])
+        of, at = desired.type, locate(cursor)
+        held = Instruction(of, at, f"atom.cas.b{8 * of.size}", (word, Load(of, at, expected), desired))
+        return Convert(VOID, at, Store(POINTER, at, expected, held))
 
     def _convert(self, cxx_type: cindex.Type, inner: Cursor) -> Expression:
         own, target = plain_type(cxx_type, inner), cxx_type.get_canonical()
@@ -299,7 +314,7 @@ class Expressions:
             is_modelled = (
                 is_arithmetic or own == value.type or (value.type, own) in ((POINTER, BOOL), (POINTER, ADDRESS))
             )
-        if not is_modelled:
+        if not is_modelled or value.type.kind == "bfloat" != own.kind:
             raise unsupported(inner, f"a conversion from {type_of(inner).spelling} to {cxx_type.spelling}")
         return converted(value, own)
 
@@ -340,14 +355,14 @@ class Expressions:
             slots = [(cursors.field_offset(member), member.type) for member in members]
             rest = [self.member_default(member, zeroed=True) for member in members[len(items) :]]
         else:
-            element = cxx_type.element_type
+            element = cursors.element_of(cxx_type)
             slots = [(index * element.get_size(), element) for index in range(cxx_type.element_count)]
             rest = [self.default(element, cursor, zeroed=True)] * (len(slots) - len(items))
         given = [self.initial(slot, item) for (_, slot), item in zip(slots, items, strict=False)]
         return Aggregate(own, at, tuple(zip((offset for offset, _ in slots), given + rest, strict=True)))
 
     def _call(self, cursor: Cursor) -> Expression:
-        callee, at, given = cursor.referenced, locate(cursor), list(cursor.get_arguments())
+        callee, at, given = cursors.callee(cursor), locate(cursor), list(cursor.get_arguments())
         if callee is None and len(given) == 1:  # libclang names no constructor for a copy that may be elided.
             return self.value(given[0])
         if callee is None or kind(callee) not in ("FUNCTION_DECL", "CXX_METHOD", "CONSTRUCTOR", "CONVERSION_FUNCTION"):

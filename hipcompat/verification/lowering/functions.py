@@ -7,6 +7,7 @@ from itertools import pairwise
 from clang.cindex import Cursor, TypeKind
 
 from hipcompat.verification.lowering import cursors
+from hipcompat.verification.lowering.assembly import lower_assembly
 from hipcompat.verification.lowering.cursors import is_a, kind, library, locate, plain_type, unsupported
 from hipcompat.verification.lowering.expressions import THIS, Expressions, member_address, this_pointer
 from hipcompat.verification.lowering.nodes import (
@@ -154,8 +155,8 @@ class _Body:
                 opening = self._block([start]).statements
                 loop = Loop(value(condition), self._statement(body), self._statement(step), tests_first=True)
                 return Block((*opening, loop))
-            case "ASM_STMT", _ if [token.spelling for token in cursor.get_tokens()][2:5] == ['""', ":", '"+r"']:
-                return _NOTHING  # It only hides a value from the optimiser.
+            case "ASM_STMT", _:
+                return Block(tuple(lower_assembly(cursor, self.expressions)))
             case "BREAK_STMT", _:
                 return Jump("break")
             case "CONTINUE_STMT", _:

@@ -29,9 +29,11 @@ class Unsupported(Exception):
 class Type:
     """An enum is its underlying type. A struct, array or vector is an "object": so many bytes."""
 
-    kind: Literal["void", "bool", "signed", "unsigned", "float", "pointer", "object"]
+    kind: Literal["void", "bool", "signed", "unsigned", "float", "bfloat", "pointer", "object"]
     size: int
     alignment: int
+    element: Type | None = None
+    """That of a vector."""
 
 
 VOID = Type("void", 0, 1)
@@ -131,20 +133,19 @@ class BitCast(Expression):
     operand: Expression
 
 
-OPERATORS = (
-    *("+", "-", "*", "/", "%", "<<", ">>", "&", "|", "^", "~", "!", "<", "<=", ">", ">=", "==", "!=", ","),
-    *(f"__builtin_{name}" for name in ("memcpy", "memmove", "expect", "bswap16", "bswap32", "bswap64", "constant_p")),
-    *(f"__builtin_{name}{suffix}" for name in ("fabs", "sqrt") for suffix in ("", "f")),
-    "__builtin_is_constant_evaluated",
-    *(f"__builtin_{count}{suffix}" for count in ("clz", "ctz", "popcount") for suffix in ("", "l", "ll")),
-)
+@dataclass(frozen=True)
+class Operation(Expression):
+    """An operator or a builtin, on operands that are already promoted and converted."""
+
+    operator: str
+    operands: tuple[Expression, ...]
 
 
 @dataclass(frozen=True)
-class Operation(Expression):
-    """One of OPERATORS, on operands that are already promoted and converted."""
+class Instruction(Expression):
+    """One of PTX's. The first operand of an atomic one is a pointer."""
 
-    operator: str
+    opcode: str
     operands: tuple[Expression, ...]
 
 

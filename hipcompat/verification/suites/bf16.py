@@ -7,7 +7,7 @@ from hipcompat.prefix import Prefix
 from hipcompat.reference import bf16
 from hipcompat.verification.checks import Suite
 from hipcompat.verification.kinds import small_float
-from hipcompat.verification.suites import floats, values
+from hipcompat.verification.suites import floats, paths, values
 
 _PLATFORM_TYPES = """\
 typedef struct { unsigned short data; } hip_bfloat16;
@@ -21,9 +21,9 @@ struct alignas(4) {name}2 {{ {name} p, q; }};
 
 
 def suite(prefix: Prefix) -> Suite:
-    where, one, pair = floats.configurations(prefix), small_float(BFLOAT16), small_float(BFLOAT16, 2)
+    where, one, pair = paths.on_host(prefix), small_float(BFLOAT16), small_float(BFLOAT16, 2)
     checks = [
-        *floats.function_checks(floats.signatures(BFLOAT16), bf16, where),
+        *floats.function_checks(floats.signatures(BFLOAT16), bf16, (*where, *paths.GPUS, *paths.UNUSUAL)),
         *floats.composed_checks(BFLOAT16, bf16, where),
         *values.number_checks(BFLOAT16, where),
         *values.operator_checks(BFLOAT16, bf16, where),
@@ -35,4 +35,6 @@ def suite(prefix: Prefix) -> Suite:
         their_one, their_pair = values.platform_kinds(BFLOAT16, name, f"{name}2")
         for ours, theirs in (one, their_one), (pair, their_pair):
             checks += [*values.platform_checks(ours, theirs, where), values.volatile_check(ours, theirs, where)]
+    for ours, theirs in (one, their_one), (pair, their_pair):
+        checks += floats.atomic_checks(ours, theirs, bf16, paths.GPUS)
     return Suite(_PLATFORM_TYPES, (*checks, *values.on_volatile_twins(checks, one, their_one)))

@@ -48,12 +48,14 @@ inline const char* in_words(verified::amdgpu::Fp8Format answer) {
 const char* const arch_names[] = {%s};
 }
 """
-_TARGET_LOOK_UPS = {
-    "name": ("GetGfxTarget", "gfx_target"),
-    "family": ("GetFamily", "family"),
-    "wavefront_size": ("GetWavefrontSize", "wavefront_size"),
-    "fp8_format": ("GetFp8Format", "fp8_format"),
-}
+# A function, the member of its result to read, and the fact that this gives.
+_TARGET_LOOK_UPS = (
+    ("GetTargetInfo", ".gfx_target", "name"),
+    ("GetGfxTarget", "", "name"),
+    ("GetFamily", "", "family"),
+    ("GetWavefrontSize", "", "wavefront_size"),
+    ("GetFp8Format", "", "fp8_format"),
+)
 _CODENAMES_SINCE_0_2 = ("Vega12", "Raven", "Renoir", "VanGogh", "Cyan Skillfish")
 _PREDICATES_SINCE_0_2 = ("IsMI350", "IsMI355", "IsNAVI32", "IsNAVI33", "IsRDNA4")
 
@@ -108,16 +110,13 @@ def _arch_names(chips: Sequence[Chip]) -> list[str]:
 
 def _target_checks(chips: Sequence[Chip], names: Sequence[str]) -> Iterator[Check]:
     """Their argument is an index into `names`."""
-    on_names = partial(Check, configurations=_EVERYWHERE, inputs=partial(indices, len(names)))
+    on_names = partial(Check, configurations=(LITTLE_ENDIAN, COMPILED), inputs=partial(indices, len(names)))
     argument = "verify_detail::arch_names[a]"
-    for fact, (getter, member) in _TARGET_LOOK_UPS.items():
-        result = INT if fact == "wavefront_size" else TEXT
-        reference = chipid.look_up_target(chips, fact, names).take
+    for name, member, fact in _TARGET_LOOK_UPS:
+        result, reference = INT if fact == "wavefront_size" else TEXT, chipid.look_up_target(chips, fact, names).take
         wrapper = "verify_detail::in_words" if fact == "fp8_format" else ""
-        for name, tail in (getter, ""), ("GetTargetInfo", f".{member}"):
-            expression = f"{wrapper}(verified::amdgpu::{name}({argument}){tail})"
-            constant = _is_constexpr(name, "nullptr")
-            yield on_names(name, f"{name}(arch_name){tail}", (INT,), result, expression, reference, setup=constant)
+        expression, constant = f"{wrapper}(verified::amdgpu::{name}({argument}){member})", _is_constexpr(name, "nullptr")
+        yield on_names(name, f"{name}(arch_name){member}", (INT,), result, expression, reference, setup=constant)
     is_fnuz = chipid.look_up_target(chips, "fp8_format", names) == b"Fnuz"
     expression = f"verified::amdgpu::UsesFnuzFp8({argument})"
     yield on_names("UsesFnuzFp8", "UsesFnuzFp8(arch_name)", (INT,), BOOL, expression, is_fnuz.take)

@@ -1,20 +1,20 @@
-"""What the checks of fp16, bf16 and fp8 share: where they run, and the functions that both 16-bit formats have."""
+"""What the checks of fp16, bf16 and fp8 share: their kinds, and the functions that both 16-bit formats have."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from types import ModuleType
 
 import numpy as np
 
 from hipcompat.headers.formats import Format
-from hipcompat.prefix import Prefix
 from hipcompat.reference import Array
 from hipcompat.verification import inputs, kinds
-from hipcompat.verification.checks import BIG_ENDIAN, COMPILED, LITTLE_ENDIAN, Check, Configuration, call
+from hipcompat.verification.checks import Check, call
 from hipcompat.verification.kinds import BOOL, INT, SHORT, USHORT, Kind, small_float
+from hipcompat.verification.suites.paths import Configurations
 
-Configurations = tuple[Configuration, ...]
 Signatures = tuple[tuple[tuple[Kind, ...], Kind, str], ...]
 """Parameters, result, and the names that have them."""
 
@@ -32,15 +32,8 @@ ORDERED = "eq ne lt le gt ge"
 MODES = "rn rz rd ru"
 
 
-def configurations(prefix: Prefix) -> Configurations:
-    portable = f"-D{prefix.macro}_FP16_PORTABLE"
-    return (
-        # The optimised build may trust the compiler's arithmetic. The other may not, and forces the portable path.
-        replace(LITTLE_ENDIAN, flags=(*LITTLE_ENDIAN.flags, "-O2")),
-        replace(BIG_ENDIAN, flags=(*BIG_ENDIAN.flags, portable)),
-        COMPILED,
-        replace(COMPILED, name="compiled, portable", flags=(portable,)),
-    )
+def name_of(kind: Kind) -> str:
+    return kind.cxx.removeprefix("verified::")
 
 
 def each(pattern: str, words: str) -> str:
@@ -119,3 +112,23 @@ def _with_itself(function: Callable[..., Array], a: Array) -> Array:
 
 def _with_zero(function: Callable[..., Array], a: Array) -> Array:
     return function(a, np.zeros_like(a))
+
+
+def atomic_checks(kind: Kind, theirs: Kind, references: ModuleType, where: Configurations) -> Iterator[Check]:
+    """With no other thread. A pair of values is in memory, and one of them or both get the addition."""
+    pair = replace(kind, cxx="unsigned", lanes=2)
+    for pointee, lane in product((kind.cxx, theirs.cxx), range(2 // kind.lanes)):
+        address = f"static_cast<{pointee}*>(static_cast<void*>(reinterpret_cast<char*>(&word) + {2 * lane}))"
+        operand, taken = ("verified::low2" + name_of(kind) + "(b)", slice(lane, lane + 1)) if kind.lanes == 1 else ("b", slice(2))
+        setup = f"unsigned word = a; const {kind.cxx} old = verified::atomic_add({address}, {operand});"
+        # The word is spoilt unless the old value came back.
+        expression = f"old.bits == static_cast<decltype(old.bits)>(a >> {16 * lane}) ? word : ~word"
+        case = f"atomic_add({pointee.removeprefix('verified::')}*, b){' in the high half' * lane}"
+        given = replace(pair, cxx=kind.cxx + "2" * (kind.lanes == 1))
+        yield Check("atomic_add", case, (pair, given), pair, expression, partial(_added, references.hadd, taken), where, setup)
+
+
+def _added(add: Callable[..., Array], taken: slice, held: Array, value: Array) -> Array:
+    result = held.copy()
+    result[:, taken] = add(held[:, taken], value[:, : result[:, taken].shape[1]])
+    return result

@@ -8,10 +8,11 @@ import numpy as np
 from hipcompat.headers import formats
 from hipcompat.prefix import Prefix
 from hipcompat.reference import fp16
-from hipcompat.verification.checks import BIG_ENDIAN, COMPILED, CUDA_FLAGS, LITTLE_ENDIAN, Check, Configuration, Suite
+from hipcompat.verification.checks import BIG_ENDIAN, COMPILED, CUDA_FLAGS, Check, Configuration, Suite
 from hipcompat.verification.kinds import BOOL, INT, small_float
-from hipcompat.verification.suites import bitcast, floats, values
-from hipcompat.verification.suites.floats import FLOAT2, MODES, ORDERED, Configurations, each
+from hipcompat.verification.suites import bitcast, floats, paths, values
+from hipcompat.verification.suites.floats import FLOAT2, MODES, ORDERED, each
+from hipcompat.verification.suites.paths import Configurations
 
 HALF, HALF2 = small_float(formats.HALF), small_float(formats.HALF, 2)
 _PLATFORM_HALF, _PLATFORM_HALF2 = values.platform_kinds(formats.HALF, "__half", "__half2")
@@ -41,13 +42,16 @@ _OF_2016 = f"""
     float2half float2half2_rn floats2half2_rn float22half2_rn half2float half22float2 low2float high2float
     low2half high2half half2half2 halves2half2 low2half2 high2half2 lows2half2 highs2half2 lowhigh2highlow
 """.split()
+_GPUS = tuple(each for each in paths.GPUS if each != paths.SM_80)  # For half, that is as sm_90.
 _SINCE_0_2 = "double2half hsqrt hrcp hfloor hceil htrunc hrint".split()
 
 
 def suite(prefix: Prefix, is_first_release: bool) -> Suite:
-    where = floats.configurations(prefix)
+    where = paths.on_host(prefix)
+    unusual = () if is_first_release else (paths.F16C_DISTURBED, *paths.UNUSUAL)
+    functions = floats.function_checks(_SIGNATURES, fp16, (*where, paths.F16C, *_GPUS, *unusual))
     checks = [
-        *floats.function_checks(_SIGNATURES, fp16, where),
+        *(_also_as_gcc(check) if check.function == "half2float" else check for check in functions),
         *floats.composed_checks(formats.HALF, fp16, where),
         *(values.layout_check(kind, where) for kind in (HALF, HALF2)),
         *(check for ours, theirs in _GLOBAL.items() for check in values.platform_checks(ours, theirs, where)),
@@ -57,7 +61,13 @@ def suite(prefix: Prefix, is_first_release: bool) -> Suite:
     return Suite(_PLATFORM_TYPES, (*checks, *_value_checks(where)))
 
 
+def _also_as_gcc(check: Check) -> Check:
+    return replace(check, configurations=(*check.configurations, paths.F16C_AS_GCC))
+
+
 def _value_checks(where: Configurations) -> Iterator[Check]:
+    for kind in HALF, HALF2:
+        yield from floats.atomic_checks(kind, _GLOBAL[kind], fp16, _GPUS)
     yield from values.number_checks(formats.HALF, where)
     yield from values.operator_checks(formats.HALF, fp16, where)
     yield values.from_bits_check(HALF2, where)
@@ -72,7 +82,7 @@ def _value_checks(where: Configurations) -> Iterator[Check]:
 
 
 def legacy_suite() -> Suite:
-    everywhere = (replace(LITTLE_ENDIAN, flags=(*LITTLE_ENDIAN.flags, "-O2")), BIG_ENDIAN, COMPILED)
+    everywhere = (paths.OPTIMISED, BIG_ENDIAN, COMPILED)
     originals = [check for check in floats.function_checks(_SIGNATURES, fp16, everywhere) if check.function in _OF_2016]
     checks = [_as_legacy(check) for check in (*originals, *bitcast.named_casts(everywhere))]
     # Where the platform has the types, the header supplies only what has since been dropped.

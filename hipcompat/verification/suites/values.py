@@ -13,15 +13,12 @@ from hipcompat.reference.rounding import as_real, ladder, round_to
 from hipcompat.verification import inputs
 from hipcompat.verification.checks import Check, call
 from hipcompat.verification.kinds import BOOL, INT, UCHAR, UINT, USHORT, Kind, small_float
-from hipcompat.verification.suites.floats import DOUBLE, FLOAT, Configurations
+from hipcompat.verification.suites.floats import DOUBLE, FLOAT, name_of
+from hipcompat.verification.suites.paths import Configurations
 
 _ARITHMETIC = {"+": "hadd", "-": "hsub", "*": "hmul", "/": "hdiv"}
 _COMPARISONS = {"==": "heq", "!=": "hneu", "<": "hlt", "<=": "hle", ">": "hgt", ">=": "hge"}
 true = partial(np.array, True)
-
-
-def name_of(kind: Kind) -> str:
-    return kind.cxx.removeprefix("verified::")
 
 
 def layout_check(kind: Kind, where: Configurations) -> Check:

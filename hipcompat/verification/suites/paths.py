@@ -1,0 +1,61 @@
+"""The configurations that select each path of the float headers, and the processors that run them."""
+
+from dataclasses import replace
+
+from hipcompat.prefix import Prefix
+from hipcompat.verification.checks import BIG_ENDIAN, COMPILED, CUDA_FLAGS, LITTLE_ENDIAN, X86, Configuration
+from hipcompat.verification.hardware import Processor
+
+Configurations = tuple[Configuration, ...]
+OPTIMISED = replace(LITTLE_ENDIAN, flags=(X86, "-O2"))
+"""Only an optimised build may trust the compiler's arithmetic."""
+
+
+def _flushing(plain: Configuration) -> Configuration:
+    return replace(plain, name=f"{plain.name} flushing", processor=replace(plain.processor, flushes=True))
+
+
+def _disturbed(plain: Configuration) -> Configuration:
+    """On a CPU that another library has set to flush and to round down."""
+    return replace(_flushing(plain), processor=Processor(flushes=True, cancels_to_negative_zero=True))
+
+
+def _amd(name: str, chip: str, error: int, *flags: str) -> Configuration:
+    device = ("--target=amdgcn-amd-amdhsa", "-nogpulib", f"-mcpu={chip}", "-O2", "-D__HIP__", "-D__HIP_DEVICE_COMPILE__")
+    processor = Processor(saturates_casts=True, has_fnuz=name == "gfx942", estimate_error=error)
+    return Configuration(name, (*device, "-D__HIP_MEMORY_SCOPE_AGENT=4", *flags), processor=processor)
+
+
+def _nvidia(version: int) -> Configuration:
+    device = ("--target=nvptx64-nvidia-cuda", *CUDA_FLAGS[1:], f"-D__CUDA_ARCH__={version}0")
+    return Configuration(f"sm_{version}", device)
+
+
+F16C = Configuration("F16C", (X86, "-O2", "-mf16c"))
+F16C_AS_GCC = Configuration("F16C as GCC", (*F16C.flags, "-U__clang__"))
+F16C_DISTURBED = _disturbed(F16C)
+GFX942 = _amd("gfx942", "gfx942", 1, "-U__clang_major__", "-D__clang_major__=19")
+# libclang 18 knows no gfx950. This stands for an older compiler too, with none of the elementwise builtins.
+_FEW_BUILTINS = ("-D__has_builtin(name)=HAS_##name", "-DHAS___builtin_bit_cast", "-DHAS___builtin_amdgcn_fmed3h")
+GFX950 = _amd("gfx950", "gfx942", 0, "-U__gfx942__", "-D__gfx950__", "-U__has_builtin", *_FEW_BUILTINS)
+SM_90, SM_80, SM_75 = map(_nvidia, (90, 80, 75))
+GPUS = (GFX942, GFX950, SM_90, SM_80, SM_75)
+# What 0.1 made no promise for.
+UNUSUAL = (
+    _disturbed(OPTIMISED),
+    replace(GFX942, name="gfx942 fast-math", processor=replace(GFX942.processor, is_relaxed=True, estimate_error=-1)),
+    _flushing(GFX942),
+    _flushing(GFX950),
+    _flushing(SM_75),
+)
+
+
+def on_host(prefix: Prefix) -> Configurations:
+    """The big-endian build is not optimised, so it is wary of the compiler, and it forces the portable path."""
+    portable = f"-D{prefix.macro}_FP16_PORTABLE"
+    return (
+        OPTIMISED,
+        replace(BIG_ENDIAN, flags=(*BIG_ENDIAN.flags, portable)),
+        COMPILED,
+        replace(COMPILED, name="compiled, portable", flags=(portable,)),
+    )
