@@ -1,8 +1,8 @@
-"""Tests `hipcompat verify` itself: changes one operator or constant of a header at a time, and expects a failure.
+"""Tests `hipcompat verify` itself: changes one operator, constant or instruction of a header, and expects a failure.
 
     python -m benchmarks.mutation [--sample N] [HEADER...]
 
-A mutant that passes must be listed in mutation_equivalents.toml, with the reason that it changes no behaviour.
+A mutant that passes must be shown to compute what the original does, on every path.
 """
 
 import argparse
@@ -12,23 +12,27 @@ import re
 import shutil
 import sys
 import tempfile
-import tomllib
+import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from hipcompat.errors import HipcompatError
 from hipcompat.headers import HEADERS
 from hipcompat.headers.generate import generate
-from hipcompat.verification.checks import Configuration
-from hipcompat.verification.coverage import unreached_helpers, unselected_code
+from hipcompat.verification import proving
+from hipcompat.verification.checks import Check
 from hipcompat.verification.discover import Header, find_headers, suite_of
+from hipcompat.verification.evaluator.program import Program
 from hipcompat.verification.lowering.nodes import Location
-from hipcompat.verification.prepare import Build, interpret
+from hipcompat.verification.prepare import Build, builds_of, interpret, lower
 from hipcompat.verification.verify import verify
 
-EQUIVALENTS = tomllib.loads(Path(__file__).with_name("mutation_equivalents.toml").read_text())
+SOLVER_SECONDS = 60
+"""For all the proofs of one mutant."""
 _SWAPS = {
     "+": "-",
     "-": "+",
@@ -58,6 +62,13 @@ _SWAPS = {
     "true": "false",
     "false": "true",
 }
+_OPPOSITES = """
+    add/sub min/max floor/ceil trunc/rint rn/rz rm/rp rni/rzi rmi/rpi lt/le gt/ge eq/ne ltu/leu gtu/geu equ/neu
+    e4m3/e5m2 fp8/bf8 mul/add rcp/sqrt
+""".split()
+_WORDS = {word: other for pair in reversed(_OPPOSITES) for word, other in (pair.split("/"), pair.split("/")[::-1])}
+# In the text of an instruction, and in a builtin's name.
+_WORD = re.compile(rf"(?<=[\"._])f?({'|'.join(sorted(_WORDS, key=len, reverse=True))})(?=[._(f ]|x2)")
 _SITE = re.compile(
     r"""//.* | "(?:\\.|[^"])*"
       | (?<![\w.]) (?P<number> 0x[0-9a-f]+ | \d+ )
@@ -66,7 +77,7 @@ _SITE = re.compile(
     re.VERBOSE,
 )
 _NEVER_RUNS = re.compile(r" *(template <|static_assert)")
-_TABLE_ROW = re.compile(r" *(\w+ += 0x\w+,|return \{.*)")
+_TABLE_ROW = re.compile(r" *(\w+ += 0x\w+,.*|return \{.*|\{.gfx.*)")
 _TABLE_ROWS_KEPT = 8
 """One in so many of chipid's rows is mutated, since they are all alike."""
 
@@ -87,6 +98,8 @@ class Mutant:
 
 
 def _changes(line: str) -> Iterator[str]:
+    for word in _WORD.finditer(line) if re.search("asm|__builtin_", line) else ():
+        yield line[: word.start(1)] + _WORDS[word[1]] + line[word.end(1) :]
     for site in _SITE.finditer(line):
         if site["number"]:
             value, form = int(site[0], 0), "#x" if site[0].startswith("0x") else "d"
@@ -111,64 +124,99 @@ def _locations(node: object, seen: set[int]) -> Iterator[Location]:
             yield from _locations(part, seen)
 
 
-def _survey(header: Header) -> tuple[dict[str, set[int]], set[int]]:
-    """The lines that each function reaches, and those that the report lists as not run."""
-    suite = suite_of(header)
-    reach: dict[str, set[int]] = {}
-    units = []
-    configurations: set[Configuration] = {each for check in suite.checks for each in check.configurations}
-    for configuration in (each for each in configurations if not each.is_compiled):
-        checks = {number: check for number, check in enumerate(suite.checks) if configuration in check.configurations}
-        parsed = interpret(Build(header, configuration, suite.prelude, tuple(checks.items())))
-        units.append(parsed.unit)
-        for number, runner in parsed.runners.items():
-            lines = {at.line for at in _locations(runner, set()) if Path(at.path).name == header.path.name}
-            reach.setdefault(checks[number].function, set()).update(lines)
-    gaps = (*unselected_code(header, units), *unreached_helpers(header, units))
-    return reach, {line for gap in gaps for line in gap.lines}
+def _builds(folder: Path, functions: Sequence[str] = ()) -> Iterator[Build]:
+    for header in find_headers(folder, None):
+        suite = suite_of(header)
+        chosen = [
+            (number, check)
+            for number, check in enumerate(suite.checks)
+            if check.function in (functions or [check.function])
+        ]
+        yield from (build for build in builds_of(header, suite.prelude, chosen) if not build.is_compiled)
 
 
-def mutants(header: Header) -> list[Mutant]:
-    reach, not_run = _survey(header)
+def _reach(builds: Sequence[Build]) -> dict[str, set[tuple[str, int]]]:
+    """The files and lines that each function reaches, on any path."""
+    reach: dict[str, set[tuple[str, int]]] = {}
+    for build in builds:
+        for number, function in lower(build)[1].items():
+            lines = {(Path(at.path).name, at.line) for at in _locations(function, set())}
+            reach.setdefault(dict(build.checks)[number].function, set()).update(lines)
+    return reach
+
+
+def mutants(header: Header, reach: dict[str, set[tuple[str, int]]]) -> Iterator[Mutant]:
     simplest_first = sorted(reach, key=lambda function: (len(reach[function]), function))
-    found = []
     for number, line in enumerate(header.content.decode().splitlines(), 1):
-        # A condition that picks the hardware is the business of the compiled tests. Those of support are its meaning.
-        if number in not_run or _NEVER_RUNS.match(line) or (line.startswith("#") and header.name != "support"):
-            continue
-        # A line that no function reaches is a type or a macro, and could affect any.
-        functions = tuple([each for each in simplest_first if number in reach[each]] or simplest_first)
-        for change in _changes(line):
-            mutant = Mutant(header, number, change, functions)
+        functions = [each for each in simplest_first if (header.path.name, number) in reach[each]]
+        # The conditions of support are its meaning. Elsewhere they pick among paths that mean the same.
+        if header.name == "support" and line.startswith("#"):
+            functions = sorted({check.function for check in suite_of(header).checks})
+        elif re.search(r"layout<\d", line):  # A format's description, which only constants read.
+            functions = ["limits", "fp8_cast", "fp8_cast_sat"]
+        for change in _changes(line) if functions and not _NEVER_RUNS.match(line) else ():
+            mutant = Mutant(header, number, change, tuple(functions))
             if not (header.name == "chipid" and _TABLE_ROW.fullmatch(line) and mutant.lot % _TABLE_ROWS_KEPT):
-                found.append(mutant)
-    return found
+                yield mutant
 
 
 def fate(mutant: Mutant) -> str:
-    """How it was caught; or "invalid" if it is not C++, and "equivalent" or "SURVIVED" if it passed."""
+    """How it was caught, or "invalid" if it is not C++. If it passed, what is known of its equivalence."""
     lines = mutant.header.content.decode().splitlines()
     lines[mutant.number - 1] = mutant.line
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(shutil.copytree(mutant.header.path.parent, scratch, dirs_exist_ok=True))
         (folder / mutant.header.path.name).write_text("\n".join(lines) + "\n")
-        # Most die at the first function, so the rest are tried in growing batches.
-        start = 0
-        while batch := mutant.functions[start : 3 * start + 1]:
-            start += len(batch)
-            try:
-                failures = [result.failure for result in verify(folder, only=batch, jobs=1).results if result.failure]
-            except HipcompatError:
-                return "invalid"
-            if failures:
-                return "invalid" if failures[0].kind == "does not compile" else failures[0].kind
-    return "equivalent" if mutant.line.strip() in EQUIVALENTS.get(mutant.header.name, {}) else "SURVIVED"
+        # Most die at the first functions, and one that is proved equivalent needs no others.
+        if caught := _caught(folder, mutant.functions[:1]) or _caught(folder, mutant.functions[1:6]):
+            return caught
+        try:
+            verdict = _equivalence(mutant, folder)
+        except HipcompatError:
+            return "invalid"
+        return (verdict.isupper() and _caught(folder, mutant.functions[6:])) or verdict
+
+
+def _caught(folder: Path, functions: Sequence[str]) -> str | None:
+    try:
+        failures = verify(folder, only=functions, jobs=1).failures if functions else ()
+    except HipcompatError:
+        return "invalid"
+    kind = next((result.failure.kind for result in failures if result.failure), None)
+    return "invalid" if kind == "does not compile" else kind
+
+
+def _programs(folder: Path, functions: Sequence[str] = ()) -> Iterator[tuple[object, Check, object]]:
+    for build in _builds(folder, functions):
+        checks = dict(build.checks)
+        for key, runner in interpret(build).runners.items():
+            yield (build.header.name, key), checks[key[0]], runner
+
+
+@cache
+def _originals(folder: Path) -> dict[object, object]:
+    return {key: runner for key, _, runner in _programs(folder)}
+
+
+def _equivalence(mutant: Mutant, folder: Path) -> str:
+    originals, goals = _originals(mutant.header.path.parent), set()
+    for key, check, runner in _programs(folder, mutant.functions):
+        if runner != (original := originals[key]):
+            if not (isinstance(runner, Program) and isinstance(original, Program)):
+                return "UNDECIDED"
+            goals.update(proving.departures(check, runner, original))
+    deadline = time.time() + SOLVER_SECONDS
+    for goal in sorted(goals, key=lambda goal: len(goal.steps)):
+        if (answer := proving.settle(goal, SOLVER_SECONDS, deadline)) != "none":
+            return "UNDECIDED" if answer == "no time" else "SURVIVED"
+    return "equivalent" if goals else "same program"
 
 
 def draw(folder: Path, names: Sequence[str] = HEADERS, sample: int | None = None) -> list[Mutant]:
     """Generates the headers into `folder`, and gives all their mutants or a seeded sample."""
-    generate(folder)
-    everything = [mutant for header in find_headers(folder, None) if header.name in names for mutant in mutants(header)]
+    generate(folder, names)
+    reach = _reach(list(_builds(folder)))
+    everything = [mutant for header in find_headers(folder, None) for mutant in mutants(header, reach)]
     return everything if sample is None else sorted(everything, key=lambda mutant: mutant.lot)[:sample]
 
 
@@ -177,13 +225,18 @@ def main() -> int:
     parser.add_argument("headers", nargs="*", default=HEADERS, metavar="HEADER")
     parser.add_argument("--sample", type=int, metavar="N")
     arguments = parser.parse_args()
+    sys.setrecursionlimit(100_000)
     tally: Counter[str] = Counter()
-    with tempfile.TemporaryDirectory() as folder:
-        for mutant in draw(Path(folder), arguments.headers, arguments.sample):
-            tally[outcome := fate(mutant)] += 1
+    with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor() as pool:
+        drawn = draw(Path(folder), arguments.headers, arguments.sample)
+        _originals(Path(folder))  # Before the workers start, so that they inherit it.
+        futures = {pool.submit(fate, mutant): mutant for mutant in drawn}
+        for future in as_completed(futures):
+            mutant, outcome = futures[future], future.result()
+            tally[outcome] += 1
             print(f"{outcome:<20} {mutant.header.name}:{mutant.number}: {mutant.line.strip()}", flush=True)
     print(f"{tally.total()} mutants: " + ", ".join(f"{count} {outcome}" for outcome, count in tally.most_common()))
-    return int("SURVIVED" in tally)
+    return int("SURVIVED" in tally or "UNDECIDED" in tally)
 
 
 if __name__ == "__main__":

@@ -61,7 +61,11 @@ def run(arguments: argparse.Namespace) -> int:
         progress=progress_bar,
     )
     if arguments.format == "json":
-        print(json.dumps({"passed": report.passed, "functions": Counter(report.methods.values()), **asdict(report)}, indent=2))
+        print(
+            json.dumps(
+                {"passed": report.passed, "functions": Counter(report.methods.values()), **asdict(report)}, indent=2
+            )
+        )
     else:
         _print_text(report, arguments.prove)
     print(_summary(report), file=sys.stderr)

@@ -49,7 +49,7 @@ def compare(job: Job) -> list[Outcome]:
     """An outcome for each runner."""
     check = job.check
     if isinstance(job.part, tuple):
-        arguments = [np.uint64([word]) for word in job.part]
+        arguments = [np.array([word], np.uint64) for word in job.part]
     else:
         values = inputs.every(check.parameters, job.part.start, job.part.stop) if job.part else check.sample()
         arguments = [kind.to_bits(column) for kind, column in zip(check.parameters, values, strict=True)]
@@ -59,7 +59,9 @@ def compare(job: Job) -> list[Outcome]:
     outcomes = []
     for number, runner in enumerate(job.runners):
         is_repeat = runner.where.byte_order == "big" if isinstance(runner, Interpreted) else number > 0
-        is_thinned = is_sample and is_repeat and len(expected) > 1 << _ENUMERATED_BITS and not isinstance(runner, Compiled)
+        is_thinned = (
+            is_sample and is_repeat and len(expected) > 1 << _ENUMERATED_BITS and not isinstance(runner, Compiled)
+        )
         *given, wanted = thinned if is_thinned else (*arguments, expected)
         if isinstance(runner, Program) and is_sample:
             outcomes.append(_sample_then_steer(check, runner, given, wanted))
@@ -73,7 +75,7 @@ def _sample_then_steer(check: Check, program: Program, arguments: Sequence[Array
     sampled = _judge(check, traced, arguments, expected)
     if sampled.trouble:
         return sampled
-    further = steer(program, check.widths, traced.unchanged or {})
+    further = steer(program, len(arguments), traced.unchanged or {})
     if not len(further[0]):
         return sampled
     steered = _judge(check, Traced(program), further, _expected(check, further))
@@ -83,12 +85,16 @@ def _sample_then_steer(check: Check, program: Program, arguments: Sequence[Array
 def _expected(check: Check, arguments: Sequence[Array]) -> Array:
     chunks = []
     for start in range(0, len(arguments[0]) if arguments else 1, CHUNK):
-        values = (kind.from_bits(bits[start : start + CHUNK]) for kind, bits in zip(check.parameters, arguments, strict=True))
+        values = (
+            kind.from_bits(bits[start : start + CHUNK]) for kind, bits in zip(check.parameters, arguments, strict=True)
+        )
         chunks.append(check.result.to_bits(np.atleast_1d(check.reference(*values))))
     return np.concatenate(chunks)
 
 
-def _judge(check: Check, runner: Traced | Interpreted | Compiled, arguments: Sequence[Array], expected: Array) -> Outcome:
+def _judge(
+    check: Check, runner: Traced | Interpreted | Compiled, arguments: Sequence[Array], expected: Array
+) -> Outcome:
     try:
         actual = runner.run(arguments)
     except UndefinedBehaviour as fault:

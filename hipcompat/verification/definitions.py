@@ -15,7 +15,7 @@ from hipcompat.verification.checks import Check
 from hipcompat.verification.evaluator.terms import Value, select
 from hipcompat.verification.hardware import ieee
 from hipcompat.verification.hardware.ieee import Operation, bits, narrow, widen
-from hipcompat.verification.kinds import Kind
+from hipcompat.verification.kinds import INT, Kind
 
 Definition = Callable[..., list[Value]]
 _ARITHMETIC = {"add": operator.add, "sub": operator.sub, "mul": operator.mul, "div": operator.truediv}
@@ -39,15 +39,18 @@ def name_of(check: Check) -> str:
     return _OPERATORS.get(name) or _OPERATORS.get(name.removesuffix("=")) or name
 
 
-def definition_of(check: Check) -> Definition | None:
+def definition_of(check: Check, via: str | None = None) -> Definition | None:
+    """With `via`, arithmetic is first rounded to that float type. That this changes nothing has to be proved too."""
     name, first = name_of(check), check.parameters[0]
-    if not first.nans_match and not check.result.format:
+    if not first.nans_match and not (first == INT and check.result.format):
         return _moved_bytes(check)
+    if name == "atomic_add":
+        return None
     if not first.format or not name.startswith("h") or re.match("high|hal[fv]", name):
         return _moved_lanes(check)
     format = first.format
     if found := re.fullmatch(r"h2?(add|sub|mul|div)2?(_sat)?", name):
-        operation = partial(_arithmetic, format, _ARITHMETIC[found[1]], bool(found[2]))
+        operation = partial(_arithmetic, format, _ARITHMETIC[found[1]], bool(found[2]), via)
     elif found := re.fullmatch(r"h(b?)((?:eq|ne|lt|le|gt|ge)u?)(2?)", name):
         operation = partial(_test, format, partial(ieee.compare, found[2]), bool(found[3] and not found[1]))
     elif found := re.fullmatch(r"h(min|max)2?", name):
@@ -66,8 +69,11 @@ def _lane_by_lane(check: Check, operation: Operation, *words: Value) -> list[Val
     return results if check.result.format else [(results[0] & results[-1]).astype(np.uint8)]
 
 
-def _arithmetic(format: Format, operation: Operation, saturates: bool, a: Value, b: Value) -> Value:
-    result = ieee.rounded(format, operation, a, b)
+def _arithmetic(format: Format, operation: Operation, saturates: bool, via: str | None, *codes: Value) -> Value:
+    if via:
+        result = narrow(format, operation(*(widen(format, code).astype(via) for code in codes)).astype(np.float64))
+    else:
+        result = ieee.rounded(format, operation, *codes)
     return narrow(format, ieee.clamped(widen(format, result))) if saturates else result
 
 
@@ -80,7 +86,7 @@ def _on_reals(format: Format, operation: Operation, *codes: Value) -> Value:
     return narrow(format, operation(*(widen(format, code) for code in codes)))
 
 
-def _moved_lanes(check: Check) -> Definition | None:
+def _moved_lanes(check: Check) -> Definition:
     """Each lane of the result is one of the arguments', converted. The reference says which, given 1, 2, 3 and 4."""
     numbers = iter(range(1, 5))
     given = [np.array([[next(numbers) for _ in range(kind.lanes)]], kind.element) for kind in check.parameters]
@@ -89,7 +95,9 @@ def _moved_lanes(check: Check) -> Definition | None:
 
 
 def _converted(check: Check, sources: Sequence[int], *words: Value) -> list[Value]:
-    given = [as_real(kind, code) for kind, word in zip(check.parameters, words, strict=True) for code in lanes(kind, word)]
+    given = [
+        as_real(kind, code) for kind, word in zip(check.parameters, words, strict=True) for code in lanes(kind, word)
+    ]
     result, saturates = check.result, check.function.endswith("_sat")
     if result.format:
         rounding = _ROUNDINGS.get(check.function[-2:], np.rint)
@@ -103,7 +111,10 @@ def _converted(check: Check, sources: Sequence[int], *words: Value) -> list[Valu
 
 def _moved_bytes(check: Check) -> Definition | None:
     """Each byte of the result is one of the arguments'. The reference says which, given bytes that all differ."""
-    given = [kind.from_bits(np.uint64([0x0807060504030201 + 0x1010101010101010 * index])) for index, kind in enumerate(check.parameters)]
+    given = [
+        kind.from_bits(np.array([0x0807060504030201 + 0x1010101010101010 * index], np.uint64))
+        for index, kind in enumerate(check.parameters)
+    ]
     moved = int(check.result.to_bits(check.reference(*given))[0]).to_bytes(8, "little")[: check.result.width // 8]
     sources = [(byte >> 4, (byte & 15) - 1) for byte in moved]
     is_movement = all(index < len(given) and 0 <= at < check.parameters[index].width // 8 for index, at in sources)

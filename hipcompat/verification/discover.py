@@ -9,7 +9,7 @@ from hipcompat.headers import HEADERS
 from hipcompat.headers.banner import as_written, read_banner
 from hipcompat.prefix import Prefix
 from hipcompat.verification.checks import Suite
-from hipcompat.verification.suites import bf16, bitcast, chipid, endian, fp8, fp16, support
+from hipcompat.verification.suites import bf16, bitcast, chipid, endian, fp8, fp16, gates, support
 
 _OWN_MACRO = re.compile(rb"define +(\w+)_(?:(?:FP16|BITCAST|ENDIAN|CHIPID)_API|SUPPORT_INLINE) +__attribute__\(\(host")
 """How the generated headers qualify their functions. It starts with the prefix."""
@@ -64,6 +64,7 @@ def suite_of(header: Header) -> Suite:
     match header.name:
         case "support":
             suite = support.suite(header.prefix)
+            suite = Suite(suite.prelude, (*suite.checks, *gates.checks(header.prefix)))
         case "fp16":
             suite = fp16.suite(header.prefix, header.is_first_release)
         case "bf16":

@@ -120,9 +120,13 @@ def build_program(build: Build, compiler: Sequence[str], program: Path) -> Prepa
         return None
     [configuration] = build.configurations
     command = [*compiler, *configuration.flags, "-include", str(build.header.path.absolute())]
-    if complaint := compile_program(command, driver(build.prelude, build.checks) + main_function(build.checks), program):
+    if complaint := compile_program(
+        command, driver(build.prelude, build.checks) + main_function(build.checks), program
+    ):
         raise HipcompatError(complaint)
-    runners = {(number, configuration): Compiled(program, number, check.result.is_text) for number, check in build.checks}
+    runners = {
+        (number, configuration): Compiled(program, number, check.result.is_text) for number, check in build.checks
+    }
     return Prepared(runners, {})
 
 
@@ -134,7 +138,9 @@ def explain(build: Build, troubles: Mapping[Key, tuple[Outcome, Location]]) -> d
 
 
 def _explanations(
-    checks: Mapping[int, Check], functions: Mapping[int, Function | Failure], troubles: Mapping[Key, tuple[Outcome, Location]]
+    checks: Mapping[int, Check],
+    functions: Mapping[int, Function | Failure],
+    troubles: Mapping[Key, tuple[Outcome, Location]],
 ) -> Iterator[tuple[Key, Failure]]:
     for key, (outcome, place) in troubles.items():
         number, configuration = key

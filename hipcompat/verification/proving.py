@@ -1,44 +1,104 @@
 """Shows that a program equals its check's definition on every input, or finds an input on which it does not."""
 
 import time
-from functools import reduce
+from collections.abc import Iterator, Sequence
+from functools import partial, reduce
 from operator import or_
 from typing import Literal
 
+import numpy as np
+
 from hipcompat.verification.checks import Check
-from hipcompat.verification.definitions import as_real, definition_of, lanes, name_of
+from hipcompat.verification.definitions import Definition, as_real, definition_of, lanes, name_of
 from hipcompat.verification.evaluator.program import Program, flatten
-from hipcompat.verification.evaluator.terms import unknown
+from hipcompat.verification.evaluator.terms import Value, pair, unknown
 from hipcompat.verification.hardware.ieee import is_nan
 from hipcompat.verification.solver import Solver
 
-_SLOW = ("hadd", "hsub", "hmul", "hdiv", "h2div")
-
 
 def cost(check: Check) -> int:
-    """For the order of the work: conversions and tests, then arithmetic, then its packed and saturating forms."""
+    """For the order of the work: conversions and tests, then + - and *, then division."""
     name = name_of(check)
-    return 0 if not name.startswith(_SLOW) else 1 if name in _SLOW[:4] else 2
+    return 2 if "div" in name else 1 if name.startswith(("hadd", "hsub", "hmul")) else 0
 
 
-def objection(check: Check, program: Program) -> Program | None:
-    """A program that says whether an input gives a wrong result or undefined behaviour. None with no definition."""
+def objections(check: Check, program: Program) -> list[Program]:
+    """The program is proved if no input raises any of these. There are none if the check has no definition.
+
+    Code that does its arithmetic in a wider type is compared with a definition that does too, so that the solver need
+    not look inside the operation. That definition is then compared with the true one, once for all such code.
+    """
     if (definition := definition_of(check)) is None:
-        return None
-    words = [unknown(number, kind.width) for number, kind in enumerate(check.parameters)]
-    result, is_undefined = program.results(words)
-    complaints = [is_undefined, result >> check.result.width - 1 > 1]
-    for actual, expected in zip(lanes(check.result, result), definition(*words), strict=True):
-        differs = actual != expected
+        return []
+    staged = definition_of(check, _widest_arithmetic(program) if cost(check) else None) or definition
+    return [*_against(check, program, staged), *_differences(check, definition, staged)]
+
+
+def departures(check: Check, program: Program, original: Program) -> list[Program]:
+    """The objections to a program, where another is its definition."""
+    return _against(check, program, partial(_result, check, original))
+
+
+def _result(check: Check, program: Program, *words: Value) -> list[Value]:
+    return lanes(check.result, program.results(words)[0])
+
+
+def _against(check: Check, program: Program, definition: Definition) -> list[Program]:
+    is_undefined = program.results(_unknowns(check, 0 if _is_packed_arithmetic(check) else None))[1]
+    return [*_differences(check, definition, partial(_result, check, program)), flatten([is_undefined])]
+
+
+def _differences(check: Check, one: Definition, other: Definition) -> Iterator[Program]:
+    for lane in (0, 1) if _is_packed_arithmetic(check) else (None,):
+        words, chosen = _unknowns(check, lane), slice(None) if lane is None else slice(lane, lane + 1)
+        yield flatten([_differ(check, one(*words)[chosen], other(*words)[chosen])])
+
+
+def _is_packed_arithmetic(check: Check) -> bool:
+    return check.result.lanes == 2 and (cost(check) > 0 or "fma" in check.function)
+
+
+def _unknowns(check: Check, lane: int | None) -> list[Value]:
+    """With a lane, its operands come first and the other lane's after, so that its goals are the scalar function's."""
+    if lane is None:
+        return [unknown(number, width) for number, width in enumerate(check.widths)]
+    count = len(check.parameters)
+    halves = [unknown(number, 16).astype(np.uint16) for number in range(2 * count)]
+    highs, lows = (halves[:count], halves[count:]) if lane else (halves[count:], halves[:count])
+    return [pair(high, low).astype(np.uint64) for high, low in zip(highs, lows, strict=True)]
+
+
+def calls(check: Check, inputs: dict[int, int]) -> list[tuple[int, ...]]:
+    """The arguments that the solver's inputs may stand for."""
+    count = len(check.parameters)
+    rows = [[(inputs.get(number, 0), inputs.get(count + number, 0)) for number in range(count)]]
+    rows += [[halves[::-1] for halves in rows[0]]] * _is_packed_arithmetic(check)
+    return [tuple(low | high << 16 for low, high in row) for row in rows]
+
+
+def _differ(check: Check, expected: Sequence[Value], actual: Sequence[Value]) -> Value:
+    differences = []
+    for one, other in zip(expected, actual, strict=True):
+        differences.append(one != other)
         if check.result.nans_match:
-            differs &= ~(is_nan(as_real(check.result, actual)) & is_nan(as_real(check.result, expected)))
-        complaints.append(differs)
-    return flatten([reduce(or_, complaints)])
+            differences[-1] &= ~(is_nan(as_real(check.result, one)) & is_nan(as_real(check.result, other)))
+    return reduce(or_, differences)
 
 
-def settle(objection: Program, widths: list[int], seconds: float, deadline: float) -> list[int] | Literal["none", "no time"]:
+def _widest_arithmetic(program: Program) -> str | None:
+    """Float or double, if the program has such an operation on two unknowns."""
+    types = {
+        step.dtype
+        for step in program.steps
+        if step.operation in ("add", "subtract", "multiply", "divide")
+        and all(program.steps[read].operation != "constant" for read in step.reads)
+    }
+    return next((dtype for dtype in "df" if dtype in types), None)
+
+
+def settle(objection: Program, seconds: float, deadline: float) -> dict[int, int] | Literal["none", "no time"]:
     """Inputs that raise the objection. The deadline is by the system's clock, which all processes share."""
     if (seconds := min(seconds, deadline - time.time())) <= 0:
         return "no time"
-    found = Solver(objection, widths, seconds).find({objection.outputs[0]: 0})
+    found = Solver(objection, seconds).find({objection.outputs[0]: 0})
     return found if isinstance(found, str) else found[0]

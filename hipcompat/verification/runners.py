@@ -1,4 +1,4 @@
-"""The three ways to run a check on inputs: traced, interpreted where it cannot be, and compiled by the user's compiler."""
+"""The three ways to run a check on inputs: traced, interpreted where it cannot be, and compiled by the user."""
 
 import shlex
 import subprocess
@@ -61,7 +61,9 @@ class Interpreted:
     where: Configuration
 
     def run(self, arguments: Sequence[Array]) -> Array:
-        return _in_chunks(lambda chunk: run(self.function, chunk, self.where.byte_order, self.where.processor).values, arguments)
+        return _in_chunks(
+            lambda chunk: run(self.function, chunk, self.where.byte_order, self.where.processor).values, arguments
+        )
 
 
 @dataclass
@@ -76,9 +78,9 @@ class Traced:
             return _in_chunks(self._run_one, arguments)
 
     def _run_one(self, arguments: Sequence[Array]) -> Array:
-        outputs, unchanged = dict.fromkeys(self.program.outputs), {}
+        outputs, unchanged = {}, {}
         for index, value in enumerate(self.program.run(arguments)):
-            if index in outputs:
+            if index in self.program.outputs:
                 outputs[index] = value
             if self.watches and value.ndim and (self.unchanged is None or index in self.unchanged):
                 seen = bits(value)

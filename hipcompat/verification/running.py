@@ -13,7 +13,7 @@ from hipcompat.verification.evaluator.program import Program
 
 EXHAUSTIVE_BITS = 32
 _EXHAUSTIVE_BATCH = 1 << 20
-_PROOF_SECONDS = (30, 240, 5)
+_PROOF_SECONDS = (30, 60, 120)
 """The most that one proof may take, by its `proving.cost`."""
 
 
@@ -44,7 +44,9 @@ class Trials:
     def compare(self, pool: Executor, exhaustive: bool, progress: Progress) -> None:
         groups = [list(alike.values()) for alike in self._by_meaning.values()]
         jobs = [Job(group[0].check, tuple(trial.runner for trial in group)) for group in groups]
-        batches = [[pool.submit(compare, replace(job, part=part)) for part in _parts(job.check, exhaustive)] for job in jobs]
+        batches = [
+            [pool.submit(compare, replace(job, part=part)) for part in _parts(job.check, exhaustive)] for job in jobs
+        ]
         siblings = {future: futures for futures in batches for future in futures}
         for future in progress(as_completed(siblings), "Verifying", len(siblings)):
             if not future.cancelled() and any(outcome.trouble for outcome in future.result()):
@@ -62,21 +64,21 @@ class Trials:
         sampled = [trial for alike in self._by_meaning.values() for trial in alike.values() if not trial.is_enumerated]
         goals: dict[Program, list[Trial]] = {}
         for trial in sorted(sampled, key=lambda trial: proving.cost(trial.check)):
-            if trial.outcome.trouble or not isinstance(trial.runner, Program):
-                continue
-            if (goal := proving.objection(trial.check, trial.runner)):
-                goals.setdefault(goal, []).append(trial)
+            if isinstance(trial.runner, Program) and not trial.outcome.trouble:
+                for goal in proving.objections(trial.check, trial.runner):
+                    goals.setdefault(goal, []).append(trial)
+                    trial.is_proved = True  # Until one of its goals says otherwise.
         futures = {}
         for goal, (first, *_) in goals.items():
             limit = _PROOF_SECONDS[proving.cost(first.check)]
-            futures[pool.submit(proving.settle, goal, first.check.widths, limit, deadline)] = goals[goal]
+            futures[pool.submit(proving.settle, goal, limit, deadline)] = goals[goal]
         for future in progress(as_completed(futures), "Proving", len(futures)):
-            for trial in futures[future]:
-                trial.is_proved = (answer := future.result()) == "none"
-                if not isinstance(answer, str):
-                    # Only the reference can condemn the code. If it agrees with it, the claim just stays unproved.
-                    [outcome] = compare(Job(trial.check, (trial.runner,), tuple(answer)))
-                    trial.outcome = replace(outcome, inputs=trial.outcome.inputs + 1)
+            for trial in futures[future] if (answer := future.result()) != "none" else ():
+                trial.is_proved = False
+                # Only the reference can condemn the code. If it agrees with it, the claim just stays unproved.
+                for call in () if isinstance(answer, str) else proving.calls(trial.check, answer):
+                    [outcome] = compare(Job(trial.check, (trial.runner,), call))
+                    trial.outcome = Outcome(trial.outcome.inputs + 1, trial.outcome.trouble or outcome.trouble)
 
 
 def _parts(check: Check, exhaustive: bool) -> Sequence[range | None]:

@@ -52,21 +52,25 @@ class _Value:
 
 
 class Solver:
-    def __init__(self, program: Program, widths: Sequence[int], seconds: float, guesses: bool = False) -> None:
-        """With `guesses`, float arithmetic on two unknowns may give anything. That is quick, but an answer may be false."""
+    def __init__(self, program: Program, seconds: float, guesses: bool = False) -> None:
+        """With `guesses`, float arithmetic on two unknowns may give anything: quick, but it may mislead."""
         self._terms, options = bitwuzla.TermManager(), bitwuzla.Options()
         options.set(Option.PRODUCE_MODELS, True)
+        options.set(Option.ABSTRACTION, False)  # It slows division.
         options.set(Option.TIME_LIMIT_PER, max(int(seconds * 1000), 1))
-        self._solver, self._guesses = bitwuzla.Bitwuzla(self._terms, options), guesses
-        self._inputs = [self._unknown(width) for width in widths]
+        self._solver = bitwuzla.Bitwuzla(self._terms, options)
+        self._inputs: dict[int, Formula] = {}
         self._values: list[_Value] = []
-        for step in program.steps:
+        twins = {} if guesses else _twins(program)
+        for index, step in enumerate(program.steps):
             operands = [self._values[read] for read in step.reads]
             is_guessed = all(program.steps[read].operation != "constant" for read in step.reads)
             self._values.append(self._step(step, operands, guesses and is_guessed))
+            if index in twins:
+                self._values[index].real = self._values[twins[index]].real
 
-    def find(self, usual: dict[int, int]) -> tuple[list[int], list[int]] | Literal["none", "no time"]:
-        """Inputs on which some of these steps do not have these bits, and which steps those are."""
+    def find(self, usual: dict[int, int]) -> tuple[dict[int, int], list[int]] | Literal["none", "no time"]:
+        """Inputs, by number, on which some of these steps do not have these bits, and which steps those are."""
         differences = {
             index: self._make("DISTINCT", self._values[index].bits, self._constant(self._values[index].dtype, bits))
             for index, bits in usual.items()
@@ -74,7 +78,7 @@ class Solver:
         answer = self._solver.check_sat(reduce(lambda a, b: self._make("OR", a, b), differences.values()))
         if answer != Result.SAT:
             return "none" if answer == Result.UNSAT else "no time"
-        inputs = [int(self._solver.get_value(each).value(2), 2) for each in self._inputs]
+        inputs = {number: int(self._solver.get_value(each).value(2), 2) for number, each in self._inputs.items()}
         return inputs, [index for index, differs in differences.items() if self._solver.get_value(differs).value()]
 
     def _make(self, kind: str | None, *operands: Formula, indices: Sequence[int] = ()) -> Formula:
@@ -122,6 +126,7 @@ class Solver:
     def _step(self, step: Step, operands: Sequence[_Value], is_guessed: bool) -> _Value:
         operation, dtype = step.operation, step.dtype
         if operation == "input":
+            self._inputs[step.operands[0]] = self._unknown(8 * np.dtype(dtype).itemsize)
             return self._from_bits(dtype, self._inputs[step.operands[0]])
         if operation == "constant":
             return self._from_bits(dtype, self._constant(np.dtype(dtype), step.operands[0]))
@@ -154,7 +159,9 @@ class Solver:
             kind, mask = ("BV_XOR", 1 << width - 1) if operation == "negative" else ("BV_AND", (1 << width - 1) - 1)
             return self._from_bits(dtype, self._make(kind, operands[0].bits, self._number(width, mask)))
         if operation in _TO_WHOLE:
-            return self._from_real(dtype, self._make("FP_RTI", self._mode(_TO_WHOLE[operation]), operands[0].real), operands)
+            return self._from_real(
+                dtype, self._make("FP_RTI", self._mode(_TO_WHOLE[operation]), operands[0].real), operands
+            )
         if dtype == "?":
             return self._from_bits(dtype, self._make(_KINDS[operation][3], *(each.real for each in operands)))
         if is_guessed:
@@ -167,10 +174,14 @@ class Solver:
         width, own_width = 8 * target.itemsize, 8 * own.itemsize
         if own.kind == "b":
             one = int(np.ones((), target).view(f"u{target.itemsize}"))
-            return self._from_bits(dtype, self._make("ITE", source.bits, self._number(width, one), self._number(width, 0)))
+            return self._from_bits(
+                dtype, self._make("ITE", source.bits, self._number(width, one), self._number(width, 0))
+            )
         if target.kind == "f":
             kind = {"f": "FP_TO_FP_FROM_FP", "i": "FP_TO_FP_FROM_SBV", "u": "FP_TO_FP_FROM_UBV"}[own.kind]
-            real = self._make(kind, self._mode(), source.real if own.kind == "f" else source.bits, indices=_shape(dtype))
+            real = self._make(
+                kind, self._mode(), source.real if own.kind == "f" else source.bits, indices=_shape(dtype)
+            )
             return self._from_real(dtype, real, [source] if own.kind == "f" else [])
         if own.kind == "f":
             kind = "FP_TO_SBV" if target.kind == "i" else "FP_TO_UBV"
@@ -179,6 +190,29 @@ class Solver:
             return self._from_bits(dtype, self._make("BV_EXTRACT", source.bits, indices=(width - 1, 0)))
         kind = "BV_SIGN_EXTEND" if own.kind == "i" else "BV_ZERO_EXTEND"
         return self._from_bits(dtype, self._make(kind, source.bits, indices=[width - own_width]))
+
+
+def _twins(program: Program) -> dict[int, int]:
+    """For each float that comes from one 16-bit input, an earlier step that is the same number on all its values.
+
+    A solver sees at once that two products of the very same operands are equal, and otherwise may take long.
+    """
+    inputs = {step.operands[0]: step.dtype for step in program.steps if step.operation == "input"}
+    if set(inputs.values()) != {"H"}:
+        return {}
+    twins, first, sources = {}, dict[object, int](), list[set[int]]()
+    with np.errstate(all="ignore"):
+        for index, value in enumerate(program.run([np.arange(1 << 16, dtype=np.uint64)] * (max(inputs) + 1))):
+            step = program.steps[index]
+            sources.append(
+                set(step.operands)
+                if step.operation == "input"
+                else set().union(*(sources[read] for read in step.reads))
+            )
+            if value.dtype.kind == "f" and len(sources[index]) == 1:
+                key = (*sources[index], step.dtype, np.where(np.isnan(value), np.nan, value).tobytes())
+                twins[index] = first.setdefault(key, index)
+    return {index: twin for index, twin in twins.items() if twin != index}
 
 
 def _shape(dtype: str) -> tuple[int, int]:

@@ -111,7 +111,8 @@ def _split(compiler: str | None) -> list[str]:
 
 
 def _plan(headers: Sequence[Header], names: set[str], exhaustive: bool, has_compiler: bool) -> list[Build]:
-    builds, known = [], set()
+    builds: list[Build] = []
+    known = set()
     for header in headers:
         suite = suite_of(header)
         known |= {check.function for check in suite.checks}
@@ -133,14 +134,19 @@ def _require_countable(checks: Sequence[Check]) -> None:
             )
 
 
-def _prepare(pool: Executor, builds: Sequence[Build], command: Sequence[str], scratch: Path, progress: Progress) -> _Ready:
+def _prepare(
+    pool: Executor, builds: Sequence[Build], command: Sequence[str], scratch: Path, progress: Progress
+) -> _Ready:
     pending = [
         pool.submit(build_program, build, command, scratch / f"check{index}")
         if build.is_compiled
         else pool.submit(interpret, build)
         for index, build in enumerate(builds)
     ]
-    return [(build, future.result()) for build, future in zip(builds, progress(pending, "Reading", len(pending)), strict=True)]
+    return [
+        (build, future.result())
+        for build, future in zip(builds, progress(pending, "Reading", len(pending)), strict=True)
+    ]
 
 
 def _entries(ready: _Ready, trials: Trials) -> Iterator[_Entry]:

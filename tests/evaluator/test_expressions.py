@@ -2,8 +2,15 @@
 
 import random
 
+import numpy as np
 import pytest
 
+from hipcompat.verification.evaluator.memory import Memory
+from hipcompat.verification.evaluator.program import flatten
+from hipcompat.verification.evaluator.terms import unknown
+from hipcompat.verification.evaluator.tracing import Tracer
+from hipcompat.verification.hardware import Processor
+from hipcompat.verification.solver import Solver
 from tests import toolchain
 from tests.evaluator.running import compiled, interpret, lower, write
 
@@ -79,3 +86,19 @@ def test_undefined_where_ubsan_traps_and_nowhere_else(trial):
     disputed = {mine for _, _, mine, other in compared if isinstance(mine, str) != (other is None)}
     # C++14 leaves that undefined even for a shift by 0, which UBSan lets through.
     assert disputed <= {"a negative value is shifted left"}
+
+
+def test_a_traced_program_and_the_solver_agree_with_the_evaluator(trial):
+    header, bodies, rows, results = trial
+    tracer, words = Tracer(Memory("little"), Processor()), [unknown(number, 64) for number in range(2)]
+    for index, function in enumerate(lower(header, len(bodies))):
+        # The evaluator takes the arguments as they are typed, and a tracer makes them unsigned.
+        program = flatten([tracer.call(function, [word.view(np.int64) for word in words], np.ones(1, bool))])
+        arguments = np.array(rows[index], np.int64).T.view(np.uint64)
+        [values] = program.results(arguments)
+        defined = [row for row, result in enumerate(results[index]) if isinstance(result, int)]
+        assert np.broadcast_to(values, len(rows[index]))[defined].tolist() == [results[index][row] for row in defined]
+        for row in defined[:1]:
+            is_this_row = (words[0] == arguments[0, row]) & (words[1] == arguments[1, row])
+            differs = flatten([is_this_row & (program.results(words)[0] != results[index][row])])
+            assert Solver(differs, 60).find({differs.outputs[0]: 0}) == "none", bodies[index]

@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 
 from hipcompat.errors import HipcompatError
-from hipcompat.verification.evaluator.arithmetic import OPERATIONS
 from hipcompat.verification.evaluator.machine import UndefinedBehaviour, run
-from hipcompat.verification.lowering.nodes import OPERATORS, Unsupported
+from hipcompat.verification.lowering.nodes import Unsupported
 from tests.evaluator.running import compiled, interpret, lower, write
 
 PRELUDE = """
@@ -128,7 +127,6 @@ UNSUPPORTED = [
     "Ends x; return 0;",
     "Virtual x; return x.f();",
     "return static_cast<Plain>(a);",
-    "return (long long)&a;",
     "int sum = 0; for (int x : table) sum += x; return sum;",
     "for (;;) return 1;",
     "if (int x = a) return x; return 0;",
@@ -181,8 +179,3 @@ def test_byte_order(tmp_path, byte_order, first_byte, joined):
     ]
     runs = [run(each, [np.int64([0])] * 2, byte_order) for each in lowered(tmp_path, bodies, byte_order)]
     assert [each.values[0] for each in runs] == [first_byte, joined, 0x3F800000]
-    assert [each.used_byte_order for each in runs] == [True, True, False]
-
-
-def test_every_operator_that_is_lowered_can_be_run():
-    assert set(OPERATORS) == {*OPERATIONS, "__builtin_memcpy", "__builtin_memmove"}

@@ -42,7 +42,7 @@ def complaints(generated, folder, command, size=20_000):
     source = ENVIRONMENT + driver(conformance.prelude(), checks) + main_function(checks)
     toolchain.run([*command, f"-I{generated}", "-", "-o", folder / "program"], input=source)
     results = (Compiled(folder / "program", number, False).run(case.arguments) for number, case in enumerate(cases))
-    return [complaint for case, done in zip(cases, results, strict=True) if (complaint := case.complaint(done.values))]
+    return [complaint for case, done in zip(cases, results, strict=True) if (complaint := case.complaint(done))]
 
 
 @on_x86

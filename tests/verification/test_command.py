@@ -15,7 +15,7 @@ from hipcompat.errors import HipcompatError
 from hipcompat.headers import HEADERS
 from hipcompat.headers.generate import generate
 from hipcompat.prefix import Prefix
-from hipcompat.verification import verify as verification
+from hipcompat.verification import running
 from hipcompat.verification.verify import verify
 from tests import toolchain
 
@@ -29,13 +29,12 @@ def test_fresh_headers_pass_with_no_compiler(generated):
         str(generated / f"hipcompat_{name}.h") for name in HEADERS
     }
     results = {(result["case"], result["configuration"]): result for result in report["results"]}
-    for configuration in ("little-endian", "big-endian"):
-        for case in ("hadd(a, b)", "hdiv2(a, b)", "__hfma2_sat(a, b, c)", "float2half_rd(a)", "int2half_ru(a)"):
-            assert results[case, configuration]["inputs"] >= 1_000_000
-            assert not results[case, configuration]["exhaustive"]
-        assert results["half2float(a)", configuration]["exhaustive"]
-    not_run = {gap["reason"] for gap in report["not_run"]}
-    assert {f"#if defined(HIPCOMPAT_FP16_{hardware})" for hardware in ("AMD", "NVIDIA", "F16C")} <= not_run
+    for case in ("hadd(a, b)", "hdiv2(a, b)", "__hfma2_sat(a, b, c)", "float2half_rd(a)", "int2half_ru(a)"):
+        assert results[case, "little-endian"]["inputs"] >= 1_000_000
+        assert results[case, "little-endian"]["method"] == "sampled"
+    for configuration in ("little-endian", "big-endian", "F16C", "gfx942", "sm_90"):
+        assert results["half2float(a)", configuration]["method"] == "enumerated"
+    assert [gap for gap in report["not_run"] if re.search("_(AMD|NVIDIA|F16C)", gap["reason"])] == []
 
 
 def test_the_text_report(edit, capsys, monkeypatch):
@@ -43,10 +42,10 @@ def test_the_text_report(edit, capsys, monkeypatch):
     monkeypatch.chdir(path.parent)
     assert main(["verify", ".", "--only", "hneg, hipcompat::habs"]) == 1
     out, err = capsys.readouterr()
-    assert re.search(r"^hneg +little-endian, big-endian +131,072 +yes +FAIL", out, re.M)
-    assert re.search(r"^habs +little-endian, big-endian +131,072 +yes +ok", out, re.M)
+    assert re.search(r"^hneg +all \d+ +131,072 +enumerated +FAIL", out, re.M)
+    assert re.search(r"^habs +all \d+ +131,072 +enumerated +ok", out, re.M)
     assert re.search(
-        r"^hipcompat_fp16\.h:\d+: mismatch: hneg\(a\) \[little-endian, big-endian\]: wrong for 1 of", out, re.M
+        r"^hipcompat_fp16\.h:\d+: mismatch: hneg\(a\) \[little-endian, .*sm_90.*\]: wrong for 1 of", out, re.M
     )
     assert "    a         0x3c00  1.0\n    expected  0xbc00  -1.0\n    actual    0x4000  2.0\n" in out
     assert err == "FAILED: 1 of 2 functions\n"
@@ -106,27 +105,23 @@ def test_a_users_chip_table(tmp_path):
     assert {result.function for result in verify(folder, only=only, chips=moved).failures} == {"GetName"}
 
 
-def test_exhaustive_finds_what_sampling_cannot(edit):
+def test_exhaustive_stops_at_the_first_failure(edit):
     body = "return heq(a, b) != (a.bits == 0x1234 && b.bits == 0x0025) ? false : fp16_detail::ordered(a, b);"
-    folder = edit("fp16", "hne", body).parent
-    assert verify(folder, only=["hne"]).passed
-    failure = verify(folder, only=["hne"], exhaustive=True).failures[0].failure
-    assert [datum.bits for datum in failure.inputs] == ["0x1234", "0x0025"]
+    result = verify(edit("fp16", "hne", body).parent, only=["hne"], exhaustive=True).failures[0]
+    assert [datum.bits for datum in result.failure.inputs] == ["0x1234", "0x0025"] and result.inputs < 2**30
 
 
 def test_exhaustive_batches_add_up_to_every_input(generated, monkeypatch):
-    monkeypatch.setattr(verification, "_EXHAUSTIVE_BATCH", 10_000)
+    monkeypatch.setattr(running, "_EXHAUSTIVE_BATCH", 10_000)
     seen = []
 
     def progress(batches, stage, total):
         for done, batch in enumerate(batches, 1):
-            seen.append((done, total))
+            seen.extend([(done, total)] * (stage == "Verifying"))
             yield batch
 
     report = verify(str(generated), only=["half2int_rn"], exhaustive=True, progress=progress)
-    assert [(result.inputs, result.exhaustive, result.failure) for result in report.results] == [
-        (65536, True, None)
-    ] * 2
+    assert {(result.inputs, result.exhaustive, result.failure) for result in report.results} == {(65536, True, None)}
     assert seen == [(done, 7) for done in range(1, 8)]
 
 
@@ -142,6 +137,8 @@ def test_exhaustive_batches_add_up_to_every_input(generated, monkeypatch):
         (["--only", "splat", "--compiler", "false"], "built no program"),
         (["--compiler", " "], "command is empty"),
         (["--compiler", "g++ '"], "bad compiler command"),
+        (["--time-limit", "5"], "add --prove"),
+        (["--prove", "--time-limit", "0"], "more than 0 seconds"),
         (["--jobs", "0"], "at least 1"),
     ],
 )

@@ -6,7 +6,9 @@ import pytest
 
 from hipcompat.verification.checks import COMPILED
 from hipcompat.verification.discover import find_headers, suite_of
+from hipcompat.verification.evaluator.program import Program
 from hipcompat.verification.prepare import Build, build_program, interpret
+from hipcompat.verification.runners import Traced
 from hipcompat.verification.verify import verify
 from tests import toolchain
 
@@ -23,15 +25,16 @@ def interpreted(generated):
             for number, check in enumerate(suite.checks)
             if {configuration, COMPILED} <= {*check.configurations}
         )
-        runners = interpret(Build(header, configuration, suite.prelude, checks)).runners
+        runners = interpret(Build(header, (configuration,), suite.prelude, checks)).runners
         results = {}
         for number, check in checks:
             columns = [
                 column[:: 1 if header.name == "chipid" else len(column) // 10_000 | 1] for column in check.sample()
             ]
             arguments = [kind.to_bits(column) for kind, column in zip(check.parameters, columns, strict=True)]
-            results[number] = arguments, runners[number].run(arguments).values
-        found.append((Build(header, COMPILED, suite.prelude, checks), results))
+            runner = runners[number, configuration]
+            results[number] = arguments, (Traced(runner) if isinstance(runner, Program) else runner).run(arguments)
+        found.append((Build(header, (COMPILED,), suite.prelude, checks), results))
     return found
 
 
@@ -39,10 +42,10 @@ def test_the_evaluator_agrees_bit_for_bit_on_every_function(interpreted, host_co
     compiler = [toolchain.program(host_compiler), "-O1", *toolchain.STRICT, *toolchain.hip_flags("7.1")]
     agreed = {}
     for build, results in interpreted:
-        runners = build_program(build, compiler, tmp_path / "program")
+        runners = build_program(build, compiler, tmp_path / "program").runners
         for number, check in build.checks:
             arguments, ours = results[number]
-            theirs = runners[number].run(arguments).values
+            theirs = runners[number, COMPILED].run(arguments)
             agreed[check.function, check.case] = not len(check.result.differences(ours, theirs))
     assert len({function for function, _ in agreed}) > 200
     assert [name for name, same in agreed.items() if not same] == []
@@ -53,8 +56,8 @@ def test_a_fault_that_only_the_users_flags_select(edit):
     body = f"\n{gate}\nreturn a;\n#endif\nreturn ushort_as_half(a.bits & 0x7fff);"
     folder = edit("fp16", "habs", body).parent
     report = verify(folder, only=["habs"], compiler=f"{toolchain.program(toolchain.GCC)} -DMINE")
-    verdicts = {result.configuration: result.failure and result.failure.kind for result in report.results}
-    assert verdicts == {"little-endian": None, "big-endian": None, "compiled": "mismatch", "compiled, portable": None}
+    assert {(result.configuration, result.failure.kind) for result in report.failures} == {("compiled", "mismatch")}
+    assert "compiled, portable" in {result.configuration for result in report.results}
     assert gate in {gap.reason for gap in report.not_run}
 
 

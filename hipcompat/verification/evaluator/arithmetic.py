@@ -155,7 +155,6 @@ _OPERATIONS: dict[str, Callable[..., Value]] = {
     "!=": _total(operator.ne),
     "__builtin_expect": _total(lambda value, _expected: value),
     **{f"__builtin_fabs{suffix}": _total(abs) for suffix in ("", "f")},
-    "__builtin_is_constant_evaluated": _total(lambda: np.False_),
     **{f"__builtin_bswap{width}": _total(ieee.reversed_bytes) for width in (16, 32, 64)},
     **{f"__builtin_clz{suffix}": _leading_zeros for suffix in ("", "l", "ll")},
     **{f"__builtin_ctz{suffix}": _trailing_zeros for suffix in ("", "l", "ll")},

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from hipcompat.verification.evaluator.lanes import Mask, dtype, join, split
 from hipcompat.verification.evaluator.memory import ByteOrder, Cell, Cells, Memory, from_bytes, to_cells, untyped
 from hipcompat.verification.evaluator.terms import Value
 from hipcompat.verification.hardware import Processor, ptx
-from hipcompat.verification.hardware.ieee import bits
+from hipcompat.verification.hardware.ieee import Operation, bits
 from hipcompat.verification.lowering import nodes
 from hipcompat.verification.lowering.nodes import POINTER, Expression, Function, Location, Statement, Type, Unsupported
 
@@ -37,7 +37,9 @@ class Run:
     """The return statements that any lane ran, in order."""
 
 
-def run(function: Function, arguments: Sequence[Value], byte_order: ByteOrder = "little", processor: Processor = _PLAIN) -> Run:
+def run(
+    function: Function, arguments: Sequence[Value], byte_order: ByteOrder = "little", processor: Processor = _PLAIN
+) -> Run:
     """Calls `function` once for each lane of `arguments`: arrays of one length, and of its parameters' types.
 
     Raises UndefinedBehaviour if any lane meets some, and Unsupported for a byte copy of varying size.
@@ -270,9 +272,11 @@ class Machine:
         model, word = ptx.model_of(node.opcode), Type("unsigned", node.type.size, node.type.size)
         if node.opcode.startswith("atom."):
             pointer, chunk = operands[0], Type("object", word.size, word.size)
-            held = operands[0] = self.memory.reinterpret(self.memory.load(pointer, chunk, running, forbid), word, running, forbid)
+            held = operands[0] = self.memory.reinterpret(
+                self.memory.load(pointer, chunk, running, forbid), word, running, forbid
+            )
         try:
-            result = model and model(*(each if each.dtype == bool else bits(each) for each in operands))
+            result = cast(Operation, model)(*(each if each.dtype == bool else bits(each) for each in operands))
             result = result.view(dtype(node.type))
         except (AttributeError, TypeError, ValueError):
             raise Unsupported(f"{node.opcode} with these operands", node.location) from None

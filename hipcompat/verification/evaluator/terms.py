@@ -47,6 +47,8 @@ class Term(NDArrayOperatorsMixin):
 
     def view(self, dtype: DTypeLike) -> Value:
         source = self.operands[0] if self.operation == "view" else self
+        if np.dtype(dtype).kind in "iu" and _is_widened(source):
+            return source.operands[0].astype(dtype)
         return source if source.dtype == dtype else _term("view", np.dtype(dtype), source)
 
     def astype(self, dtype: DTypeLike) -> Value:
@@ -56,6 +58,10 @@ class Term(NDArrayOperatorsMixin):
         if target.kind in "iu" and self.dtype.kind in "iu":
             if target.itemsize == self.itemsize:
                 return self.view(target)
+            if _is_widened(self):
+                return self.operands[0].astype(target)
+            if target.itemsize <= 2 and (halves := _halves(self)):
+                return halves[1].astype(target)
             # Cutting an integer down undoes any widening or change of sign.
             converted = self.operation in ("astype", "view") and self.operands[0].dtype.kind in "biu"
             if converted and target.itemsize < self.itemsize:
@@ -101,6 +107,33 @@ def unknown(number: int, width: int) -> Value:
     return _term("input", np.dtype(f"u{width // 8}"), np.int8(number)).astype(np.uint64)
 
 
+def pair(high: Value, low: Value) -> Value:
+    """Two unsigned values side by side."""
+    wider = f"u{2 * low.itemsize}"
+    return high.astype(wider) << 8 * low.itemsize | low.astype(wider)
+
+
+def _is_widened(value: Value) -> bool:
+    """Whether it is a narrower unsigned integer, with zeros above."""
+    if not isinstance(value, Term) or value.operation != "astype" or value.dtype.kind not in "iu":
+        return False
+    return bool(value.operands[0].dtype.kind == "u" and value.operands[0].itemsize < value.itemsize)
+
+
+def _halves(value: Value) -> tuple[Value, Value] | None:
+    """What `pair` made it of, if those have 16 bits. With this, a packed function falls apart into its two lanes."""
+    whole = value.operands[0] if _is_widened(value) else value
+    if whole.dtype != np.uint32 or whole.operation != "bitwise_or":
+        return None
+    shifted, low = whole.operands
+    if getattr(shifted, "operation", "") != "left_shift" or identity(shifted.operands[1]) != identity(np.uint32(16)):
+        return None
+    parts = shifted.operands[0], low
+    if not all(_is_widened(part) and part.operands[0].itemsize == 2 for part in parts):
+        return None
+    return parts[0].operands[0], parts[1].operands[0]
+
+
 def _as(dtype: np.dtype[Any], value: Value) -> Value:
     if isinstance(value, Term):
         return value.astype(dtype)
@@ -124,6 +157,8 @@ def _simplify(operation: str, a: Value, b: Value) -> Value:
         return None
     if not b and operation in ("add", "subtract", "bitwise_or", "bitwise_xor", "left_shift", "right_shift"):
         return a
+    if operation == "right_shift" and b == 16 and (halves := _halves(a)):
+        return halves[0].astype(a.dtype)
     if not b and operation in ("multiply", "bitwise_and"):
         return b
     if a.dtype == _BOOL and b:
@@ -134,13 +169,15 @@ def _simplify(operation: str, a: Value, b: Value) -> Value:
 
 
 def select(condition: Value, chosen: Value, other: Value) -> Value:
-    """`np.where` for values of one type, but keeping a NaN's bits, and several times faster on a mask with no pattern."""
+    """`np.where` for values of one type, but keeping a NaN's bits, and much faster on a mask with no pattern."""
     if chosen is other or not condition.ndim:
         return chosen if chosen is other or condition else other
     if not isinstance(condition, Term) and any(isinstance(each, Term) for each in (chosen, other)):
         return chosen if condition.all() else other  # The mask of all lanes.
     if isinstance(condition, Term):
-        return chosen if identity(chosen) == identity(other) else _term("select", chosen.dtype, condition, chosen, other)
+        return (
+            chosen if identity(chosen) == identity(other) else _term("select", chosen.dtype, condition, chosen, other)
+        )
     unsigned = f"u{chosen.itemsize}"
     base = other.view(unsigned)
     return (base ^ (chosen.view(unsigned) ^ base) * condition.view(np.uint8)).view(chosen.dtype)

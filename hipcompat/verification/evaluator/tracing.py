@@ -17,7 +17,6 @@ from hipcompat.verification.lowering.nodes import POINTER, Function, Location, U
 _EVERY_LANE = np.ones(1, bool)
 
 
-
 @dataclass
 class Tracer(Machine):
     """One serves all the functions of a translation unit, and remembers their calls."""

@@ -12,6 +12,8 @@ class Processor:
 
     is_relaxed: bool = False
     """Whether `__builtin_constant_p` says yes, as it does to the headers under -ffast-math."""
+    is_compiling: bool = False
+    """Whether the code runs as a constant expression."""
     flushes: bool = False
     """Whether float arithmetic takes and gives zero for a subnormal."""
     cancels_to_negative_zero: bool = False

@@ -110,10 +110,14 @@ _FOR_EACH_TYPE: dict[str, Operation] = {
 _FP8 = {"fp8": (E4M3, E4M3_FNUZ), "bf8": (E5M2, E5M2_FNUZ)}
 _NAMED: dict[str, Operation] = {
     **{name + suffix: _plain(model) for name, model in _FOR_EACH_TYPE.items() for suffix in ("f", "f16")},
-    **{f"elementwise_{name.removeprefix('f') if name in ('fmin', 'fmax') else name}": _plain(model) for name, model in _FOR_EACH_TYPE.items()},
+    **{
+        f"elementwise_{name.removeprefix('f') if name in ('fmin', 'fmax') else name}": _plain(model)
+        for name, model in _FOR_EACH_TYPE.items()
+    },
     "sqrt": _plain(np.sqrt),
     "islessgreater": _plain(lambda a, b: ieee.compare("ne", a, b).astype(np.int32)),
     "constant_p": lambda processor, _value: np.int32(processor.is_relaxed),
+    "is_constant_evaluated": lambda processor: np.bool_(processor.is_compiling),
     "amdgcn_rcpf": partial(_estimate, lambda x: 1 / x),
     "amdgcn_sqrtf": partial(_estimate, np.sqrt),
     "amdgcn_frexp_expf": _plain(_frexp_exponent),

@@ -60,7 +60,9 @@ def widen(format: Format, code: Value) -> Value:
     size = (code & format.sign - 1).astype(np.int64)
     doublings = select(size >> format.fraction == 0, np.int64(0), (size >> format.fraction) - 1)
     real = scaled((size - (doublings << format.fraction)).astype(np.float64), doublings + _smallest_power(format))
-    real = select(size > format.largest, select(size == (format.infinity or -1), np.float64("inf"), np.float64("nan")), real)
+    real = select(
+        size > format.largest, select(size == (format.infinity or -1), np.float64("inf"), np.float64("nan")), real
+    )
     return select(code == format.nan, np.float64("nan"), with_sign(real, is_negative(code)))
 
 
@@ -95,8 +97,8 @@ def multiply_add(a: Value, b: Value, c: Value) -> Value:
     """For floats and narrower, as float64s. The result is rounded to odd, so that it can be rounded again."""
     product = a * b
     total = product + c
-    kept_of_c = total - product
-    lost = (product - (total - kept_of_c)) + (c - kept_of_c)
+    is_larger = abs(product) > abs(c)
+    lost = select(is_larger, c, product) - (total - select(is_larger, product, c))
     truncated = bits(total) - (is_negative(lost) ^ is_negative(total)).astype(np.uint64)
     return select(abs(lost) > 0, (truncated | 1).view(np.float64), total)
 

@@ -8,7 +8,7 @@ from functools import cache, partial
 import numpy as np
 
 from hipcompat.headers.formats import BFLOAT16, E4M3, E5M2, HALF, Format
-from hipcompat.verification.evaluator.terms import Value, select
+from hipcompat.verification.evaluator.terms import Value, pair, select
 from hipcompat.verification.hardware import ieee
 from hipcompat.verification.hardware.ieee import Operation, bits, narrow, widen
 
@@ -42,14 +42,9 @@ def model_of(instruction: str) -> Operation | None:
     return None
 
 
-def _in_each_lane(model: Operation, *pairs: Value) -> Value:
-    low, high = (model(*((pair >> shift).astype(np.uint16) for pair in pairs)) for shift in (0, 16))
-    return _pair(high, low)
-
-
-def _pair(high: Value, low: Value) -> Value:
-    wider = f"u{2 * low.itemsize}"
-    return high.astype(wider) << 8 * low.itemsize | low.astype(wider)
+def _in_each_lane(model: Operation, *words: Value) -> Value:
+    low, high = (model(*((word >> shift).astype(np.uint16) for word in words)) for shift in (0, 16))
+    return pair(high, low)
 
 
 def _real(code: Value) -> Value:
@@ -114,12 +109,12 @@ def _narrow(a: Value, *, mode: str, format: Format, source: str) -> Value:
 @_models(rf"cvt\.rn\.{_TYPE}x2\.f32")
 @_models(r"cvt\.rn\.satfinite\.(?P<format>e4m3|e5m2)x2\.f32")
 def _narrow_two(high: Value, low: Value, *, format: Format) -> Value:
-    return _pair(*(narrow(format, _real(each), saturate=format.width == 8) for each in (high, low)))
+    return pair(*(narrow(format, _real(each), saturate=format.width == 8) for each in (high, low)))
 
 
 @_models(r"cvt\.rn\.f16x2\.(?P<format>e4m3|e5m2)x2")
 def _widen_two(a: Value, *, format: Format) -> Value:
-    return _pair(*(narrow(HALF, widen(format, (a >> shift).astype(np.uint8))) for shift in (8, 0)))
+    return pair(*(narrow(HALF, widen(format, (a >> shift).astype(np.uint8))) for shift in (8, 0)))
 
 
 @_models(rf"cvt\.{_MODE}i\.{_TYPE}\.(?P=format)")

@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from clang.cindex import Cursor
 
@@ -55,7 +55,7 @@ def _parts(cursor: Cursor) -> tuple[str, list[str]]:
     runs = [list(run) for _, run in groupby(tokens, lambda token: token.startswith('"'))]
     strings = [
         ("".join(map(ast.literal_eval, run)), following[0])
-        for run, following in zip(runs, runs[1:], strict=False)
+        for run, following in pairwise(runs)
         if run[0].startswith('"')
     ]
     if not strings:

@@ -115,7 +115,10 @@ def _target_checks(chips: Sequence[Chip], names: Sequence[str]) -> Iterator[Chec
     for name, member, fact in _TARGET_LOOK_UPS:
         result, reference = INT if fact == "wavefront_size" else TEXT, chipid.look_up_target(chips, fact, names).take
         wrapper = "verify_detail::in_words" if fact == "fp8_format" else ""
-        expression, constant = f"{wrapper}(verified::amdgpu::{name}({argument}){member})", _is_constexpr(name, "nullptr")
+        expression, constant = (
+            f"{wrapper}(verified::amdgpu::{name}({argument}){member})",
+            _is_constexpr(name, "nullptr"),
+        )
         yield on_names(name, f"{name}(arch_name){member}", (INT,), result, expression, reference, setup=constant)
     is_fnuz = chipid.look_up_target(chips, "fp8_format", names) == b"Fnuz"
     expression = f"verified::amdgpu::UsesFnuzFp8({argument})"

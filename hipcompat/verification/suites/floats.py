@@ -119,13 +119,17 @@ def atomic_checks(kind: Kind, theirs: Kind, references: ModuleType, where: Confi
     pair = replace(kind, cxx="unsigned", lanes=2)
     for pointee, lane in product((kind.cxx, theirs.cxx), range(2 // kind.lanes)):
         address = f"static_cast<{pointee}*>(static_cast<void*>(reinterpret_cast<char*>(&word) + {2 * lane}))"
-        operand, taken = ("verified::low2" + name_of(kind) + "(b)", slice(lane, lane + 1)) if kind.lanes == 1 else ("b", slice(2))
+        operand, taken = (
+            ("verified::low2" + name_of(kind) + "(b)", slice(lane, lane + 1)) if kind.lanes == 1 else ("b", slice(2))
+        )
         setup = f"unsigned word = a; const {kind.cxx} old = verified::atomic_add({address}, {operand});"
         # The word is spoilt unless the old value came back.
         expression = f"old.bits == static_cast<decltype(old.bits)>(a >> {16 * lane}) ? word : ~word"
         case = f"atomic_add({pointee.removeprefix('verified::')}*, b){' in the high half' * lane}"
         given = replace(pair, cxx=kind.cxx + "2" * (kind.lanes == 1))
-        yield Check("atomic_add", case, (pair, given), pair, expression, partial(_added, references.hadd, taken), where, setup)
+        yield Check(
+            "atomic_add", case, (pair, given), pair, expression, partial(_added, references.hadd, taken), where, setup
+        )
 
 
 def _added(add: Callable[..., Array], taken: slice, held: Array, value: Array) -> Array:

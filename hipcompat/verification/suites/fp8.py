@@ -17,7 +17,7 @@ from hipcompat.verification.suites.floats import DOUBLE, FLOAT, name_of
 from hipcompat.verification.suites.paths import Configurations
 
 # Every other cast goes through one of those from float and one of those to it.
-_HARDWARE = (paths.GFX942, paths.GFX950, paths.SM_90, *paths.UNUSUAL[:2])
+_HARDWARE = (paths.GFX942, paths.GFX950, paths.SM_90, paths.CONSTANT, paths.DISTURBED, paths.FAST_MATH)
 _NATIVE_FNUZ = {"gfx90a": 0, "gfx940": 1, "gfx941": 1, "gfx942": 1, "gfx950": 0, "gfx1100": 0, "gfx1201": 0}
 
 

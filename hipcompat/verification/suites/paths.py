@@ -9,6 +9,7 @@ from hipcompat.verification.hardware import Processor
 Configurations = tuple[Configuration, ...]
 OPTIMISED = replace(LITTLE_ENDIAN, flags=(X86, "-O2"))
 """Only an optimised build may trust the compiler's arithmetic."""
+CONSTANT = replace(OPTIMISED, name="constexpr", processor=Processor(is_compiling=True))
 
 
 def _flushing(plain: Configuration) -> Configuration:
@@ -21,7 +22,14 @@ def _disturbed(plain: Configuration) -> Configuration:
 
 
 def _amd(name: str, chip: str, error: int, *flags: str) -> Configuration:
-    device = ("--target=amdgcn-amd-amdhsa", "-nogpulib", f"-mcpu={chip}", "-O2", "-D__HIP__", "-D__HIP_DEVICE_COMPILE__")
+    device = (
+        "--target=amdgcn-amd-amdhsa",
+        "-nogpulib",
+        f"-mcpu={chip}",
+        "-O2",
+        "-D__HIP__",
+        "-D__HIP_DEVICE_COMPILE__",
+    )
     processor = Processor(saturates_casts=True, has_fnuz=name == "gfx942", estimate_error=error)
     return Configuration(name, (*device, "-D__HIP_MEMORY_SCOPE_AGENT=4", *flags), processor=processor)
 
@@ -40,14 +48,12 @@ _FEW_BUILTINS = ("-D__has_builtin(name)=HAS_##name", "-DHAS___builtin_bit_cast",
 GFX950 = _amd("gfx950", "gfx942", 0, "-U__gfx942__", "-D__gfx950__", "-U__has_builtin", *_FEW_BUILTINS)
 SM_90, SM_80, SM_75 = map(_nvidia, (90, 80, 75))
 GPUS = (GFX942, GFX950, SM_90, SM_80, SM_75)
-# What 0.1 made no promise for.
-UNUSUAL = (
-    _disturbed(OPTIMISED),
-    replace(GFX942, name="gfx942 fast-math", processor=replace(GFX942.processor, is_relaxed=True, estimate_error=-1)),
-    _flushing(GFX942),
-    _flushing(GFX950),
-    _flushing(SM_75),
+DISTURBED = _disturbed(OPTIMISED)
+FAST_MATH = replace(
+    GFX942, name="gfx942 fast-math", processor=replace(GFX942.processor, is_relaxed=True, estimate_error=-1)
 )
+UNUSUAL = (DISTURBED, FAST_MATH, *map(_flushing, (GFX942, GFX950, SM_75)))
+"""What 0.1 made no promise for."""
 
 
 def on_host(prefix: Prefix) -> Configurations:

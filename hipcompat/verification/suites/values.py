@@ -14,7 +14,7 @@ from hipcompat.verification import inputs
 from hipcompat.verification.checks import Check, call
 from hipcompat.verification.kinds import BOOL, INT, UCHAR, UINT, USHORT, Kind, small_float
 from hipcompat.verification.suites.floats import DOUBLE, FLOAT, name_of
-from hipcompat.verification.suites.paths import Configurations
+from hipcompat.verification.suites.paths import CONSTANT, Configurations
 
 _ARITHMETIC = {"+": "hadd", "-": "hsub", "*": "hmul", "/": "hdiv"}
 _COMPARISONS = {"==": "heq", "!=": "hneu", "<": "hlt", "<=": "hle", ">": "hgt", ">=": "hge"}
@@ -77,14 +77,15 @@ def number_checks(format: Format, where: Configurations) -> Iterator[Check]:
     """What the type of one number has, in any format."""
     one, name = small_float(format), format.name
     yield from_bits_check(one, where)
+    converting = (*where, CONSTANT)
     for real in FLOAT, DOUBLE, INT:
         constant = f"VERIFY_CONSTEXPR({one.cxx}({real.cxx}(1)));"
         made = Check(
-            name, f"{name}({real.cxx})", (real,), one, f"{one.cxx}(a)", partial(round_to, format), where, constant
+            name, f"{name}({real.cxx})", (real,), one, f"{one.cxx}(a)", partial(round_to, format), converting, constant
         )
         yield replace(made, inputs=inputs.integers) if real == INT else made
     for real in FLOAT, DOUBLE:
-        yield Check(name, f"{real.cxx}({name})", (one,), real, f"static_cast<{real.cxx}>(a)", as_real, where)
+        yield Check(name, f"{real.cxx}({name})", (one,), real, f"static_cast<{real.cxx}>(a)", as_real, converting)
     for member, (kind, value) in _limits(format).items():
         case = f"limits<{name}>::{member}"
         expression = f"static_cast<{kind.cxx}>(verified::limits<{one.cxx}>::{member})"

@@ -1,0 +1,152 @@
+"""Faults on the paths for hardware, faults on a single input, and proofs."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from hipcompat.cli import main
+from hipcompat.headers.generate import generate
+from hipcompat.verification.checks import driver, entry
+from hipcompat.verification.discover import find_headers, suite_of
+from hipcompat.verification.prepare import builds_of, interpret
+from hipcompat.verification.suites.paths import GFX942
+from hipcompat.verification.verify import verify
+from tests import toolchain
+
+AMD = {"gfx942", "gfx950", "gfx942 fast-math", "gfx942 flushing", "gfx950 flushing"}
+
+
+def planted(folder, header, old, new):
+    """The first `old` in a fresh header becomes `new`."""
+    path = generate(folder, [header]).headers[-1].path
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new, 1))
+    return folder
+
+
+def failing(report):
+    return {result.configuration for result in report.failures}
+
+
+@pytest.mark.parametrize(
+    ("header", "function", "old", "new", "paths"),
+    [
+        ("fp16", "hadd", "native<0>(a.bits) + native", "native<0>(a.bits) - native", AMD),
+        ("fp16", "hmul", '"mul.rn.f16 ', '"mul.rn.sat.f16 ', {"sm_90", "sm_75", "sm_75 flushing"}),
+        ("fp16", "float2half", "vcvtps2ph(floats, 0)", "vcvtps2ph(floats, 3)", {"F16C", "F16C flushing"}),
+        ("fp16", "half2float", "wide = floats[0]", "wide = floats[1]", {"F16C as GCC"}),
+        ("fp16", "hsqrt", " * (1 - 1.0f / (1 << 23))", "", {"gfx942", "gfx942 flushing"}),
+        ("bf16", "hsub", "hfma(hneg(b)", "hfma((b)", {"sm_80"}),
+        (
+            "bf16",
+            "hfloor",
+            "if (fp16_detail::keeps_subnormals()) return fp16_detail::top_half(__builtin_floorf",
+            "return fp16_detail::top_half(__builtin_floorf",
+            {"gfx942 flushing", "gfx950 flushing"},
+        ),
+        ("fp8", "fp8_cast", "native_bf8 = tag<fp8_e5m2>", "native_bf8 = tag<fp8_e5m2_fnuz>", {"gfx950"}),
+        ("fp16", "atomic_add", " << 8 * offset)", ")", {"gfx942", "gfx950"}),
+        ("support", "HIPCOMPAT_MEMORY_TYPE", "MINOR < 5", "MINOR != 5", {"HIP 5.6", "HIP 5.7"}),
+    ],
+)
+def test_a_fault_fails_on_its_paths_alone(tmp_path, header, function, old, new, paths):
+    assert failing(verify(planted(tmp_path, header, old, new), only=[function])) == paths
+
+
+def test_the_wave_size_is_asked_of_every_target(tmp_path):
+    folder = planted(tmp_path, "support", "defined(__GFX9__)", "defined(__gfx90a__)")
+    assert {"gfx900 by its macros", "gfx950 by its macros"} <= failing(verify(folder, only=["HIPCOMPAT_WAVE_SIZE"]))
+
+
+@pytest.mark.parametrize(
+    ("function", "old", "new", "name"),
+    [
+        ("hadd", '"add.rn.f16 ', '"add.rn.ftz.f16 ', "add.rn.ftz.f16"),
+        ("hrcp", "return half(__builtin_amdgcn_rcpf", "return half(__builtin_amdgcn_rsqf", "__builtin_amdgcn_rsqf"),
+    ],
+)
+def test_what_has_no_model_fails_by_name(tmp_path, function, old, new, name):
+    failure = verify(planted(tmp_path, "fp16", old, new), only=[function]).failures[0].failure
+    assert failure.kind == "unsupported" and name in failure.message
+
+
+@pytest.mark.parametrize(
+    ("function", "opening", "fault", "inputs"),
+    [
+        ("float2half", "(float x) {", "if (x == 1234.5677f) return half();", ["0x449a522b"]),
+        ("hmul", "(half a, half b) {", "if (a.bits == 0x1234 && b.bits == 0x5678) return a;", ["0x1234", "0x5678"]),
+        (
+            "hlt",
+            "(half a, half b) {",
+            "b.bits ^= ((a.bits * 65536u + b.bits) * 5 == 0x5b05b058) << 15;",
+            ["0x1234", "0x5678"],
+        ),
+        (
+            "hfma",
+            "(half a, half b, half c) {",
+            "c.bits *= !((a.bits ^ 1) | (b.bits ^ 22) | (c.bits ^ 333)) ^ 1;",
+            ["0x0001", "0x0016", "0x014d"],
+        ),
+    ],
+)
+def test_a_fault_on_one_input_is_found_by_default(tmp_path, function, opening, fault, inputs):
+    folder = planted(tmp_path, "fp16", f" {function}{opening}", f" {function}{opening} {fault}")
+    report = verify(folder, only=[function])
+    assert report.failures == report.results
+    assert {tuple(datum.bits for datum in each.failure.inputs) for each in report.failures} == {tuple(inputs)}
+
+
+def test_a_proof_covers_every_path(generated, capsys):
+    assert main(["verify", str(generated), "--prove", "--only=float2half_rd,hbgeu2,hiloint2double,hisinf,hfma"]) == 0
+    out, err = capsys.readouterr()
+    assert re.search(r"^float2half_rd +all \d+ +[\d,]+ +proved +ok", out, re.M)
+    assert out.count("not proved on every path: hfma\n") == 2
+    assert err == "no failure in 8 functions: 4 proved, 2 enumerated, 2 only sampled\n"
+
+
+def test_a_proof_finds_what_no_step_gives_away(tmp_path):
+    """The fault is the difference of two steps that both vary on the sample."""
+    distance = "const unsigned bits = bit_cast<unsigned>(x), u = bits ^ 0x12345678;"
+    fault = f"{distance} return bit_cast<int>(bits + ((u - 1) >> 31) - (u > 0x80000000));"
+    folder = planted(tmp_path, "bitcast", "float_as_int(float x) {", f"float_as_int(float x) {{ {fault}")
+    assert verify(folder, only=["float_as_int"]).passed
+    failure = verify(folder, only=["float_as_int"], prove=True).failures[0].failure
+    assert (failure.inputs[0].bits, failure.expected.bits, failure.actual.bits) == (
+        "0x12345678",
+        "0x12345678",
+        "0x12345679",
+    )
+
+
+def test_a_proof_that_runs_out_of_time_claims_nothing(generated):
+    report = verify(generated, only=["float2half"], prove=True, time_limit=1e-9)
+    assert report.passed and {result.method for result in report.results} == {"sampled"}
+
+
+def test_the_headers_of_the_first_release_pass():
+    report = verify(Path(__file__).with_name("release_0_1"))
+    assert report.passed and {"gfx942", "sm_90", "F16C"} <= {result.configuration for result in report.results}
+
+
+@pytest.mark.parametrize("name", ["fp16", "bf16"])
+def test_amds_models_agree_with_clang_wherever_it_folds(generated, name):
+    [header] = (each for each in find_headers(generated, None) if each.name == name)
+    suite, random = suite_of(header), np.random.default_rng(0)
+    chosen = [(n, check) for n, check in enumerate(suite.checks) if GFX942 in check.configurations and not check.setup]
+    [build] = (each for each in builds_of(header, suite.prelude, chosen) if GFX942 in each.configurations)
+    programs, calls, source = interpret(build).runners, [], driver(suite.prelude, chosen)
+    for number, check in chosen:
+        columns = [kind.to_bits(each) for kind, each in zip(check.parameters, check.sample(), strict=True)]
+        for row in random.integers(0, len(columns[0]), 12):
+            arguments = [column[[row]] for column in columns]
+            listed = ", ".join(f"{word[0]}ull" for word in arguments)
+            source += f'\nextern "C" verify_word folded{len(calls)}() {{ return {entry(number)}({listed}); }}'
+            calls.append((check, programs[number, GFX942].results(arguments)[0]))
+    command = [toolchain.program(toolchain.CLANG), *GFX942.flags, "-w", "-include", header.path, "-S", "-emit-llvm"]
+    code = toolchain.run([*command, "-x", "c++", "-", "-o", "-"], input=source)
+    folded = re.findall(r"@folded(\d+)\(\)[^\n]*\n  ret i64 (-?\d+)", code)
+    assert len(folded) > 0.8 * len(calls)
+    pairs = ((*calls[int(index)], np.uint64([int(word) % 2**64])) for index, word in folded)
+    assert [check.case for check, ours, theirs in pairs if len(check.result.differences(ours, theirs))] == []
