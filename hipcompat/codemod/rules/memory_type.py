@@ -4,12 +4,18 @@ from hipcompat.codemod.project.project import Project
 from hipcompat.codemod.project.reach import versions_reaching
 from hipcompat.codemod.rule import Advice, Candidate, Evidence, Fix, NoFix, Rule
 from hipcompat.codemod.source.edits import Edit
+from hipcompat.codemod.source.file import Source
 from hipcompat.frontend.facts import Fact
 from hipcompat.hip.versions import Version
 from hipcompat.patterns import regex
 
 _RENAMED = "HIP 6 removed `hipPointerAttribute_t::memoryType`, which is `type` from 5.5"
 _FIELDS = regex(rb"(?:memoryType|type|device|devicePointer|hostPointer|isManaged|allocationFlags)\b")
+
+
+def _is_unqualified(source: Source, offset: int) -> bool:
+    code = source.code_at(offset)
+    return not code or code.before(offset).text not in (b".", b"->", b"::")
 
 
 def _fix(project: Project, candidate: Candidate, evidence: Evidence) -> Fix | NoFix:
@@ -19,8 +25,10 @@ def _fix(project: Project, candidate: Candidate, evidence: Evidence) -> Fix | No
         return NoFix("here a macro or a template from elsewhere uses the name, so rewrite that")
     if Fact.OTHER in evidence.facts:
         return NoFix("this code also serves another struct, so give each its own")
-    is_inherited = not candidate.probe and code.before(offset).text not in (b".", b"->", b"::")
-    if Fact.HIDES_TYPE in evidence.facts or (is_inherited and source.has(b"type")):
+    is_inherited = not candidate.probe and _is_unqualified(source, offset)
+    if Fact.HIDES_TYPE in evidence.facts or (
+        is_inherited and any(_is_unqualified(source, other) for other in source.find(b"type"))
+    ):
         return NoFix("another `type` would hide the new name here, so name the struct in front of it")
     if quoting := macro_hazards.quoting(project, source, token.span):
         return NoFix(f"{quoting}, so rewrite it by hand")

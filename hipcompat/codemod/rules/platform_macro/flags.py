@@ -65,7 +65,7 @@ def _is_taken_apart(source: Source, statement: Statement) -> bool:
     if not assigned:
         return False
     name = assigned[1] or assigned[2]
-    uses = rb"(?:ifn?eq|findstring|filter|subst)\b.*\$[({]%(name)s\b|\$[({]%(name)s[:/%%#]"
+    uses = rb"(?:ifn?eq|findstring|filter(?!-out)|subst)\b.*\$[({]%(name)s\b|\$[({]%(name)s[:/%%#]"
     uses += rb'|\b%(name)s[}"]*\s+(?:STREQUAL|MATCHES)'
     if source.path.endswith(".sh"):
         uses += rb'|(?<!=)"\$\{?%(name)s\}?"|\bcase\b.*\$\{?%(name)s\b'
