@@ -3,6 +3,8 @@
 import os
 from collections.abc import Iterable
 
+from hipcompat import disk
+
 
 def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
@@ -17,7 +19,7 @@ def ancestors(folder: str) -> Iterable[str]:
 
 def is_repository(folder: str) -> bool:
     marker = os.path.join(folder, ".git")
-    return os.path.isfile(marker) or os.path.isfile(os.path.join(marker, "HEAD"))
+    return disk.is_file(marker) or disk.is_file(os.path.join(marker, "HEAD"))
 
 
 def repository_of(path: str) -> str | None:

@@ -47,6 +47,7 @@ class Settings:
     rtc_sources: tuple[Path, ...] = ()
     thorough: bool = False
     max_hip: Version | None = None
+    no_cache: bool = False
 
     def goes_as_far_as(self, version: Version) -> bool:
         return self.max_hip is None or version <= self.max_hip

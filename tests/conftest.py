@@ -18,3 +18,11 @@ def hip_version(request):
 def host_compiler(request):
     """Runs the test once for each host C++ compiler."""
     return request.param
+
+
+@pytest.fixture(autouse=True, scope="session")
+def cache_folder(tmp_path_factory):
+    """Keeps the tests out of the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HIPCOMPAT_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield

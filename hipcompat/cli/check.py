@@ -53,6 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--thorough", action="store_true", default=None, help="lift the limits on how many files are parsed"
     )
     group.add_argument("-j", dest="jobs", type=int, metavar="N", help="parses at a time (default: one a core)")
+    group.add_argument("--no-cache", action="store_true", default=None, help="neither read nor write the cache")
 
     group = parser.add_argument_group("the support header")
     group.add_argument("--prefix", metavar="NAME", help="renames its macros, namespace and file")

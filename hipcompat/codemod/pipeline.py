@@ -4,11 +4,14 @@ The stages that need libclang or Jinja are imported when they are first needed, 
 starts and ends at once.
 """
 
+import os
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Literal
 
+from hipcompat import disk, plain
+from hipcompat.cache import Entry
 from hipcompat.codemod import reporting
 from hipcompat.codemod.detect import Detection, detect
 from hipcompat.codemod.project.discovery import discover
@@ -52,12 +55,19 @@ def _run(
     paths: Paths, settings: Settings | Configuration | None, mode: _Mode, explain: bool, progress: Progress
 ) -> Report:
     settings_at = (lambda _: settings) if isinstance(settings, Settings) else (settings or Configuration()).at
-    discovery = discover([paths] if isinstance(paths, str | Path) else paths, settings_at)
-    with ExitStack() as cleanup:
+    with ExitStack() as cleanup, disk.noting() as answers:
+        discovery = discover([paths] if isinstance(paths, str | Path) else paths, settings_at)
         projects = [Project(discovery.tree, each.settings, frozenset(each.files), cleanup) for each in discovery.groups]
+        cache = projects[0].cache
+        key = (os.getcwd(), discovery.tree.root, discovery.groups, discovery.errors, discovery.unchecked, mode, explain)
+        if cache and (entry := cache.load(key, listing=lambda _: discovery.tree.listing.digest())):
+            return plain.loads(Report, entry.content)
         # All detection comes before the first write, so that none reads a half-fixed tree.
         detections = [detect(project, progress) for project in projects]
-        return reporting.combined(discovery, [_finish(each, mode, explain, progress) for each in detections])
+        report = reporting.combined(discovery, [_finish(each, mode, explain, progress) for each in detections])
+    if cache and not report.errors and not (mode == "write" and report.changes):
+        cache.store(key, Entry(answers, plain.dumps(report)))
+    return report
 
 
 def _finish(detection: Detection, mode: _Mode, explain: bool, progress: Progress) -> Report:

@@ -6,10 +6,11 @@ several times as much for each of the thousands of diagnostics that probes produ
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from ctypes import CFUNCTYPE, POINTER, Structure, byref, c_char_p, c_int, c_uint, c_ulong, c_void_p
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
+from tempfile import TemporaryFile
 from typing import Any, NamedTuple
 
 from clang import cindex
@@ -62,7 +63,19 @@ class Request:
 
 class Parsed(NamedTuple):
     diagnostics: list[Diagnostic]
-    classes: dict[ClassQuery, Class]
+    classes: list[tuple[ClassQuery, Class]]
+    entered: list[str]
+    """Every file that it included, but for those in a precompiled header."""
+
+
+class SearchPath(NamedTuple):
+    folders: list[str]
+    """Where an include is looked for, those that do not exist too."""
+    compilers: list[str]
+    """The folders among whose entries clang chose the C++ library."""
+
+
+MISSING = re.compile(r"'(.*)' file not found")
 
 
 class ParseError(Exception):
@@ -81,6 +94,7 @@ _Cursor = _structure(c_int, c_int, c_void_p * 3)
 _Type = _structure(c_int, c_void_p * 2)
 _UnsavedFile = _structure(c_char_p, c_char_p, c_ulong)
 _Visitor = CFUNCTYPE(c_int, _Cursor, _Cursor, c_void_p)
+_FileVisitor = CFUNCTYPE(None, c_void_p, c_void_p, c_uint, c_void_p)
 
 _KEEP_GOING, _INCOMPLETE, _FOR_SERIALIZATION, _SKIP_BODIES = 0x200, 0x2, 0x10, 0x40
 _ERROR, _CONTINUE = 3, 1
@@ -101,6 +115,7 @@ _parse = _function(
     "parseTranslationUnit2", c_int, c_void_p, c_char_p, c_void_p, c_int, c_void_p, c_uint, c_uint, c_void_p
 )
 _save = _function("saveTranslationUnit", c_int, c_void_p, c_char_p, c_uint)
+_inclusions = _function("getInclusions", None, c_void_p, _FileVisitor, c_void_p)
 _c_string = _function("getCString", c_char_p, _String)
 _diagnostic_set = _function("getDiagnosticSetFromTU", c_void_p, c_void_p)
 _children = _function("getChildDiagnostics", c_void_p, c_void_p)
@@ -169,6 +184,11 @@ class _TranslationUnit:
             place = self._spelling(location) if location.field1 >> 31 else use  # the top bit marks a macro
             yield Diagnostic(_severity(item) >= _ERROR, _text(_message(item)), place, use, notes)
 
+    def entered(self) -> list[str]:
+        paths: set[str] = set()
+        _inclusions(self.handle, _FileVisitor(lambda file, *_: paths.add(_path(file))), None)
+        return sorted(paths)
+
     def _spelling(self, location: Any) -> Place:
         # `clang_getSpellingLocation` gives the file location in libclang 18. The tokenizer does go by the spelling.
         tokens, count = POINTER(_Token)(), c_uint()
@@ -218,14 +238,33 @@ class _TranslationUnit:
 def parse(request: Request) -> Parsed:
     """Errors in the code do not stop it."""
     unit = _parsed(request, _SKIP_BODIES if request.skips_bodies else 0)
-    classes = {query: found for query in request.class_queries if (found := unit.class_of_argument(*query))}
-    return Parsed(list(unit.diagnostics()), classes)
+    classes = [(query, found) for query in request.class_queries if (found := unit.class_of_argument(*query))]
+    return Parsed(list(unit.diagnostics()), classes, unit.entered())
 
 
-def precompile(header: str, arguments: Sequence[str]) -> str | None:
-    """Returns the file to name with `-include-pch`, if it could be written."""
-    unit = _parsed(Request(header, (*arguments, "-fpch-instantiate-templates"), {}), _INCOMPLETE | _FOR_SERIALIZATION)
-    return None if _save(unit.handle, os.fsencode(f"{header}.pch"), 0) else f"{header}.pch"
+def precompile(request: Request, path: str) -> Parsed:
+    """Writes the file to name with `-include-pch`."""
+    arguments = (*request.arguments, "-fpch-instantiate-templates")
+    unit = _parsed(replace(request, arguments=arguments), _INCOMPLETE | _FOR_SERIALIZATION)
+    if _save(unit.handle, os.fsencode(path), 0):
+        raise ParseError(path)
+    return Parsed(list(unit.diagnostics()), [], unit.entered())
+
+
+def search_path(arguments: tuple[str, ...]) -> SearchPath:
+    """Clang tells this only by printing it, so standard error is borrowed."""
+    with TemporaryFile() as printed:
+        standard_error = os.dup(2)
+        os.dup2(printed.fileno(), 2)
+        try:
+            _parsed(Request("empty.hip", (*arguments, "-v"), {"empty.hip": b""}), 0)
+        finally:
+            os.dup2(standard_error, 2)
+        printed.seek(0)
+        text = os.fsdecode(printed.read())
+    folders = re.findall(r"(?m)^ (.+)$", text.partition("search starts here:")[2])
+    folders += re.findall(r'ignoring nonexistent directory "(.+)"', text)
+    return SearchPath(folders, ["/usr/lib/gcc", *re.findall(r"candidate GCC installation: (.+)/", text)])
 
 
 def _parsed(request: Request, options: int) -> _TranslationUnit:

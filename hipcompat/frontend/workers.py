@@ -10,6 +10,7 @@ from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import TypeVar
 
+from hipcompat import disk
 from hipcompat.frontend.parsing import ParseError
 
 SECONDS = 60
@@ -69,11 +70,13 @@ def _serve(work: Callable[[Job], Result], job: Job, sender: Connection) -> None:
     if hard_limit == resource.RLIM_INFINITY or hard_limit > MEMORY:
         resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, hard_limit))
     try:
-        sender.send(work(job))
+        with disk.noting() as answers:
+            result = work(job)
+        sender.send((result, answers))
     except (ParseError, MemoryError):
-        sender.send(_CRASH)
+        sender.send((_CRASH, {}))
     except Exception as error:
-        sender.send(Failure(f"hipcompat failed on it with {error!r}; please report this"))
+        sender.send((Failure(f"hipcompat failed on it with {error!r}; please report this"), {}))
     os._exit(0)
 
 
@@ -81,11 +84,15 @@ _CRASH = Failure(f"libclang crashed on it, or needed more than the limit of {MEM
 
 
 def _collect(receiver: Connection, process: BaseProcess) -> Result | Failure:
+    result: Result | Failure
     with receiver:
         try:
-            result: Result | Failure = receiver.recv()
+            result, answers = receiver.recv()
+            disk.note_all(answers)
         except (EOFError, OSError):
             process.join()
             timed_out = process.exitcode == -signal.SIGALRM
-            return Failure(f"parsing it took more than the limit of {SECONDS} s") if timed_out else _CRASH
+            result = Failure(f"parsing it took more than the limit of {SECONDS} s") if timed_out else _CRASH
+    if isinstance(result, Failure):
+        disk.note_chance()
     return result

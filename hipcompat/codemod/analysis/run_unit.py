@@ -8,19 +8,19 @@ from typing import NamedTuple
 
 from hipcompat.codemod.analysis import rewriting, units
 from hipcompat.codemod.analysis.attribution import construction_sites
+from hipcompat.codemod.analysis.precompiling import precompiled_for
 from hipcompat.codemod.analysis.units import Unit
-from hipcompat.codemod.analysis.workers import precompiled_for
 from hipcompat.codemod.project import aliases
 from hipcompat.codemod.project.project import Project
 from hipcompat.codemod.rule import Candidate, Evidence, Probe, Resolution
 from hipcompat.codemod.source.edits import Edit, Rewrite, wrap
+from hipcompat.frontend.caching import parse
 from hipcompat.frontend.facts import CONSTRUCTION, Fact
-from hipcompat.frontend.parsing import Class, ClassQuery, Diagnostic, Place, parse
+from hipcompat.frontend.parsing import MISSING, Class, ClassQuery, Diagnostic, Place
 from hipcompat.hip import MODEL
 from hipcompat.hip.versions import HIP_6, HIP_7
 
 _FACT = re.compile(r"hipcompat:([\w-]+)$")
-_MISSING = re.compile(r"'(.*)' file not found")
 _VECTOR_TEMPLATES = ("HIP_vector_type", "HIP_vector_base")
 _SIDE_PROBE = b' static_assert(sizeof(::hipcompat_probe::side()), "");'
 
@@ -64,18 +64,18 @@ def run_unit(project: Project, unit: Unit, asked: Sequence[Resolution]) -> Answe
 
     def parse_on(variant: Unit) -> list[Diagnostic]:
         prelude = units.STRICT if compared else b""
-        request = units.request(project, variant, rewrites, precompiled_for(project, variant), prelude)
-        parsed = parse(replace(request, class_queries=tuple(queries)))
+        request = replace(units.request(project, variant, rewrites, prelude), class_queries=tuple(queries))
+        parsed = parse(request, precompiled_for(project, variant), project.cache)
         classes.update(parsed.classes)
         return parsed.diagnostics
 
     classes: dict[ClassQuery, Class] = {}
     queries = reader.class_queries()
     new = parse_on(unit.on(HIP_7)) if compared else []
-    has_errors = any(each.is_error and not _MISSING.match(each.message) for each in new)
+    has_errors = any(each.is_error and not MISSING.match(each.message) for each in new)
     old = parse_on(unit.on(HIP_6)) if has_errors or len(compared) < len(asked) else []
     reader.read(old)
-    reader.read([each for each in new if not each.is_error or _MISSING.match(each.message)])
+    reader.read([each for each in new if not each.is_error or MISSING.match(each.message)])
     reader.read_new_errors(old, new)
     for query, found in classes.items():
         reader.read_class(queries[query], found)
@@ -124,7 +124,7 @@ class _Reader:
         self._trace = None
         for diagnostic in diagnostics:
             trace = self._trace_of(diagnostic)
-            if missing := _MISSING.match(diagnostic.message):
+            if missing := MISSING.match(diagnostic.message):
                 self.answer.missing.append(missing[1].removeprefix(MODEL + os.sep))
             elif diagnostic.is_error:
                 self._read_error(diagnostic, trace)
@@ -138,7 +138,7 @@ class _Reader:
         """A message can differ just by naming a type, so an error counts as old if one was at its place."""
         known = {(each.place, each.use) for each in old if each.is_error}
         for each in new:
-            if each.is_error and (each.place, each.use) not in known and not _MISSING.match(each.message):
+            if each.is_error and (each.place, each.use) not in known and not MISSING.match(each.message):
                 places = rewriting.original_places(
                     self.rewrites, [each.place, each.use, *(n.place for n in each.notes)]
                 )

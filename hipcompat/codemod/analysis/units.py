@@ -23,7 +23,8 @@ from hipcompat.hip.versions import Version, rocm_macros
 from hipcompat.patterns import regex
 
 MAIN = f"{FOLDER}/unit.hip"
-PROBES = b'#include "%s/probes.h"\n' % os.fsencode(FOLDER)
+_PROBES = b'#include "%s/probes.h"\n' % os.fsencode(FOLDER)
+HIP_FIRST = _PROBES + b"#include <%s>\n" % RUNTIME.encode()
 
 # A trace must be whole to lead back to the project.
 _FLAGS = (
@@ -44,6 +45,11 @@ STRICT = b"".join(
     for name in b"c++11-narrowing non-pod-varargs format vla-extension implicit-function-declaration".split()
 )
 
+_SLOW_HEADERS = frozenset(
+    b"algorithm array atomic chrono cmath complex condition_variable deque filesystem fstream functional future"
+    b" iomanip iostream istream iterator limits list map memory mutex numeric optional ostream queue random regex set"
+    b" sstream stdexcept string string_view thread tuple unordered_map unordered_set utility variant vector".split()
+)
 _CXX20 = {
     b"concept": rb"\bconcept\s+\w+\s*=",
     b"requires": rb"[>)]\s*requires\b",
@@ -95,38 +101,35 @@ def forcing_for(project: Project, build: Build, *places: tuple[Source, int]) -> 
     return forcing
 
 
-def dialect(project: Project, unit: Unit) -> tuple[str, ...]:
-    """The flags that a precompiled header must share with the unit."""
-    language, (major, minor) = unit.build.target.language, unit.build.versions[0]
+def language_flags(project: Project, unit: Unit) -> tuple[str, ...]:
+    """Those that precompiled standard headers must share with the unit."""
+    language = unit.build.target.language
     assert language
     standard = (_standard(project, unit.build.main, unit.build.flags.standard),) if unit.is_cxx else ()
+    return *_AS.get(language, _AS_HIP), *_FLAGS, *standard
+
+
+def dialect(project: Project, unit: Unit) -> tuple[str, ...]:
+    """Those that a precompiled model must."""
+    major, minor = unit.build.versions[0]
     model = ("-isystem", MODEL, f"-DHIP_VERSION_MAJOR={major}", f"-DHIP_VERSION_MINOR={minor}")
-    is_hip_at_hand = unit.build.target.platform is not Platform.NO_HIP
-    return *_AS.get(language, _AS_HIP), *_FLAGS, *standard, *(model if is_hip_at_hand else ())
+    return *language_flags(project, unit), *(model if unit.build.target.platform is not Platform.NO_HIP else ())
 
 
-def request(
-    project: Project, unit: Unit, rewritten: Mapping[str, Rewrite], precompiled: str | None, prelude: bytes = b""
-) -> Request:
+def request(project: Project, unit: Unit, rewritten: Mapping[str, Rewrite], prelude: bytes = b"") -> Request:
     # The graph's includes are spelled out in full. These folders serve the computed ones.
     folders = [*graph_with(project, unit.build.flags).include_dirs, os.path.dirname(unit.build.main.path)]
     searched = [word for folder in (*folders, project.tree.root) for word in ("-idirafter", folder)]
-    arguments = (*dialect(project, unit), *searched, *(("-include-pch", precompiled) if precompiled else ()))
     files = {path: rewrite.text for path, rewrite in rewritten.items()}
-    return Request(MAIN, arguments, files | {MAIN: _main_text(project, unit, bool(precompiled), prelude)})
+    return Request(MAIN, (*dialect(project, unit), *searched), files | {MAIN: _main_text(project, unit, prelude)})
 
 
-def _main_text(project: Project, unit: Unit, is_precompiled: bool, prelude: bytes) -> bytes:
+def _main_text(project: Project, unit: Unit, prelude: bytes) -> bytes:
     """HIP comes first, whether the code includes it or not: a header may lean on its includers for that."""
-    build, lines = unit.build, [] if is_precompiled else [PROBES]
-    if unit.has_hip:
-        lines.append(including([RUNTIME.encode()]))
+    build, lines = unit.build, [HIP_FIRST if unit.has_hip else _PROBES]
     if unit.has_hip and not unit.is_exact:
-        lines.append(
-            including(
-                [b"assert.h", b"stdio.h", b"string.h", *(implicit_headers(project, build) if unit.is_cxx else ())]
-            )
-        )
+        implicit = implicit_headers(project, build) if unit.is_cxx else ()
+        lines.append(including([b"assert.h", b"stdio.h", b"string.h", *implicit]))
     elif unit.has_hip and unit.is_cxx and build.versions[0].major < 7:
         lines.append(including([b"thread"]))
     for name, value in _macros(project, build).items():
@@ -189,6 +192,13 @@ def _needs_cxx20(_: Project, source: Source) -> bool:
         for word, pattern in _CXX20.items()
         for found in re.finditer(word, source.raw)
     )
+
+
+@remembered
+def slow_headers(project: Project, build: Build) -> frozenset[bytes]:
+    sources = map(project.read, files_of(project, build))
+    included = {os.fsencode(include.name) for source in sources for include in source.includes}
+    return _SLOW_HEADERS & (included | implicit_headers(project, build))
 
 
 def implicit_headers(project: Project, build: Build) -> frozenset[bytes]:

@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from hipcompat import disk
 from hipcompat.codemod.fixing import support
 from hipcompat.codemod.fixing.includes import Delivery
 from hipcompat.codemod.fixing.insertion import insertion, insertion_points
@@ -154,7 +155,7 @@ def _provide(project: Project, path: str, changes: dict[str, FileChange]) -> dic
     fresh = render("support", project.settings.prefix)
     if not project.tree.owns(path):
         return {path: f"it would need {os.path.relpath(path)}, outside the project; use --header-dir"}
-    if not os.path.lexists(path):
+    if not (disk.exists(path) or disk.is_link(path)):
         changes[path] = FileChange(None, [Edit(0, 0, fresh)])
     elif not (existing := project.read(path)).is_generated:
         return {path: f"{os.path.relpath(path)} exists and hipcompat did not write it; use --prefix or --header-dir"}

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
+from hipcompat import disk
 from hipcompat.codemod.project import build_files, kinds
 from hipcompat.codemod.project.discovery import exclusion
 from hipcompat.codemod.project.graph import shared_depth
@@ -80,10 +81,10 @@ def _given_folder(project: Project, users: list[Source]) -> str | None:
     """The one that header-dir names, or else the one that the spelling of include-as implies."""
     settings, tree = project.settings, project.tree
     if settings.header_dir:
-        folder = os.path.realpath(settings.header_dir)
+        folder = disk.real(settings.header_dir)
         if not is_within(folder, tree.root):
             raise HipcompatError(f"header-dir {settings.header_dir} is outside the project, {tree.root}")
-        if os.path.isfile(folder):
+        if disk.is_file(folder):
             raise HipcompatError(f"header-dir {settings.header_dir} is a file: name a folder")
         return folder
     if not settings.include_as:
@@ -125,7 +126,7 @@ def existing_copies(project: Project) -> tuple[str, ...]:
 def _top(project: Project, path: str) -> str:
     """The folder of a file's own project, where the root holds several repositories or configurations."""
     file = project.settings.file
-    folders = [project.tree.root, repository_of(os.path.dirname(path)), os.path.realpath(file.parent) if file else None]
+    folders = [project.tree.root, repository_of(os.path.dirname(path)), disk.real(file.parent) if file else None]
     return max((folder for folder in folders if folder and is_within(path, folder)), key=len)
 
 

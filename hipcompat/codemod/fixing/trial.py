@@ -5,16 +5,18 @@ import re
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from hipcompat import disk
 from hipcompat.codemod.analysis import rewriting, units
+from hipcompat.codemod.analysis.precompiling import precompiled_for
 from hipcompat.codemod.analysis.units import Unit
-from hipcompat.codemod.analysis.workers import precompiled_for
 from hipcompat.codemod.fixing.changes import FileChange
 from hipcompat.codemod.project.project import Project
 from hipcompat.codemod.project.targets import OPENCL, Platform
 from hipcompat.codemod.rule import Resolution
 from hipcompat.codemod.source.edits import Edit
 from hipcompat.frontend import FOLDER
-from hipcompat.frontend.parsing import Place, parse
+from hipcompat.frontend.caching import parse
+from hipcompat.frontend.parsing import Place
 from hipcompat.headers.render import render
 from hipcompat.hip.versions import HIP_5, HIP_6, HIP_7
 
@@ -93,14 +95,14 @@ class Trial:
         project, files = self.project, units.files_of(self.project, unit.build)
         edits = {path: self._in_memory(path, change) for path, change in changes.items() if path in files}
         rewrites = rewriting.rewrites(project, unit, edits)
-        request = units.request(project, unit, rewrites, precompiled_for(project, unit), self._prelude())
+        request = units.request(project, unit, rewrites, self._prelude())
         request = replace(
             request,
             files={**request.files, _SUPPORT: render("support", project.settings.prefix)},
             skips_bodies=not any(each.fix.edits for each in self.fixes),
         )
         errors = []
-        for found in parse(request).diagnostics:
+        for found in parse(request, precompiled_for(project, unit), project.cache).diagnostics:
             places = rewriting.original_places(
                 rewrites, [found.place, found.use, *(note.place for note in found.notes)]
             )
@@ -121,7 +123,7 @@ class Trial:
         settings, main = self.project.settings, self.unit.build.main.path
         relied_on = (path for each in self.fixes for path in self.changes[each.source.path].relies_on)
         is_from_includer = any(
-            main in self.project.graph.closure(path) - {path} for path in relied_on if os.path.exists(path)
+            main in self.project.graph.closure(path) - {path} for path in relied_on if disk.exists(path)
         )
         own_macro = _OWN_MACRO % {b"name": settings.vec_macro.encode()} if settings.vec_macro else b""
         support = b"#include %s\n" % units.spelled(_SUPPORT) if settings.no_include or is_from_includer else b""

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from operator import eq, ge, gt, le, lt
 from typing import NamedTuple
 
+from hipcompat import disk
 from hipcompat.codemod.project import kinds
 from hipcompat.codemod.project.flags import Flags
 from hipcompat.codemod.project.project import Project, is_listed, remembered
@@ -100,7 +101,7 @@ def _above(project: Project, folder: str) -> list[Source]:
         for each in folders
         for name in ("CMakeLists.txt", "Makefile", "setup.py", "meson.build", "build.sh")
     )
-    return [project.read(path) for path in paths if os.path.isfile(path)]
+    return [project.read(path) for path in paths if disk.is_file(path)]
 
 
 def is_hipified(project: Project, source: Source) -> bool:

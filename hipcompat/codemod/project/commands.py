@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
 
+from hipcompat import disk
 from hipcompat.codemod.project import kinds
 from hipcompat.codemod.project.flags import Flags
 from hipcompat.patterns import regex
@@ -80,7 +81,7 @@ def decode(content: bytes) -> str:
 
 def search(name: str, folders: Iterable[str]) -> str | None:
     paths = (os.path.join(folder, name) for folder in folders)
-    return next(map(os.path.realpath, filter(os.path.isfile, paths)), None)
+    return next(map(disk.real, filter(disk.is_file, paths)), None)
 
 
 @dataclass
@@ -120,10 +121,13 @@ class _Reader:
         self.opened += 1
         if self.opened > _MOST_RESPONSE_FILES:
             self.problems.append("its response files name one another without end")
-        elif os.path.isfile(path) and os.access(path, os.R_OK):  # a pipe or a device might never end
-            yield from self.expand(self.split(decode(Path(path).read_bytes()), _IN_FILE))
-        else:
+            return
+        try:
+            content = disk.read(path)
+        except (OSError, ValueError):
             self.problems.append(f"the response file {name} cannot be read")
+        else:
+            yield from self.expand(self.split(decode(content), _IN_FILE))
 
     def options(self, words: Iterable[str], targets: set[str], is_nvcc: bool) -> Iterator[Option]:
         """Those of one pass. What the driver only hands on comes after its own, as in clang."""

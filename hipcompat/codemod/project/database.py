@@ -1,14 +1,15 @@
 """Finds and reads compile_commands.json: which files are compiled, and how."""
 
-import glob
 import json
 import os
 import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from glob import escape
 from pathlib import Path
 
+from hipcompat import disk
 from hipcompat.codemod.project import kinds
 from hipcompat.codemod.project.commands import Command, decode, read_command, search
 from hipcompat.codemod.project.flags import Flags
@@ -33,7 +34,7 @@ class Database:
     entries: tuple[Command, ...] = ()
     _flags: dict[str, tuple[Flags, ...]] = field(default_factory=dict)
     _problems: dict[str, str] = field(default_factory=dict)
-    _real: Callable[[str], str] = field(default_factory=lambda: cache(os.path.realpath))
+    _real: Callable[[str], str] = field(default_factory=lambda: cache(disk.real))
 
     @property
     def files(self) -> Collection[str]:
@@ -103,13 +104,13 @@ def read(root: str, build_dir: Path | None) -> Database:
 def _locate(root: str, build_dir: Path | None) -> tuple[str, ...]:
     if build_dir is not None:
         path = os.path.abspath(build_dir if build_dir.is_file() else build_dir / NAME)
-        if not os.path.isfile(path):
+        if not disk.is_file(path):
             raise HipcompatError(f"{build_dir} has no {NAME}: configure with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
         return (path,)
     names = (
         name
         for folder in ("", "*build*/", "build/*/", "out/", "out/*/", "out/*/*/")
-        for name in sorted(glob.glob(folder + NAME, root_dir=root))
+        for name in disk.matching(f"{escape(root)}/{folder}{NAME}")
     )
     # The one in the root is often a link to one of the others.
     return tuple(dict.fromkeys(filter(None, (search(name, [root]) for name in names))))
@@ -117,10 +118,10 @@ def _locate(root: str, build_dir: Path | None) -> tuple[str, ...]:
 
 def _entries(path: str) -> Iterator[Command]:
     # Fragments from `clang -MJ` leave a last comma.
-    entries = json.loads(re.sub(r"\},\s*\]\s*\Z", "}]", decode(Path(path).read_bytes())))
+    entries = json.loads(re.sub(r"\},\s*\]\s*\Z", "}]", decode(disk.read(path))))
     if not isinstance(entries, list):
         raise ValueError("it must be a list")
-    home, real_folder = os.path.dirname(path), cache(os.path.realpath)
+    home, real_folder = os.path.dirname(path), cache(disk.real)
     for number, entry in enumerate(entries, 1):
         match entry:
             case {"directory": str(directory), "file": str(file), "arguments": list(words)} if words:
@@ -132,14 +133,15 @@ def _entries(path: str) -> Iterator[Command]:
         directory = os.path.join(home, directory)
         folder, name = os.path.split(os.path.join(directory, file))
         file = os.path.join(real_folder(folder), name)
-        yield Command(directory, os.path.realpath(file) if os.path.islink(file) else file, line)
+        yield Command(directory, disk.real(file) if disk.is_link(file) else file, line)
 
 
 def _unity_includes(path: str) -> list[str]:
     """The sources that a file gathers, if it is named as a unity file or holds nothing but includes."""
     try:
-        if not os.path.isfile(path):
+        if not disk.is_file(path):
             return []
+        disk.stamp(path)  # mostly just its head is read
         with open(path, "rb", buffering=0) as file:
             text = os.fsdecode(head := file.read(_HEAD))
             is_named = _UNITY_NAME.search(os.path.basename(path))
@@ -153,18 +155,18 @@ def _unity_includes(path: str) -> list[str]:
 
 
 def _staleness(database: str, root: str, files: list[str]) -> str | None:
-    home = os.path.dirname(os.path.realpath(database))
+    home = os.path.dirname(disk.real(database))
     # A file in the build folder may be one that the build has yet to generate.
     sources = [path for path in files if is_within(root, home) or not is_within(path, home)]
-    if gone := sorted(path for path in sources if not os.path.exists(path)):
+    if gone := sorted(path for path in sources if not disk.exists(path)):
         return f"{os.path.relpath(gone[0])} no longer exists"
     folders = {above for folder in set(map(os.path.dirname, sources)) for above in ancestors(folder)}
     # CMake writes its makefiles after the database, and other people's have no part in it.
-    is_cmake = os.path.exists(os.path.join(home, "CMakeCache.txt"))
+    is_cmake = disk.exists(os.path.join(home, "CMakeCache.txt"))
     names = ["CMakeLists.txt"] if is_cmake else ["CMakeLists.txt", "meson.build", "GNUmakefile", "Makefile"]
     build_files = [os.path.join(folder, name) for folder in folders if is_within(folder, root) for name in names]
-    build_files += [os.path.join(root, name) for name in glob.glob("cmake/*.cmake", root_dir=root)]
-    newest = max(filter(os.path.isfile, build_files), key=os.path.getmtime, default=database)
-    if os.path.getmtime(newest) > os.path.getmtime(database) + _SLACK:
+    build_files += disk.matching(f"{escape(root)}/cmake/*.cmake")
+    newest = max(filter(disk.is_file, build_files), key=disk.modified, default=database)
+    if disk.modified(newest) > disk.modified(database) + _SLACK:
         return f"{os.path.relpath(newest)} is newer"
     return None

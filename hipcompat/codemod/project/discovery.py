@@ -9,7 +9,8 @@ from pathlib import Path
 
 from hipcompat.codemod.project import kinds
 from hipcompat.codemod.project.listing import matcher
-from hipcompat.codemod.project.tree import Tree, identity
+from hipcompat.codemod.project.tree import Tree
+from hipcompat.disk import identity
 from hipcompat.errors import HipcompatError
 from hipcompat.paths import ancestors, is_within, repository_of
 from hipcompat.settings import Settings

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from hipcompat import disk
 from hipcompat.codemod.project import kinds
 from hipcompat.codemod.project.tree import Tree
 from hipcompat.codemod.source.directives import Include
@@ -115,12 +116,12 @@ class Graph:
         if "\0" in name:
             return None, None
         first = (os.path.join(each, name) for each in (folder, *self.quote_dirs) if quoted)
-        found = next(filter(os.path.isfile, first), None)
-        if not found and name.startswith("hip/") and os.path.isfile(os.path.join(MODEL, name)):
+        found = next(filter(disk.is_file, first), None)
+        if not found and name.startswith("hip/") and disk.is_file(os.path.join(MODEL, name)):
             return None, name
         if not found:
             in_folders = (os.path.join(include_dir, name) for include_dir in self.include_dirs)
-            found = next(filter(os.path.isfile, in_folders), None) or self._nearest(folder, name)
+            found = next(filter(disk.is_file, in_folders), None) or self._nearest(folder, name)
             found = found or self._template(folder, name)
         if not found:
             return None, name if name.startswith("hip/") else None
@@ -142,14 +143,14 @@ class Graph:
         # Most includes start from a folder above, or its `include`. Trying those first saves listing the project.
         above = (parent for parent in ancestors(folder) if is_within(parent, self.tree.root))
         usual = (os.path.join(parent, inner, name) for parent in above for inner in ("include", ""))
-        if "../" not in name and (found := next(filter(os.path.isfile, usual), None)):
+        if "../" not in name and (found := next(filter(disk.is_file, usual), None)):
             return found
         suffix = "/" + os.path.normpath(name).rpartition("../")[2]
         matches = [path for path in self.tree.by_name.get(os.path.basename(name), ()) if path.endswith(suffix)]
         # Of two back ends' headers by one name, HIP's is the one to check.
         with_hip = {path for path in matches if len(matches) > 1 and b"hip" in self.tree.read(path).raw}
         matches.sort(key=lambda path: (-shared_depth(path, folder), path not in with_hip, path.count("/"), path))
-        return next(filter(os.path.isfile, matches), None)
+        return next(filter(disk.is_file, matches), None)
 
 
 def shared_depth(one: str, other: str) -> int:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from hipcompat import disk
 from hipcompat.codemod.project import kinds
 from hipcompat.errors import HipcompatError
 from hipcompat.paths import is_repository
@@ -29,6 +30,9 @@ class Listing:
     """The folders that could not be read, each with the reason."""
     absent: dict[str, str] = field(default_factory=dict)
     """The code and the submodules that git tracks and has not checked out, each with the reason."""
+
+    def digest(self) -> str:
+        return disk.digest(ascii(self).encode())
 
 
 def list_files(folder: str, listing: Listing | None = None) -> Listing:

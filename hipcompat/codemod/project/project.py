@@ -8,6 +8,8 @@ from functools import cached_property, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, TypeVarTuple
 
+from hipcompat import disk
+from hipcompat.cache import Cache
 from hipcompat.codemod.project.graph import Graph
 from hipcompat.codemod.project.tree import Tree
 from hipcompat.codemod.source.directives import Macro
@@ -47,13 +49,17 @@ class Project:
     @cached_property
     def graph(self) -> Graph:
         """The includes as they resolve for the project as a whole."""
-        return Graph(self.tree, tuple(map(os.path.realpath, self.settings.include_dirs)))
+        return Graph(self.tree, tuple(map(disk.real, self.settings.include_dirs)))
 
     @cached_property
     def database(self) -> "Database":
         from hipcompat.codemod.project import database
 
         return database.read(self.tree.root, self.settings.build_dir)
+
+    @cached_property
+    def cache(self) -> Cache | None:
+        return None if self.settings.no_cache else Cache.of_user()
 
     def read(self, path: str) -> Source:
         return self.tree.read(path)
@@ -74,7 +80,7 @@ def remembered(function: Callable[[Project, *Arguments], Result]) -> Callable[[P
 
 def is_listed(source: Source, paths: tuple[Path, ...]) -> bool:
     """Whether a setting that takes files and folders covers the file."""
-    return any(is_within(source.path, os.path.realpath(path)) for path in paths)
+    return any(is_within(source.path, disk.real(path)) for path in paths)
 
 
 @remembered

@@ -4,10 +4,10 @@ import codecs
 import errno
 import os
 import re
-import stat
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from hipcompat import disk
 from hipcompat.codemod.project.listing import Listing, list_files
 from hipcompat.codemod.source.file import Source
 from hipcompat.paths import is_within
@@ -35,6 +35,7 @@ class Tree:
             start = folder.rstrip("/") + "/"
             if not any(path.startswith(start) for path in listing.files):
                 list_files(folder, listing)
+        disk.note("listing", self.root, listing.digest())
         return listing
 
     @cached_property
@@ -48,7 +49,7 @@ class Tree:
     def foreign_folders(self) -> tuple[str, ...]:
         """Submodules, and what CMake or Python made though git does not ignore it. Each ends in a slash."""
         marked = (os.path.dirname(path) for name in _MARKS_OF_TOOLS for path in self.by_name.get(name, ()))
-        made = [folder for folder in marked if folder != self.root and not os.path.exists(f"{folder}/CMakeLists.txt")]
+        made = [folder for folder in marked if folder != self.root and not disk.exists(f"{folder}/CMakeLists.txt")]
         return tuple(f"{folder}/" for folder in (*self.listing.submodules, *made))
 
     def read(self, path: str) -> Source:
@@ -63,22 +64,22 @@ class Tree:
 
     def real(self, path: str) -> str:
         """`os.path.realpath`, but each folder is resolved once."""
-        if os.path.islink(path):
-            return os.path.realpath(path)
+        if disk.is_link(path):
+            return disk.real(path)
         folder, _, name = path.rpartition("/")
         if folder not in self._real_folders:
-            self._real_folders[folder] = os.path.realpath(folder or "/").rstrip("/")
+            self._real_folders[folder] = disk.real(folder or "/").rstrip("/")
         return f"{self._real_folders[folder]}/{name}"
 
     def other_names(self, path: str) -> list[str]:
         """The symbolic and hard links to a file that the project holds."""
-        return [name for name in self._names.get(identity(path), ()) if name != path]
+        return [name for name in self._names.get(disk.noted_identity(path), ()) if name != path]
 
     @cached_property
     def _names(self) -> dict[object, list[str]]:
         names: dict[object, list[str]] = {}
         for path in self.listing.files:
-            names.setdefault(identity(path), []).append(path)
+            names.setdefault(disk.noted_identity(path), []).append(path)
         return names | {None: []}
 
     def owns(self, path: str) -> bool:
@@ -92,28 +93,12 @@ class Tree:
         if any(part in path for part in _HIP_OWN_FOLDERS):
             return True
         return folder.endswith("/hip") and all(
-            os.path.exists(f"{folder}/{name}") for name in ("hip_runtime_api.h", "hip_vector_types.h")
+            disk.exists(f"{folder}/{name}") for name in ("hip_runtime_api.h", "hip_vector_types.h")
         )
 
 
-def identity(path: str) -> object:
-    """The same for hard links. None for what is no file: one deleted but still in git's index, or a broken link."""
-    try:
-        status = os.stat(path)
-    except OSError as error:
-        return None if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP) else path
-    return None if stat.S_ISDIR(status.st_mode) else (status.st_dev, status.st_ino)
-
-
 def _read(path: str) -> bytes:
-    # Opening a named pipe would wait for a writer.
-    with open(path, "rb", buffering=0, opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
-        status = os.fstat(file.fileno())
-        if not stat.S_ISREG(status.st_mode):
-            raise OSError(errno.EINVAL, "not a regular file")
-        if status.st_size > LARGEST_FILE:
-            raise OSError(errno.EFBIG, f"larger than the limit of {LARGEST_FILE >> 20} MB; exclude it")
-        raw = file.read()
+    raw = disk.read(path, LARGEST_FILE)
     head = raw[:4096]
     unmarked = head.count(0) > len(head) // 8 and re.search(rb"(?:[ -~]\0){4}|(?:[ -~]\0\0\0){4}", head)
     if unmarked or raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):

@@ -1,0 +1,91 @@
+"""Precompiles what units share: the standard headers, and on top of them the model of one HIP version.
+
+Those take ten times as long to parse as a typical kernel file. What is precompiled follows from the units alone, and
+never from what the cache holds, so that the cache cannot change a result.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from tempfile import TemporaryDirectory
+
+from hipcompat import disk
+from hipcompat.codemod.analysis import units
+from hipcompat.codemod.analysis.units import Unit
+from hipcompat.codemod.project.project import Project, remembered
+from hipcompat.frontend import FOLDER, caching
+from hipcompat.frontend.caching import Precompiled
+from hipcompat.frontend.parsing import Request
+from hipcompat.frontend.workers import run_isolated
+
+_Flags = tuple[str, ...]
+
+_UNITS_FOR_MODEL = 4
+"""The number of units from which precompiling the model takes less time than it saves."""
+
+
+def precompiled_for(project: Project, unit: Unit) -> Precompiled | None:
+    if not _can_share(unit):
+        return None
+    built = _built(project)
+    with_model = built.get(units.dialect(project, unit)) if unit.has_hip else None
+    return with_model or built.get(units.language_flags(project, unit))
+
+
+def precompile_for(project: Project, planned: Iterable[Unit]) -> None:
+    built, sharing = _built(project), list(filter(_can_share, planned))
+    libraries = {}
+    for flags, group in _by(units.language_flags, project, sharing).items():
+        counts = Counter(name for unit in group for name in units.slow_headers(project, unit.build))
+        if popular := [name for name, count in counts.items() if count >= min(len(group), 2)]:
+            libraries[flags] = units.including(popular), None
+    _build(project, libraries)
+    _build(
+        project,
+        {
+            flags: (units.HIP_FIRST, built.get(units.language_flags(project, group[0])))
+            for flags, group in _by(units.dialect, project, [unit for unit in sharing if unit.has_hip]).items()
+            if len(group) >= _UNITS_FOR_MODEL
+        },
+    )
+
+
+def _by(flags_of: Callable[[Project, Unit], _Flags], project: Project, planned: list[Unit]) -> dict[_Flags, list[Unit]]:
+    """Without the flags for which an earlier round has built a header."""
+    groups: dict[_Flags, list[Unit]] = {}
+    for unit in planned:
+        if (flags := flags_of(project, unit)) not in _built(project):
+            groups.setdefault(flags, []).append(unit)
+    return groups
+
+
+def _build(project: Project, wanted: Mapping[_Flags, tuple[bytes, Precompiled | None]]) -> None:
+    """One that cannot be built, on a full disk say, only costs time."""
+    built = _built(project)
+    built |= dict.fromkeys(wanted)
+
+    def precompile(flags: _Flags) -> Precompiled:
+        (text, base), name = wanted[flags], list(built).index(flags)
+        header = f"{FOLDER}/precompiled-{'model' if base else 'first'}.hip"
+        return caching.precompile(Request(header, flags, {header: text}), base, f"{folder}/{name}.pch", project.cache)
+
+    if wanted and (folder := _folder(project)):
+        results = run_isolated(precompile, list(wanted), project.settings.jobs)
+        built |= {flags: result for flags, result in results if isinstance(result, Precompiled)}
+
+
+def _can_share(unit: Unit) -> bool:
+    return unit.is_cxx and not unit.is_exact and not unit.is_alone
+
+
+@remembered
+def _built(_: Project) -> dict[_Flags, Precompiled | None]:
+    return {}
+
+
+@remembered
+def _folder(project: Project) -> str | None:
+    with suppress(OSError):
+        return project.cleanup.enter_context(TemporaryDirectory(prefix="hipcompat-"))
+    disk.note_chance()
+    return None
