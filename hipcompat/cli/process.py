@@ -31,6 +31,8 @@ def supervise(command: Callable[[], int]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
+    # A run makes millions of objects and keeps nearly all, so collections find little and cost a tenth of its time.
+    gc.set_threshold(200_000, 50, 100)
     previous = signal.signal(signal.SIGTERM, _terminate)
     try:
         status = command()

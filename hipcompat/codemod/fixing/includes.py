@@ -47,7 +47,7 @@ class Delivery:
     def _place(self, source: Source, offsets: list[int]) -> list[tuple[Source, Include]]:
         """Gives the file the include if it can take one. Returns the inclusions that the header must come before."""
         nested = _nested_inclusions(self.project, source)
-        direct = list(inclusions(self.project, source)) if nested else []
+        direct = inclusions(self.project, source) if nested else []
         if nested and (not source.includes or all(each in nested for each in direct)):
             return direct
         name = os.path.relpath(source.path)

@@ -63,7 +63,7 @@ def mentions(project: Project, source: Source) -> Iterator[Token]:
     """Each name of a vector type in the file's code, HIP's or the project's."""
     known = vector_names(project, source)
     if known or names_vector(project, source):
-        for name in sorted(lexing.words(source.raw) & (known.keys() | VECTOR_NAMES)):
+        for name in source.words_among(known.keys() | VECTOR_NAMES):
             yield from (Token(name, offset, offset + len(name)) for offset in source.find(name))
 
 

@@ -118,7 +118,8 @@ def _hipifies(project: Project, folder: str) -> bool:
 def flags_for(project: Project, source: Source) -> Flags:
     """A switch that turns HIP's functions off counts only if no condition is around it."""
     defines, forced = [], []
-    for file, statement in _telling(project, os.path.dirname(source.path)):
+    above = _above(project, os.path.dirname(source.path))
+    for file, statement in ((home, each) for home in above for each in _telling(project, home)):
         if _applies_to(project, file, statement, source):
             found = _TELLING_DEFINE.findall(statement.text)
             defines += [
@@ -137,12 +138,11 @@ def flags_for(project: Project, source: Source) -> Flags:
 
 
 @remembered
-def _telling(project: Project, folder: str) -> list[tuple[Source, Statement]]:
+def _telling(project: Project, file: Source) -> list[Statement]:
     def tells(text: bytes) -> bool:
         return bool(_TELLING_DEFINE.search(text) or _FORCED_INCLUDE.search(text, 1)) or b"precompile_headers" in text
 
-    files = (file for file in _above(project, folder) if tells(file.raw))
-    return [(file, statement) for file in files for statement in statements(project, file) if tells(statement.text)]
+    return [each for each in statements(project, file) if tells(each.text)] if tells(file.raw) else []
 
 
 def _applies_to(project: Project, file: Source, statement: Statement, source: Source) -> bool:
@@ -158,12 +158,14 @@ def _applies_to(project: Project, file: Source, statement: Statement, source: So
 @remembered
 def versions_without(project: Project, macro: bytes) -> frozenset[Version]:
     """Those on which no build file defines it, if each that does first tests HIP's version."""
-    found = [statement for file in all_of(project) for _, statement in definitions_of(project, file, macro)]
-    return frozenset(
-        version
-        for version in VERSIONS
-        if found and all(any(arm.is_skipped_on(version) for arm in each.under) for each in found)
-    )
+    without: list[Version] | None = None
+    for file in (file for file in all_of(project) if macro in file.vocabulary):
+        for _, statement in definitions_of(project, file, macro):
+            versions = VERSIONS if without is None else without
+            without = [version for version in versions if any(arm.is_skipped_on(version) for arm in statement.under)]
+            if not without:
+                return frozenset()
+    return frozenset(without or ())
 
 
 def definitions_of(project: Project, source: Source, macro: bytes) -> Iterator[tuple[int, Statement]]:

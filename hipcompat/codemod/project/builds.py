@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from hipcompat.codemod.project import languages
 from hipcompat.codemod.project.compilation import flags_of, graph_with, without_hip
 from hipcompat.codemod.project.flags import Flags
-from hipcompat.codemod.project.project import Project, remembered
+from hipcompat.codemod.project.project import Project, any_file, remembered
 from hipcompat.codemod.project.reach import versions_reaching
 from hipcompat.codemod.project.targets import ANY_AMD, HIP, ON_AMD, Platform, Target
 from hipcompat.codemod.source.directives import Include
@@ -32,6 +32,11 @@ class Build:
 
 def builds_of(project: Project, main: Source, target: Target = HIP) -> list[Build]:
     """One for each set of flags that the file is compiled with. A header stands for the files that include it."""
+    return _builds_of(project, main, target)
+
+
+@remembered
+def _builds_of(project: Project, main: Source, target: Target) -> list[Build]:
     others = without_hip(project, main) if target.platform is Platform.NO_HIP else ()
     return [Build(main, target, flags) for flags in others or flags_of(project, main)]
 
@@ -43,15 +48,16 @@ def builds_reaching(
     for target in targets:
         if (versions := versions_reaching(project, source, offset, target)) and _may_reach(project, source, target):
             for main, through in _mains(project, source, target, versions):
-                yield from (replace(build, versions=through) for build in builds_of(project, main, target))
+                for build in builds_of(project, main, target):
+                    yield build if through is VERSIONS else replace(build, versions=through)
 
 
+@remembered
 def _may_reach(project: Project, source: Source, target: Target) -> bool:
     """Most projects have no file at all of most targets, and finding that out takes no look at an `#if`."""
     if languages.is_built_for(project, source, target) and languages.is_main(project, source):
         return True
-    includers = map(project.read, project.graph.includers(source.path))
-    return any(languages.is_built_for(project, other, target) for other in includers)
+    return any_file(project, project.graph.includers(source.path), languages.is_built_for, target)
 
 
 def _mains(
@@ -65,23 +71,29 @@ def _mains(
             continue
         if languages.is_built_for(project, file, target) and languages.is_main(project, file):
             yield file, versions
-        for includer, include in inclusions(project, file):
-            reaching = versions_reaching(project, includer, include.start, target)
-            step = (
-                includer,
-                versions if reaching is VERSIONS else tuple(each for each in versions if each in reaching),
-            )
-            if step[1] and step not in seen:
+        for includer, reaching in _includers(project, file, target):
+            both = versions if reaching is VERSIONS else tuple(each for each in versions if each in reaching)
+            if both and (step := (includer, both)) not in seen:
                 seen.add(step)
                 queue.append(step)
 
 
-def inclusions(project: Project, source: Source) -> Iterator[tuple[Source, Include]]:
+@remembered
+def _includers(project: Project, file: Source, target: Target) -> list[tuple[Source, tuple[Version, ...]]]:
+    """Each with the versions on which it comes to the `#include`."""
+    found = inclusions(project, file)
+    return [(includer, versions_reaching(project, includer, include.start, target)) for includer, include in found]
+
+
+@remembered
+def inclusions(project: Project, source: Source) -> list[tuple[Source, Include]]:
     """Each `#include` of the file."""
-    for includer in map(project.read, sorted(project.graph.direct_includers(source.path) - {source.path})):
-        for edge in project.graph.edges(includer.path):
-            if edge.target == source.path and includer.is_live(edge.include):
-                yield includer, edge.include
+    return [
+        (includer, edge.include)
+        for includer in map(project.read, sorted(project.graph.direct_includers(source.path) - {source.path}))
+        for edge in project.graph.edges(includer.path)
+        if edge.target == source.path and includer.is_live(edge.include)
+    ]
 
 
 @remembered

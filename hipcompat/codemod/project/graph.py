@@ -67,7 +67,8 @@ class Graph:
         return self._edges[path]
 
     def targets(self, path: str) -> frozenset[str]:
-        self.edges(path)
+        if path not in self._targets:
+            self.edges(path)
         return self._targets[path]
 
     def closure(self, path: str) -> frozenset[str]:

@@ -7,9 +7,10 @@ from hipcompat.codemod.project import build_files, kinds, vectors
 from hipcompat.codemod.project.compilation import flags_of, without_hip
 from hipcompat.codemod.project.embedding import is_embedded
 from hipcompat.codemod.project.graph import Edge
-from hipcompat.codemod.project.project import Project, is_listed, remembered
+from hipcompat.codemod.project.project import Project, is_listed, reads, remembered
 from hipcompat.codemod.project.reach import is_always_compiled
 from hipcompat.codemod.project.targets import ANY_AMD, CPU_C, CUDA, HIP, HOST_C, HOST_CXX, OPENCL, RTC, Target
+from hipcompat.codemod.project.vectors import includes_hip_itself
 from hipcompat.codemod.source.file import Source
 from hipcompat.hip.names import CUDA_HEADER
 from hipcompat.hip.versions import HIP_7
@@ -41,15 +42,15 @@ def is_built_for(project: Project, main: Source, target: Target) -> bool:
     if target == RTC:
         return is_embedded(project, main)
     if target == CUDA:
-        return _reads(project, main, _includes_cuda) or needs_cuda(project, main)
+        return reads(project, main, _includes_cuda) or needs_cuda(project, main)
     told = {flags.language for flags in flags_of(project, main)}
     is_c = main.path.endswith(".c") and told <= {None, "c"}
     if target == HIP:
         # Some projects compile their .c files as HIP.
-        return (not is_c or _reads(project, main, _needs_cxx_for_hip)) and _may_get_hip(project, main)
+        return (not is_c or reads(project, main, _needs_cxx_for_hip)) and _may_get_hip(project, main)
     is_gpu_code = kinds.extension(main.path) in kinds.GPU_ONLY or told <= {"hip", "cuda"}
     is_gpu_code |= kinds.is_source(main.path) and _has_word(main, _DEVICE_ONLY)
-    if is_c != (target in (HOST_C, CPU_C)) or is_gpu_code or _reads(project, main, _has_kernel):
+    if is_c != (target in (HOST_C, CPU_C)) or is_gpu_code or reads(project, main, _has_kernel):
         return False
     if target in (HOST_CXX, HOST_C):
         return _may_get_hip(project, main)
@@ -63,19 +64,19 @@ def _is_opencl(project: Project, source: Source) -> bool:
 
 def leads_to_hip(project: Project, source: Source, edge: Edge) -> bool:
     """Whether HIP's headers, or those that HIPIFY makes them of, can arrive through one of the file's includes."""
-    if edge.brings_hip or (edge.target and _reads(project, project.read(edge.target), _includes_hip)):
+    if edge.brings_hip or (edge.target and reads(project, project.read(edge.target), includes_hip_itself)):
         return True
-    has_cuda = _reads(project, project.read(edge.target), _includes_cuda) if edge.target else _is_cuda_header(edge)
+    has_cuda = reads(project, project.read(edge.target), _includes_cuda) if edge.target else _is_cuda_header(edge)
     return has_cuda and is_hipified(project, source)
 
 
 def includes_hip(project: Project, source: Source) -> bool:
-    return _reads(project, source, _includes_hip) or is_hipified(project, source)
+    return reads(project, source, includes_hip_itself) or is_hipified(project, source)
 
 
 def shows_hip(project: Project, source: Source) -> bool:
     """Whether it is plainly GPU code, or includes some."""
-    return _reads(project, source, _shows_hip)
+    return reads(project, source, _shows_hip)
 
 
 def _may_get_hip(project: Project, main: Source) -> bool:
@@ -85,7 +86,7 @@ def _may_get_hip(project: Project, main: Source) -> bool:
     flags = flags_of(project, main)
     return (
         shows_hip(project, main)
-        or _reads(project, main, _has_missing_header)
+        or reads(project, main, _has_missing_header)
         or vectors.reaches_vector_name(project, main)
         or any(each.forced_includes or each.language == "hip" for each in flags)
     )
@@ -96,11 +97,11 @@ def needs_cuda(project: Project, source: Source) -> bool:
     """Whether no HIP build can compile it: it includes CUDA's headers even for AMD, or is CUDA with no way to HIP."""
     if is_listed(source, project.settings.nvidia_only):
         return True
-    if _reads(project, source, _includes_cuda):
+    if reads(project, source, _includes_cuda):
         return _surely_includes(project, source, _is_cuda_header, ANY_AMD) and not is_hipified(project, source)
     return source.path.endswith(".cu") and not (
-        _reads(project, source, _includes_hip)
-        or _reads(project, source, _has_missing_header)
+        reads(project, source, includes_hip_itself)
+        or reads(project, source, _has_missing_header)
         or any(flags.forced_includes for flags in flags_of(project, source))
         or is_hipified(project, source)
         or is_embedded(project, source)
@@ -110,54 +111,42 @@ def needs_cuda(project: Project, source: Source) -> bool:
 @remembered
 def is_hipified(project: Project, source: Source) -> bool:
     """Whether a build turns its CUDA into HIP first. Code that tests for AMD and includes only CUDA must be."""
-    if not _reads(project, source, _includes_cuda) and kinds.extension(source.path) not in (".cu", ".cuh"):
+    if not reads(project, source, _includes_cuda) and kinds.extension(source.path) not in (".cu", ".cuh"):
         return False
     if build_files.is_hipified(project, source) or any(each.language == "hip" for each in flags_of(project, source)):
         return True
-    tests = [other for other in project.graph.sources(source.path) if _TESTS_FOR_AMD.search(other.raw)]
+    tests = [other for other in project.graph.sources(source.path) if _tests_for_amd(project, other)]
     return bool(tests) and (
-        not _reads(project, source, _includes_hip)
+        not reads(project, source, includes_hip_itself)
         or any(_is_cuda_header(edge) for other in tests for edge in _sure_edges(project, other, ANY_AMD))
     )
 
 
-@remembered
-def _reads(project: Project, main: Source, test: Callable[[Project, Source], bool]) -> bool:
-    """Whether the test holds for the file, or for any that it can include."""
-    files = map(project.read, project.graph.closure(main.path))
-    return any(test(project, file) and not file.is_generated for file in files)
-
-
-@remembered
 def _shows_hip(project: Project, source: Source) -> bool:
     is_gpu_file = kinds.extension(source.path) in kinds.GPU_ONLY
-    return is_gpu_file or _includes_hip(project, source) or any(word in source.raw for word in _GPU_WORDS)
+    return is_gpu_file or includes_hip_itself(project, source) or any(word in source.raw for word in _GPU_WORDS)
 
 
 @remembered
-def _includes_hip(project: Project, source: Source) -> bool:
-    return any(edge.brings_hip for edge in project.graph.edges(source.path))
+def _tests_for_amd(_: Project, source: Source) -> bool:
+    return bool(_TESTS_FOR_AMD.search(source.raw))
 
 
-@remembered
 def _includes_cuda(project: Project, source: Source) -> bool:
     return any(map(_is_cuda_header, project.graph.edges(source.path)))
 
 
-@remembered
 def _has_missing_header(project: Project, source: Source) -> bool:
     edges = project.graph.edges(source.path)
     return source.has_computed_include or any(edge.is_missing and not _is_cuda_header(edge) for edge in edges)
 
 
-@remembered
 def _needs_cxx_for_hip(project: Project, source: Source) -> bool:
     return b"__global__" in source.raw or b"__device__" in source.raw or vectors.names_vector(project, source)
 
 
-@remembered
 def _has_kernel(_: Project, source: Source) -> bool:
-    return _has_word(source, _KERNEL)
+    return (b"<<<" in source.raw or bool(_KERNEL.search(source.vocabulary))) and _has_word(source, _KERNEL)
 
 
 def _has_word(source: Source, pattern: re.Pattern[bytes]) -> bool:
@@ -179,14 +168,16 @@ def _is_gpu_header(edge: Edge) -> bool:
 
 def _surely_includes(project: Project, main: Source, is_wanted: Callable[[Edge], bool], target: Target) -> bool:
     """Whether every build for the target includes such a header."""
-    files, seen = [main], {main.path}
-    for file in files:
-        for edge in _sure_edges(project, file, target):
+    files, cleared = [main.path], project.memory.setdefault((_surely_includes, is_wanted, target), set())
+    seen = set(files)
+    for path in files:
+        for edge in _sure_edges(project, project.read(path), target):
             if is_wanted(edge):
                 return True
-            if edge.target and edge.target not in seen:
+            if edge.target and edge.target not in seen and edge.target not in cleared:
                 seen.add(edge.target)
-                files.append(project.read(edge.target))
+                files.append(edge.target)
+    cleared |= seen
     return False
 
 
@@ -202,6 +193,6 @@ def _sure_edges(project: Project, source: Source, target: Target) -> list[Edge]:
 def unconverted(project: Project) -> Iterator[Source]:
     """The named CUDA files, where nothing shows that they are ever built as HIP and no named file is."""
     files = [project.read(path) for path in sorted(project.named) if kinds.is_code(path)]
-    if not any(_includes_hip(project, file) for file in files):
+    if not any(includes_hip_itself(project, file) for file in files):
         settled = project.settings.nvidia_only
         yield from (file for file in files if needs_cuda(project, file) and not is_listed(file, settled))

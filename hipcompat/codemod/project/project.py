@@ -1,7 +1,7 @@
 """A project as the rules and the analysis see it."""
 
 import os
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Set
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property, wraps
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 Arguments = TypeVarTuple("Arguments")
+_UNKNOWN: Any = object()
 
 
 @dataclass(eq=False)
@@ -71,9 +72,9 @@ def remembered(function: Callable[[Project, *Arguments], Result]) -> Callable[[P
     @wraps(function)
     def recall(project: Project, *arguments: *Arguments) -> Result:
         key = (function, *arguments)
-        if key not in project.memory:
-            project.memory[key] = function(project, *arguments)
-        return project.memory[key]  # type: ignore[no-any-return]
+        if (result := project.memory.get(key, _UNKNOWN)) is _UNKNOWN:
+            result = project.memory[key] = function(project, *arguments)
+        return result  # type: ignore[no-any-return]
 
     return recall
 
@@ -102,3 +103,21 @@ def compiled_with(project: Project, source: Source) -> list[Source]:
 def uses(project: Project, source: Source, name: bytes) -> list[tuple[Source, int]]:
     """Each place that can refer to a name which `source` declares, the declaration included."""
     return [(other, offset) for other in compiled_with(project, source) for offset in other.find(name)]
+
+
+def any_file(
+    project: Project, paths: Set[str], test: Callable[[Project, Source, *Arguments], bool], *arguments: *Arguments
+) -> bool:
+    """`any`, with each file tested once a run. Translation units share most files, so this is mostly set operations."""
+    passed, failed = project.memory.setdefault((any_file, test, *arguments), (set(), set()))
+    for path in paths - failed if passed.isdisjoint(paths) else ():
+        if test(project, file := project.read(path), *arguments) and not file.is_generated:
+            passed.add(path)
+            break
+        failed.add(path)
+    return not passed.isdisjoint(paths)
+
+
+def reads(project: Project, main: Source, test: Callable[[Project, Source], bool]) -> bool:
+    """Whether the test holds for the file, or for any that it can include."""
+    return any_file(project, project.graph.closure(main.path), test)

@@ -1,11 +1,11 @@
 """The kinds of build that a file can be part of, and the macros that tell them apart."""
 
-from enum import Enum
+from enum import StrEnum
 from functools import cache
 from typing import NamedTuple
 
 
-class Language(Enum):
+class Language(StrEnum):
     HIP = "HIP"
     CXX = "C++"
     C = "C"
@@ -14,7 +14,7 @@ class Language(Enum):
     RTC = "hipRTC"
 
 
-class Platform(Enum):
+class Platform(StrEnum):
     AMD = "for AMD"
     NVIDIA = "for NVIDIA"
     NO_HIP = "without HIP"

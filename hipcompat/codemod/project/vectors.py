@@ -1,7 +1,7 @@
 """Which files can hold a HIP vector at all. The rest need no parse for one."""
 
 from hipcompat.codemod.project.compilation import flags_of, graph_with
-from hipcompat.codemod.project.project import Project, remembered
+from hipcompat.codemod.project.project import Project, reads, remembered
 from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.code import Token
 from hipcompat.codemod.source.file import Source
@@ -48,13 +48,13 @@ def reaches_vector_name(project: Project, source: Source) -> bool:
 @remembered
 def may_paste_vector_name(project: Project, source: Source) -> bool:
     """`T##N` makes `float4` in a file that never spells it."""
-    files = project.graph.closure(source.path)
-    return any(edge.brings_hip for path in files for edge in project.graph.edges(path)) and any(
-        _pastes(project, project.read(path)) for path in files
-    )
+    return reads(project, source, includes_hip_itself) and reads(project, source, _pastes)
 
 
-@remembered
+def includes_hip_itself(project: Project, source: Source) -> bool:
+    return any(edge.brings_hip for edge in project.graph.edges(source.path))
+
+
 def _pastes(_: Project, source: Source) -> bool:
     return b"##" in source.raw and b"##" in source.masked
 
@@ -65,9 +65,7 @@ def own_vectors(project: Project, source: Source) -> list[int]:
     if not names_vector(project, source):
         return []
     code = source.code
-    names = (
-        Token(name, at, at + len(name)) for name in lexing.words(source.raw) & VECTOR_NAMES for at in source.find(name)
-    )
+    names = (Token(name, at, at + len(name)) for name in source.words_among(VECTOR_NAMES) for at in source.find(name))
     return sorted(
         name.start
         for name in names

@@ -5,7 +5,7 @@ from hipcompat.codemod.analysis import members, rows
 from hipcompat.codemod.project import macro_hazards
 from hipcompat.codemod.project.declarations import seeing, type_words, with_aliases
 from hipcompat.codemod.project.expansion import enclosing_calls
-from hipcompat.codemod.project.project import Project
+from hipcompat.codemod.project.project import Project, remembered
 from hipcompat.codemod.rule import Advice, Candidate, Evidence, Fix, NoFix, Probe, Rule
 from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.code import Span
@@ -49,14 +49,14 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
 
 
 def _names_pair(project: Project, source: Source) -> bool:
-    aliases = rb"half2\w*[\s*&]+(\w+)|(\w+)\s*=\s*(?:__)?half2"
     homes = seeing(project, source, b"half2")
-    return source in homes or any(
-        source.mentions(b"".join(name))
-        for home in homes
-        for name in set(re.findall(aliases, home.raw))
-        if len(b"".join(name)) > 2
-    )
+    return source in homes or any(source.words_among(_pair_names(project, home)) for home in homes)
+
+
+@remembered
+def _pair_names(_: Project, home: Source) -> set[bytes]:
+    names = re.findall(rb"half2\w*[\s*&]+(\w+)", home.raw) + re.findall(rb"\b(\w++)\s*=\s*(?:__)?half2", home.raw)
+    return {name for name in names if len(name) > 2}
 
 
 def _lane(project: Project, source: Source, offset: int) -> Iterator[Candidate]:

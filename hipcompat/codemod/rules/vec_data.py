@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from hipcompat.codemod.analysis import members, regions
 from hipcompat.codemod.project import aliases, languages, macro_hazards, vectors
 from hipcompat.codemod.project.expansion import landings
-from hipcompat.codemod.project.project import Project, compiled_with, remembered
+from hipcompat.codemod.project.project import Project, compiled_with, reads, remembered
 from hipcompat.codemod.project.targets import HIP
 from hipcompat.codemod.rule import Advice, Candidate, Evidence, Fix, NoFix, Probe, Rule
 from hipcompat.codemod.source import lexing
@@ -121,9 +121,13 @@ def _with_no_object(project: Project, source: Source) -> Iterator[Candidate]:
                 yield Candidate(source, offset, _PROOFS)
 
 
+def _names_vector_template(_: Project, source: Source) -> bool:
+    return b"HIP_vector_" in source.raw
+
+
 def _is_suspect(project: Project, candidate: Candidate) -> bool:
     """Whether it is used as a vector's `data` mostly is. `image.rows` or `block.data[7]` nearby speak against that."""
-    if any(b"HIP_vector_" in other.raw for other in project.graph.sources(candidate.source.path)):
+    if reads(project, candidate.source, _names_vector_template):
         return bool(candidate.probe)  # a project's own vectors can have any rank, and any members
     if not candidate.probe or candidate.probe.function == "type":
         return bool(candidate.probe)

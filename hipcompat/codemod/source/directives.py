@@ -1,6 +1,5 @@
 """Preprocessor lines: includes, macros, and the branches of `#if` chains."""
 
-import re
 from bisect import bisect_right
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -8,7 +7,7 @@ from typing import NamedTuple
 from hipcompat.codemod.source.code import Span
 from hipcompat.patterns import regex
 
-_DIRECTIVE = regex(rb"^[ \t\f]*(#)[ \t]*(\w*)(.*)", re.MULTILINE)
+_DIRECTIVE = regex(rb"\n[ \t\f]*+(#)[ \t]*(\w*)(.*)")  # `re` skips ahead to a literal, but not to `^`
 _INCLUDE = regex(rb'#[ \t]*include[ \t]*(?:/\*.*?\*/[ \t]*)?(<[^>\n]+>|"[^"\n]+")')
 _LINE_START = regex(rb"(?:\A(?:\xef\xbb\xbf)?|[\r\n]|\*/)[ \t\f]*\Z")
 _DEFINITION = regex(rb"\s*(\w+)(?:\(([^)]*)\))?")
@@ -91,7 +90,8 @@ class Branches:
 
 
 def read_directives(code: bytes) -> list[Directive]:
-    return [Directive(found[2], found[3], found.start(1), found.end()) for found in _DIRECTIVE.finditer(code)]
+    lines = _DIRECTIVE.finditer(b"\n" + code)
+    return [Directive(found[2], found[3], found.start(1) - 1, found.end() - 1) for found in lines]
 
 
 def read_includes(text: bytes) -> list[Include]:

@@ -3,7 +3,7 @@
 import codecs
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -89,6 +89,9 @@ class Source:
     def vocabulary(self) -> bytes:
         """Each of its words once, in comments too. To search this is ten times as fast as to search the file."""
         return b" ".join(lexing.words(self.raw))
+
+    def words_among(self, words: Set[bytes]) -> list[bytes]:
+        return sorted(filter(words.__contains__, self.vocabulary.split()))
 
     @cached_property
     def line_starts(self) -> list[int]:

@@ -8,7 +8,6 @@ from hipcompat.codemod.project.reach import is_compiled_from
 from hipcompat.codemod.project.targets import CPU_C, HIP, HOST_C, HOST_CXX
 from hipcompat.codemod.rule import Advice, Candidate, Doubt, Evidence, Fix, Rule
 from hipcompat.codemod.rules.std_include import included
-from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.directives import Branch
 from hipcompat.codemod.source.expressions import is_member_or_qualified, may_be_declared
 from hipcompat.codemod.source.file import Source
@@ -31,7 +30,7 @@ _DECLARES_NOTHING = regex(r"hip/.*|(?:.*[-_/])?(?:export|version)\.h(?:pp)?")
 
 
 def scan(project: Project, source: Source) -> Iterator[Candidate]:
-    for word in sorted(lexing.words(source.raw) & _NAMES_BY_WORD.keys()):
+    for word in source.words_among(_NAMES_BY_WORD.keys()):
         for name in _NAMES_BY_WORD[word]:
             served_until = 0
             for candidate in _uses(project, source, name):
@@ -113,8 +112,8 @@ def _may_declare(_: Project, source: Source, word: bytes) -> bool:
 
 
 def _losing_build(project: Project, source: Source, offset: int, group: Lost) -> Build | None:
-    own = (included.in_file(project, source, offset, target) for target in (HOST_CXX, HIP))
-    if not source.path.endswith((".c", ".h")) and all(not group.providers.isdisjoint(names) for names in own):
+    targets = (HOST_C, HOST_CXX, HIP) if source.path.endswith((".c", ".h")) else (HOST_CXX, HIP)
+    if not any(group.providers.isdisjoint(included.in_file(project, source, offset, each)) for each in targets):
         return None
     choices, in_doubt = source.branches.choices(offset), None
     for build in _builds(project, source, choices[-1] if choices else None):

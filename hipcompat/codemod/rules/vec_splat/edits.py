@@ -48,7 +48,7 @@ def _can_repeat(project: Project, source: Source, found: Construction) -> bool:
     # A class's conversion would run once for each lane, so the variable must be declared nearby, as a number.
     function = source.scopes.function(found.start)
     declarations = re.findall(
-        rb"([\w \t]*?\w)[\s&]+%s\s*[=,;(){]" % name,
+        rb"(?<![\w \t])([\w \t]*?\w)[\s&]+%s\s*[=,;(){]" % name,
         source.code[Span(function.head_start, found.start)] if function else b"",
     )
     types = [words for each in declarations if (words := each.split())[-1] not in (b"return", b"else")]
