@@ -8,6 +8,7 @@ import re
 import shutil
 import sys
 import tomllib
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -155,3 +156,14 @@ def test_a_new_rename_is_one_row(tmp_path):
     for minor, name in ((2, "ncclOld"), (3, "ncclNew")):
         flags = ["-DHIP_VERSION_MAJOR=7", f"-DHIP_VERSION_MINOR={minor}", f"-I{MODEL}", f"-D{name}=1"]
         toolchain.run([*toolchain.host_cxx(), *flags, "-fsyntax-only", "a.cpp"], **options)
+
+
+def test_the_docs_count_the_rows():
+    def line(name, rows):
+        states = Counter("note" if row.kind == "behaviour" else row.is_checked for row in rows)
+        return f"| {name} | {states[True]} | {states[False]} | {states['note']} |"
+
+    rows = changes.all_rows()
+    lines = [line(library, [row for row in rows if row.library == library]) for library in HEADERS]
+    table = "\n".join([*lines, line("**All**", rows)])
+    assert table in (toolchain.ROOT / "docs/changes.md").read_text(), f"docs/changes.md should have:\n{table}"

@@ -1,4 +1,3 @@
-import os
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -49,7 +48,7 @@ def _numeric_uses(project: Project, source: Source, enum: bytes, moved: list[Row
             span for span in spans if numbers.numeric_use(source, numbers.operand_at(source, span))
             if not declared_type(source, span.start) and enum in type_words(project, source, span)
         ]  # fmt: skip
-    for row in moved if os.path.commonprefix([row.word for row in moved]) in source.vocabulary else ():
+    for row in (row for row in moved if row.word in source.vocabulary):
         operands += [Span(at, at + len(row.word)) for at in source.find(row.word) if source.code_at(at)]
     for span in sorted(set(operands)):
         if use := numbers.numeric_use(source, numbers.operand_at(source, span)):

@@ -10,11 +10,13 @@ from hipcompat.hip.versions import Version
 from hipcompat.patterns import regex
 
 _INNARDS = (b"HIP_vector_base", b"Native_vec_")
-# These have rules, which tell of them whether or not they are selected here.
+# The first part leaves out what has a rule, selected or not. The second leaves out what merely follows from that, as
+# a type does that an `#if` on the wave size no longer declares: the message or a note has to name something of HIP's.
 _NOT_ANOTHERS = regex(
     r"(?s)\A(?!no (?:member|type|template) named '(?:data|gcnArch|memoryType)'"
     r"|.*(?:_sync\b|__syncwarp|warp_size|warpSize)"
     r"|.*(?:namespace 'std'|'std::|'operator int'|undeclared identifier|undeclared function|constant|variable length))"
+    r".*\b(?:hip(?:rtc)?[A-Z]|HIP_|Native_vec_|(?:u?(?:char|short|int|long|longlong)|float|double)[1-4]\b)"
 )
 
 
