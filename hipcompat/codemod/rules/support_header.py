@@ -49,7 +49,7 @@ def _is_declared(project: Project, source: Source, name: bytes) -> bool:
     if project.settings.no_include:
         copies = project.tree.by_name.get(project.settings.prefix.file_name("support"), ())
         return any(project.read(path).mentions(word) for path in copies)
-    declares = re.compile(rb"define\s+%(word)s\b|\w[\s&(]+%(word)s\)?\(" % {b"word": word})
+    declares = re.compile((rb"define\s+%s\b" if word.isupper() else rb"\w[\s&(]+%s\)?\(") % word)
     own = project.graph.sources(source.path)
     return any(
         word in each.raw and declares.search(each.raw)
