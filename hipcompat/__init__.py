@@ -6,9 +6,14 @@ Each name is imported on first use: `check` does not pay for NumPy, nor `generat
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from hipcompat.version import VERSION
+
+__version__ = VERSION
+
 if TYPE_CHECKING:
     from hipcompat.codemod.pipeline import check as check
     from hipcompat.codemod.pipeline import fix as fix
+    from hipcompat.codemod.pipeline import write_baseline as write_baseline
     from hipcompat.codemod.results import Report as Report
     from hipcompat.config import Configuration as Configuration
     from hipcompat.errors import HipcompatError as HipcompatError
@@ -21,6 +26,7 @@ else:
     _HOMES = {
         "check": "codemod.pipeline",
         "fix": "codemod.pipeline",
+        "write_baseline": "codemod.pipeline",
         "generate": "headers.generate",
         "verify": "verification.verify",
         "Configuration": "config",

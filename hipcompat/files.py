@@ -1,13 +1,23 @@
-"""Writes files so that each is whole, old or new, whatever happens."""
+"""Reads files without waiting on a pipe, and writes them so that each is whole, old or new, whatever happens."""
 
 import errno
 import fcntl
 import os
-import shutil
 import stat
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+
+def read_regular(path: str | Path, limit: int | None = None) -> bytes:
+    """Opening a named pipe in the usual way would wait for a writer."""
+    with open(path, "rb", buffering=0, opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
+        status = os.fstat(file.fileno())
+        if not stat.S_ISREG(status.st_mode):
+            raise OSError(errno.EINVAL, "not a regular file", str(path))
+        if limit and status.st_size > limit:
+            raise OSError(errno.EFBIG, f"larger than the limit of {limit >> 20} MB; exclude it", str(path))
+        return file.read()
 
 
 def write_atomically(
@@ -20,7 +30,7 @@ def write_atomically(
     target = Path(os.path.realpath(path))
     with _staging(target.parent) as staged:
         status = target.stat() if target.exists() else None
-        if status and target.read_bytes() == content:
+        if status and read_regular(target) == content:
             return  # another run got there first
         if status and not (
             status.st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH) and os.access(target, os.W_OK)
@@ -33,7 +43,9 @@ def write_atomically(
                 with suppress(OSError):  # the group first, since only root may give a file away
                     os.fchown(file.fileno(), -1, status.st_gid)
                     os.fchown(file.fileno(), status.st_uid, -1)
-                shutil.copystat(target, staged)
+                from shutil import copystat  # slow to import, and a run that only reads comes here too
+
+                copystat(target, staged)
             file.write(content)
             file.flush()
             os.fsync(file.fileno())

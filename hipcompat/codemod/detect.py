@@ -1,13 +1,14 @@
 """scan -> resolve -> advise: what the rules say of the named files, before any fix."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from hipcompat.codemod import rules
 from hipcompat.codemod.project.project import Project
 from hipcompat.codemod.results import Progress
-from hipcompat.codemod.rule import Resolution
-from hipcompat.codemod.scan import is_wanted, scan
+from hipcompat.codemod.rule import Resolution, Rule
+from hipcompat.codemod.scan import is_reached, scan
+from hipcompat.codemod.source.file import Source
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,8 @@ class Detection:
     """One for every candidate, look-alikes too."""
     errors: dict[str, str]
     """The files that could not be read or parsed at all."""
+    suppressed: int = 0
+    warnings: list[tuple[Source, int, str]] = field(default_factory=list)
 
 
 def detect(project: Project, progress: Progress) -> Detection:
@@ -27,7 +30,7 @@ def detect(project: Project, progress: Progress) -> Detection:
     resolutions: list[Resolution] = []
     for source in progress(sources, "Scanning", len(sources)):
         try:
-            resolutions += list(scan(project, source, selected))
+            resolutions += list(scan(project, source, rules.selected_for(project, source.path)))
         except RecursionError:
             errors[source.path] = "its brackets or #if lines are nested hundreds deep, which is past the limit"
 
@@ -35,7 +38,7 @@ def detect(project: Project, progress: Progress) -> Detection:
     if questions := [each for each in resolutions if not each.verdict and each.candidate.proofs]:
         from hipcompat.codemod.analysis.resolver import Resolver  # a run with nothing to parse does not load libclang
 
-        resolver = Resolver(project, selected, partial(is_wanted, project), progress)
+        resolver = Resolver(project, selected, partial(_is_wanted, project), progress)
         answered = resolver.run(questions)
         errors |= resolver.failures
         resolutions = [each for each in resolutions if each.verdict] + proven + answered
@@ -44,3 +47,7 @@ def detect(project: Project, progress: Progress) -> Detection:
     for each in sorted(proven, key=lambda each: (len(project.graph.closure(each.source.path)), each.offset)):
         each.verdict = each.rule.advise(project, each.candidate, each.evidence)
     return Detection(project, resolutions, errors)
+
+
+def _is_wanted(project: Project, rule: Rule, source: Source, offset: int) -> bool:
+    return rule in rules.selected_for(project, source.path) and is_reached(project, rule, source, offset)

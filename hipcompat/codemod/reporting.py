@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal, TypedDict, TypeVar
 
-from hipcompat.codemod import blind_spots
+from hipcompat.codemod import blind_spots, own_headers
+from hipcompat.codemod.baseline import Outcome
 from hipcompat.codemod.detect import Detection
 from hipcompat.codemod.project.discovery import Discovery
 from hipcompat.codemod.project.project import Project, definitions
-from hipcompat.codemod.results import Change, Explanation, Finding, Located, Problem, Report, Unchecked, Unresolved
+from hipcompat.codemod.results import Change, Explanation, Finding, Located, Problem, Remark, Report, Unchecked, Unresolved
 from hipcompat.codemod.rule import Advice, BlindSpot, Doubt, NoFix, Resolution
 from hipcompat.codemod.source.edits import Rewrite
 from hipcompat.codemod.source.file import Source
@@ -36,7 +37,7 @@ class _Place(TypedDict):
 def of_detection(detection: Detection, explain: bool, moved: _Moved | None = None) -> Report:
     project, file, resolutions = detection.project, detection.project.settings.file, detection.resolutions
     unresolved = (
-        Unresolved(**_place(each, moved), reason=each.verdict.reason)
+        Unresolved(**_place(each, moved), reason=each.verdict.reason, is_strict=project.settings.strict)
         for each in resolutions
         if isinstance(each.verdict, Doubt)
     )
@@ -53,7 +54,13 @@ def of_detection(detection: Detection, explain: bool, moved: _Moved | None = Non
             for each in (resolutions if explain else ())
             if each.candidate.extent == "site"
         ),
-        notes=tuple(project.database.notes() if "database" in vars(project) else ()),
+        warnings=tuple(
+            Remark(**_place_of(source, offset, "suppression", moved), message=message)
+            for source, offset, message in detection.warnings
+        ),
+        suppressed=detection.suppressed,
+        must_be_tracked=tuple(map(os.path.relpath, own_headers.needed(project) if project.settings.require_tracked else ())),
+        notes=(*project.settings.notes, *(project.database.notes() if "database" in vars(project) else ())),
         configurations=(os.path.relpath(file),) if file else (),
     )
 
@@ -72,7 +79,7 @@ def of_repair(detection: Detection, repair: "Repair", failures: dict[str, str] |
         moved = {path: (Source(path, change.rewrite.text), change.rewrite) for path, change in changes.items()}
         done = set(fixed)
         left = [each for each in detection.resolutions if each not in done]
-        report = of_detection(Detection(detection.project, left, detection.errors | failures), False, moved)
+        report = of_detection(replace(detection, resolutions=left, errors=detection.errors | failures), False, moved)
         report = replace(report, explanations=of_detection(detection, True).explanations if explain else ())
     return replace(
         report,
@@ -82,10 +89,12 @@ def of_repair(detection: Detection, repair: "Repair", failures: dict[str, str] |
     )
 
 
-def combined(discovery: Discovery, parts: list[Report]) -> Report:
+def combined(discovery: Discovery, parts: list[Report], sifted: Outcome) -> Report:
     """One report, in order, from those of each configuration."""
     changes = {change.path: change for part in parts for change in part.changes}
     unchecked = [(each.reason, path) for part in parts for each in part.unchecked for path in each.paths]
+    created = [os.path.abspath(path) for path, change in changes.items() if change.before is None]
+    notes = [*(note for part in parts for note in part.notes), *own_headers.left_behind(discovery, created)]
     return Report(
         root=parts[0].root,
         checked=sum(part.checked for part in parts),
@@ -95,7 +104,12 @@ def combined(discovery: Discovery, parts: list[Report]) -> Report:
         errors=tuple(sorted({*_problems(discovery.errors), *(error for part in parts for error in part.errors)})),
         fixed=_in_order(part.fixed for part in parts),
         changes=tuple(changes[path] for path in sorted(changes)),
-        notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
+        notes=tuple(dict.fromkeys([*notes, *sifted.notes])),
+        warnings=_in_order(part.warnings for part in parts),
+        suppressed=sum(part.suppressed for part in parts),
+        baselined=sifted.baselined,
+        spent=sifted.spent,
+        must_be_tracked=tuple(sorted({path for part in parts for path in part.must_be_tracked})),
         explanations=_in_order(part.explanations for part in parts),
         configurations=tuple(file for part in parts for file in part.configurations),
     )
@@ -118,7 +132,10 @@ def _unchecked(spots: Iterable[tuple[str, str]]) -> tuple[Unchecked, ...]:
 
 
 def _place(resolution: Resolution, moved: _Moved | None = None) -> _Place:
-    source, offset = resolution.source, resolution.offset
+    return _place_of(resolution.source, resolution.offset, resolution.rule.name, moved)
+
+
+def _place_of(source: Source, offset: int, rule: str, moved: _Moved | None) -> _Place:
     if moved and source.path in moved:
         source, rewrite = moved[source.path]
         offset = rewrite.forward(offset)
@@ -127,7 +144,7 @@ def _place(resolution: Resolution, moved: _Moved | None = None) -> _Place:
         "path": os.path.relpath(source.path),
         "line": source.line_number(offset),
         "column": offset - line.start + 1,
-        "rule": resolution.rule.name,
+        "rule": rule,
         "source_line": source.raw[line.start : line.end].rstrip(b"\r\n"),
     }
 

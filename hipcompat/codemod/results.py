@@ -1,10 +1,13 @@
 """What `check` and `fix` return. Paths are relative to the working directory."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, Protocol, TypeVar
 
+from hipcompat import git
 from hipcompat.codemod.source.edits import Edit
+from hipcompat.codemod.source.file import Source
 
 Item = TypeVar("Item")
 
@@ -38,6 +41,10 @@ class Change:
     """None for a new file."""
     edits: tuple[Edit, ...]
 
+    @property
+    def is_generated(self) -> bool:
+        return self.before is None or Source(self.path, self.before).is_generated
+
 
 @dataclass(frozen=True)
 class Finding(Located):
@@ -50,6 +57,26 @@ class Finding(Located):
 @dataclass(frozen=True)
 class Unresolved(Located):
     reason: str
+    is_strict: bool = False
+    """Whether its file's settings make it fail the run."""
+
+
+@dataclass(frozen=True)
+class Remark(Located):
+    """A warning about a suppression comment."""
+
+    message: str
+
+
+@dataclass(frozen=True, order=True)
+class Spent:
+    """An entry of a baseline whose site is gone."""
+
+    path: str
+    rule: str
+    scope: str
+    code: str
+    count: int
 
 
 @dataclass(frozen=True)
@@ -97,3 +124,25 @@ class Report:
     configurations: tuple[str, ...] = ()
     """The configuration files that applied."""
     unchecked: tuple[Unchecked, ...] = ()
+    warnings: tuple[Remark, ...] = ()
+    suppressed: int = 0
+    """How many findings and unresolved sites comments silenced."""
+    baselined: int = 0
+    """How many a baseline did."""
+    spent: tuple[Spent, ...] = ()
+    must_be_tracked: tuple[str, ...] = ()
+    """With `require_tracked`: the generated headers that the checked files need."""
+
+    def diff(self) -> str:
+        """`changes` as a patch for `git apply`, with paths that start at `root`. `os.fsencode` gives its bytes."""
+        from hipcompat.codemod.source import diff
+
+        has_crlf = any(b"\r\n" in (change.before or b"") for change in self.changes)
+        normalised = git.stored_with_lf(os.path.abspath(self.root)) if has_crlf else set()
+        parts = []
+        # The edits come first, as they are what there is to review.
+        for change in sorted(self.changes, key=lambda each: each.is_generated):
+            path = os.path.relpath(change.path, self.root)
+            part = b"".join(diff.of_file(path, change.before, change.edits))
+            parts.append(part.replace(b"\r\n", b"\n") if path in normalised else part)
+        return os.fsdecode(b"".join(parts))

@@ -142,6 +142,8 @@ class Rule:
     """If so, a site in a template that nothing instantiates is fixed along with a proven one on its line."""
     in_strings: re.Pattern[bytes] | None = None
     """What to list as unresolved in kernel source that is held in a string."""
+    is_once_a_file: bool = False
+    """Whether it reports a name at its first use alone. A baseline then has the name, and not the statement."""
     reads_build_files: bool = False
     any_platform: bool = False
     """Whether code that no build for AMD compiles counts too. Its scan then leaves out dead code itself."""

@@ -7,7 +7,7 @@ from hipcompat.codemod.project import kinds, languages, macro_hazards, switches
 from hipcompat.codemod.project.builds import builds_reaching
 from hipcompat.codemod.project.project import Project, remembered
 from hipcompat.codemod.rule import BlindSpot, Candidate, Doubt, Resolution, Rule
-from hipcompat.codemod.source import lexing, suppressions
+from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.code import Span
 from hipcompat.codemod.source.directives import Branch
 from hipcompat.codemod.source.file import Source
@@ -26,15 +26,13 @@ def scan(project: Project, source: Source, rules: list[Rule]) -> Iterator[Resolu
     is_build_file = kinds.is_build_file(source.path)
     for rule in rules:
         for candidate in rule.scan(project, source) if rule.reads_build_files or not is_build_file else ():
-            if candidate.extent == "site" and _is_suppressed(project, rule, source, candidate.offset):
-                continue
             if (
                 not candidate.proofs
                 and not is_build_file
                 and macro_hazards.is_dropped(project, source, candidate.offset)
             ):
                 continue
-            if _is_reached(project, rule, source, candidate.offset, candidate.since):
+            if is_reached(project, rule, source, candidate.offset, candidate.since):
                 yield Resolution(rule, candidate)
             elif blind_spot := _assumed_switch(project, source, candidate.offset):
                 yield Resolution(rule, candidate, verdict=blind_spot, explanation="its branch seems to be NVIDIA's")
@@ -42,11 +40,7 @@ def scan(project: Project, source: Source, rules: list[Rule]) -> Iterator[Resolu
         yield from _in_strings(project, source, rules)
 
 
-def is_wanted(project: Project, rule: Rule, source: Source, offset: int) -> bool:
-    return _is_reached(project, rule, source, offset) and not _is_suppressed(project, rule, source, offset)
-
-
-def _is_reached(project: Project, rule: Rule, source: Source, offset: int, since: Version | None = None) -> bool:
+def is_reached(project: Project, rule: Rule, source: Source, offset: int, since: Version | None = None) -> bool:
     since = since or rule.since
     if not project.settings.goes_as_far_as(since):
         return False
@@ -78,10 +72,6 @@ def _assumed_switch(project: Project, source: Source, offset: int) -> BlindSpot 
     return None
 
 
-def _is_suppressed(project: Project, rule: Rule, source: Source, offset: int) -> bool:
-    return suppressions.is_suppressed(source, offset, rule.name, kinds.is_build_file(source.path))
-
-
 def _in_strings(project: Project, source: Source, rules: list[Rule]) -> Iterator[Resolution]:
     """Kernels for hipRTC are often string literals. What would be a candidate there is listed as unresolved."""
     if b"__global__" not in source.raw and b"__device__" not in source.raw:
@@ -93,6 +83,6 @@ def _in_strings(project: Project, source: Source, rules: list[Rule]) -> Iterator
     for rule in rules:
         if rule.in_strings and (not rule.marks or any(name in text for name in VECTOR_NAMES)):
             for offset in (found.start() for span in strings for found in rule.in_strings.finditer(source.text, *span)):
-                if is_wanted(project, rule, source, offset):
+                if is_reached(project, rule, source, offset):
                     candidate = Candidate(source, offset)
                     yield Resolution(rule, candidate, verdict=_IN_A_STRING, explanation="it is in a string")

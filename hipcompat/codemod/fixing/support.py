@@ -8,6 +8,7 @@ from hipcompat.codemod.project import build_files, kinds
 from hipcompat.codemod.project.discovery import exclusion
 from hipcompat.codemod.project.graph import shared_depth
 from hipcompat.codemod.project.project import Project, remembered
+from hipcompat.codemod.rule import Resolution
 from hipcompat.codemod.source.directives import Include
 from hipcompat.codemod.source.edits import Edit
 from hipcompat.codemod.source.file import Source
@@ -32,7 +33,8 @@ def homes(project: Project, users: list[Source], restored: list[str]) -> dict[So
     for user in users:
         root = _installed_root(project, user)
         by_root.setdefault((not root, root or _top(project, user.path)), []).append(user)
-    copies, chosen = [*existing_copies(project), *restored], {}
+    planned = [copy for copy in planned_copies(project) if os.path.basename(copy) == name]
+    copies, chosen = [*existing_copies(project), *restored, *planned], {}
     # What is not installed comes last, as any copy will do for it.
     for (is_private, root), group in sorted(by_root.items()):
         if lacking := [user for user in group if not _usable(project, copies, user, is_private, root)]:
@@ -41,6 +43,24 @@ def homes(project: Project, users: list[Source], restored: list[str]) -> dict[So
             usable = _usable(project, copies, user, is_private, root)
             chosen[user] = max(usable, key=lambda copy: (shared_depth(copy, user.path), -len(copy), copy))
     return chosen
+
+
+@remembered
+def planned_copies(_: Project) -> list[str]:
+    """Where the header is to go, as was settled with more files in view. One is written only if it is used."""
+    return []
+
+
+def share_copies(fixes: dict[Project, list[Resolution]]) -> None:
+    """The folders of one project place its header together, though their other settings differ."""
+    families: dict[object, list[Project]] = {}
+    for project in fixes:
+        families.setdefault((project.settings.home, project.settings.prefix), []).append(project)
+    for family in (family for family in families.values() if len(family) > 1):
+        users = dict.fromkeys(each.source for project in family for each in fixes[project] if each.fix.needs_support)
+        copies = sorted(set(homes(family[0], list(users), []).values()))
+        for project in family:
+            planned_copies(project)[:] = copies
 
 
 def lost_copies(project: Project, users: list[Source]) -> dict[Source, str]:
@@ -124,8 +144,8 @@ def existing_copies(project: Project) -> tuple[str, ...]:
 @remembered
 def _top(project: Project, path: str) -> str:
     """The folder of a file's own project, where the root holds several repositories or configurations."""
-    file = project.settings.file
-    folders = [project.tree.root, repository_of(os.path.dirname(path)), os.path.realpath(file.parent) if file else None]
+    home = project.settings.home
+    folders = [project.tree.root, repository_of(os.path.dirname(path)), os.path.realpath(home) if home else None]
     return max((folder for folder in folders if folder and is_within(path, folder)), key=len)
 
 

@@ -8,11 +8,11 @@ from functools import cache
 from pathlib import Path
 
 from hipcompat.codemod.project import kinds
-from hipcompat.codemod.project.listing import matcher
+from hipcompat.codemod.project.gitignore import covering
 from hipcompat.codemod.project.tree import Tree, identity
 from hipcompat.errors import HipcompatError
 from hipcompat.paths import ancestors, is_within, repository_of
-from hipcompat.settings import Settings
+from hipcompat.settings import Pattern, Settings
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,9 @@ class Discovery:
     """What should have been checked and cannot be, each with the reason."""
     unchecked: list[tuple[str, str]]
     """What is absent from the checkout: each reason, with a path that it holds for."""
+    settings_at: Callable[[str], Settings]
+    is_in_scope: Callable[[str], bool]
+    """Whether a run on the whole project would come to a path."""
 
 
 def discover(paths: Sequence[str | Path], settings_at: Callable[[str], Settings]) -> Discovery:
@@ -57,7 +60,15 @@ def discover(paths: Sequence[str | Path], settings_at: Callable[[str], Settings]
     for file in sorted(finder.files.values()):
         settings = settings_at(file.rpartition("/")[0] or "/") if is_within(file, tree.root) else top
         groups.setdefault(settings.file, Group(settings, [])).files.append(file)
-    return Discovery(tree, list(groups.values()), finder.errors, finder.unchecked)
+    return Discovery(tree, list(groups.values()), finder.errors, finder.unchecked, settings_at, finder.is_in_scope)
+
+
+def configured_folders(folder: str, settings_at: Callable[[str], Settings], names: Sequence[str]) -> list[str]:
+    """Those under `folder` that hold a file with one of the names, and that a run on `folder` would come to."""
+    tree = Tree(_project_root([folder]))
+    finder = _Finder(tree, settings_at)
+    files = (path for name in names for path in tree.by_name.get(name, ()) if is_within(path, folder))
+    return sorted(os.path.dirname(path) for path in files if finder.is_in_scope(path))
 
 
 class _Finder:
@@ -94,6 +105,9 @@ class _Finder:
                 if path in listing.absent and is_wanted(path + "/" * os.path.isdir(path))
             ]
 
+    def is_in_scope(self, path: str) -> bool:
+        return _belongs(self._tree, self._tree.root, path) and self._excludes.spare(path)
+
     def _filter(self, place: str, is_folder: bool) -> Callable[[str], bool] | None:
         if not self._excludes.cover(place + "/" * is_folder):
             return self._excludes.spare
@@ -122,11 +136,8 @@ def _is_checkable(tree: Tree, path: str) -> bool:
 
 def exclusion(settings: Settings, root: str) -> Callable[[str], bool]:
     """Whether the patterns of `settings` match a path, which for a folder ends in a slash."""
-    if not settings.exclude:
-        return lambda _: False
-    bases = [os.path.realpath(settings.exclude_base)] if settings.exclude_base else {root, os.getcwd()}
-    tests = [matcher((re.sub(r"^(!?)\./", r"\1/", pattern) for pattern in settings.exclude), base) for base in bases]
-    return lambda path: any(test(path) for test in tests)
+    patterns = [*(Pattern(text, settings.exclude_bases) for text in settings.exclude), *settings.extend_exclude]
+    return covering(patterns, root) if patterns else lambda _: False
 
 
 class _Excludes:

@@ -2,23 +2,14 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from hipcompat import git
 from hipcompat.codemod.project import kinds
+from hipcompat.codemod.project.gitignore import Matcher, matcher
 from hipcompat.errors import HipcompatError
 from hipcompat.paths import is_repository
-
-Matcher = Callable[[str], bool | None]
-"""Tests an absolute path, which for a folder ends in a slash. None means that no pattern speaks of it."""
-
-# Whatever a repository configures, listing it runs nothing: no file system monitor, and no transport to fetch what a
-# partial clone lacks. So its owner does not matter, as it often would inside a container.
-_GIT_OPTIONS = ("-c", "core.fsmonitor=", "-c", "safe.directory=*")
-_GIT_ENVIRONMENT = {"GIT_ALLOW_PROTOCOL": "", "LC_ALL": "C"}
-# A commit hook is given these, and they would lead the listing of a submodule astray.
-_LOCATES_REPOSITORY = frozenset(["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR"])
 
 
 @dataclass
@@ -38,27 +29,8 @@ def list_files(folder: str, listing: Listing | None = None) -> Listing:
     return listing
 
 
-def matcher(patterns: Iterable[str], folder: str) -> Matcher:
-    """For the lines of a .gitignore in `folder`. As in git, a malformed one matches nothing."""
-    from pathspec import GitIgnoreSpec
-
-    spec, start = GitIgnoreSpec([]), folder.rstrip("/") + "/"
-    for pattern in patterns:
-        with suppress(ValueError, re.error):
-            # In git `a/**` matches what is inside `a`. In pathspec it would match the folder too.
-            spec += GitIgnoreSpec.from_lines([pattern + "/*" * pattern.endswith("/**")])
-    return lambda path: spec.check_file(path[len(start) :]).include if path.startswith(start) else None
-
-
 def _ask_git(folder: str, listing: Listing) -> None:
-    import subprocess
-
-    command = ["git", "-C", folder, *_GIT_OPTIONS, "ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard"]
-    environment = {name: value for name, value in os.environ.items() if name not in _LOCATES_REPOSITORY}
-    try:
-        done = subprocess.run(command, env=environment | _GIT_ENVIRONMENT, capture_output=True)
-    except OSError as error:
-        raise HipcompatError(f"{folder} is a git repository, but git could not be run: {error.strerror}") from None
+    done = git.run(folder, "ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard")
     complaints = os.fsdecode(done.stderr).strip()
     if done.returncode:
         raise HipcompatError(f"git could not list {folder}: {complaints}")
@@ -107,6 +79,6 @@ def _walk(top: str, listing: Listing) -> None:
             continue
         if ".gitignore" in names and os.path.isfile(ignore_file := os.path.join(folder, ".gitignore")):
             with suppress(OSError), open(ignore_file, encoding="utf-8-sig", errors="surrogateescape") as lines:
-                tests.append(matcher(lines.read().split("\n"), folder))
+                tests.append(matcher((line, folder) for line in lines.read().split("\n")))
         subfolders[:] = [name for name in subfolders if not is_ignored(os.path.join(folder, name, ""))]
         listing.files += [path for name in names if not is_ignored(path := os.path.join(folder, name))]

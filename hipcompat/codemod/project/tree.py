@@ -10,6 +10,7 @@ from functools import cached_property
 
 from hipcompat.codemod.project.listing import Listing, list_files
 from hipcompat.codemod.source.file import Source
+from hipcompat.files import read_regular
 from hipcompat.paths import is_within
 
 LARGEST_FILE = 128 * 2**20
@@ -106,14 +107,7 @@ def identity(path: str) -> object:
 
 
 def _read(path: str) -> bytes:
-    # Opening a named pipe would wait for a writer.
-    with open(path, "rb", buffering=0, opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
-        status = os.fstat(file.fileno())
-        if not stat.S_ISREG(status.st_mode):
-            raise OSError(errno.EINVAL, "not a regular file")
-        if status.st_size > LARGEST_FILE:
-            raise OSError(errno.EFBIG, f"larger than the limit of {LARGEST_FILE >> 20} MB; exclude it")
-        raw = file.read()
+    raw = read_regular(path, LARGEST_FILE)
     head = raw[:4096]
     unmarked = head.count(0) > len(head) // 8 and re.search(rb"(?:[ -~]\0){4}|(?:[ -~]\0\0\0){4}", head)
     if unmarked or raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):

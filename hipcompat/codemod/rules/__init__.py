@@ -1,5 +1,9 @@
 """A module or a package for each rule, and nothing else. To add one, write it and list it here."""
 
+from collections.abc import Callable
+
+from hipcompat.codemod.project.gitignore import covering
+from hipcompat.codemod.project.project import Project, remembered
 from hipcompat.codemod.rule import Rule
 from hipcompat.codemod.rules import (
     api_name,
@@ -28,7 +32,7 @@ from hipcompat.codemod.rules import (
     wave_size,
 )
 from hipcompat.errors import HipcompatError, unknown
-from hipcompat.settings import Settings
+from hipcompat.settings import Pattern, Settings
 
 RULES: dict[str, Rule] = {
     module.RULE.name: module.RULE
@@ -75,3 +79,23 @@ def selected(settings: Settings) -> list[Rule]:
     if not any(settings.goes_as_far_as(rule.since) for rule in chosen):
         raise HipcompatError("every selected rule is about a HIP past max-hip, so nothing would be checked")
     return [rule for rule in RULES.values() if rule in chosen and settings.goes_as_far_as(rule.since)]
+
+
+def selected_for(project: Project, path: str) -> list[Rule]:
+    """Those of the selected that `per-file-ignores` leaves to a file."""
+    chosen, exemptions = _selection(project)
+    ignored = {rule for covers, exempt in exemptions if covers(path) for rule in exempt}
+    return [rule for rule in chosen if rule not in ignored]
+
+
+@remembered
+def _selection(project: Project) -> tuple[list[Rule], list[tuple[Callable[[str], bool], list[Rule]]]]:
+    def test(pattern: Pattern) -> Callable[[str], bool]:
+        """As in ruff, a pattern that starts with `!` stands for every other file."""
+        covers = covering([pattern._replace(text=pattern.text.removeprefix("!"))], project.tree.root)
+        return lambda path: covers(path) != pattern.text.startswith("!")
+
+    return selected(project.settings), [
+        (test(pattern), list(map(rule_named, RULES if "ALL" in names else names)))
+        for pattern, names in project.settings.per_file_ignores
+    ]

@@ -25,7 +25,7 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
     lost = (each.include for each in edges if not each.target and os.path.basename(each.include.name) == file_name)
     offsets = [include.start for include in lost if source.is_live(include)]
     offsets += (found.start() for found in _calls(project, source) if not _is_declared(project, source, found[0]))
-    if offsets and not _is_made_by_build(project):
+    if offsets and not is_made_by_build(project):
         yield Candidate(source, min(offsets))
 
 
@@ -58,7 +58,7 @@ def _is_declared(project: Project, source: Source, name: bytes) -> bool:
     )
 
 
-def _is_made_by_build(project: Project) -> bool:
+def is_made_by_build(project: Project) -> bool:
     return any(
         re.search(rb"hipcompat\S*\s+generate|(?i:\$\{hipcompat\w*\})\s+generate", file.raw)
         for file in build_files.all_of(project)

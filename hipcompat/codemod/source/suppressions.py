@@ -1,31 +1,237 @@
-"""The comments that silence rules on their line: `// hipcompat: ignore[vec-data]`."""
+"""The comments that silence rules, such as `// hipcompat: ignore[vec-data]`, and the code that each covers.
+
+A formatter moves code from line to line, so a comment covers statements.
+"""
 
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Literal
 from weakref import WeakKeyDictionary
 
 from hipcompat.codemod.source import lexing
+from hipcompat.codemod.source.code import Code, Span, Token
 from hipcompat.codemod.source.file import Source
+from hipcompat.codemod.source.statements import Statements, read_statements
 from hipcompat.patterns import regex
 
-_SUPPRESSION = regex(rb"hipcompat:\s*ignore(?:\s*\[([^\]]*)\]|(?![\w-]|\s*\[))")
-_known: WeakKeyDictionary[Source, dict[int, list[bytes | None]]] = WeakKeyDictionary()
+Form = Literal["here", "next", "file", "begin", "end"]
+
+# The first spelling of each is the documented one. The others are those of ruff, clang-tidy and ESLint.
+_SPELLINGS: dict[Form, str] = {
+    "here": "ignore ignore-line ignore-statement ignore-block ignore-macro disable-line",
+    "next": "ignore-next-line ignore-next ignore-nextline ignore-next-statement disable-next-line disable-next",
+    "file": "ignore-file file-ignore disable-file",
+    "begin": "ignore-begin ignore-start begin-ignore disable off",
+    "end": "ignore-end ignore-stop end-ignore enable on",
+}
+_FORMS = {verb: form for form, verbs in _SPELLINGS.items() for verb in verbs.split()}
+_ORDINARY_WORDS = ("disable", "enable", "off", "on")
+
+_MENTION = regex(rb"(?i)\bhipcompat(?:(?P<colon>\s*:)\s*|[\s-]+)(?P<verb>[a-z][\w-]*)")
+_LIST = regex(rb"\s*\[(?P<names>[^][]*)(?P<closed>\])?")
+_LOOSE_LIST = regex(
+    rb"""(?x) \( (?P<tight>[^()]*) \)
+    | \s* [:=({<]? \s* (?P<names> [a-z]+[-_][\w-]+ (?: [\s,]+ [a-z]+[-_][\w-]+ )* )"""
+)
+_LINE_LEADER = regex(rb"\n[ \t]*(?://+|\*(?!/))|\\(?=\r?\n)")
+_CONTINUED = regex(rb"\\\r?\n\Z")
 
 
-def is_suppressed(source: Source, offset: int, rule: str, has_hash_comments: bool = False) -> bool:
+@dataclass(frozen=True)
+class Suppression:
+    offset: int
+    form: Form
+    names: tuple[str, ...] | None
+    """None stands for every rule."""
+    span: Span = Span(0, 0)  # noqa: RUF009 - it is immutable
+    line: Span = Span(0, 0)  # noqa: RUF009
+    """This it covers too, until a formatter breaks the line."""
+    fault: str | None = None
+    is_void: bool = False
+    """If so, the fault is such that it silences nothing."""
+    may_be_prose: bool = False
+    """Whether `names` are just the words after it, which may as well be the reason."""
+
+    def names_rule(self, rule: str) -> bool:
+        return not self.is_void and (self.names is None or rule in self.names)
+
+
+_known: WeakKeyDictionary[Source, list[Suppression]] = WeakKeyDictionary()
+
+
+def of(source: Source, is_build_file: bool = False) -> list[Suppression]:
     if source not in _known:
-        _known[source] = _read(source, has_hash_comments) if b"hipcompat:" in source.raw else {}
-    on_line = _known[source].get(source.line_number(offset), ()) if _known[source] else ()
-    return any(names is None or rule.encode() in re.split(rb"[\s,]+", names) for names in on_line)
+        _known[source] = _read(source, is_build_file) if b"hipcompat" in source.raw.lower() else []
+    return _known[source]
 
 
-def _read(source: Source, has_hash_comments: bool) -> dict[int, list[bytes | None]]:
-    """The rules named on each line. None stands for all."""
-    if has_hash_comments:
-        comments = [found.span() for found in re.finditer(rb"#.*", source.text)]
-    else:
-        comments = lexing.spans(source.text, b"/")
-    by_line: dict[int, list[bytes | None]] = {}
-    for start, end in comments:
-        for found in _SUPPRESSION.finditer(source.text, start, end):
-            by_line.setdefault(source.line_number(found.start()), []).append(found[1])
-    return by_line
+def is_suppressed(source: Source, offset: int, rule: str) -> bool:
+    return any(each.names_rule(rule) and (each.span.holds(offset) or each.line.holds(offset)) for each in of(source))
+
+
+def _read(source: Source, is_build_file: bool) -> list[Suppression]:
+    reach, found = _Reach(source), []
+    comments = [Span(*each.span()) for each in re.finditer(rb"#.*", source.text)] if is_build_file else _comments(source)
+    for comment in comments:
+        text = _LINE_LEADER.sub(lambda leader: b" " * len(leader[0]), source.text[slice(*comment)])
+        for each in filter(None, (_parsed(mention, comment.start) for mention in _MENTION.finditer(text))):
+            if each.form == "file":
+                each = replace(each, span=Span(0, len(source.raw)))
+            elif each.form in ("here", "next"):
+                span, line = (_in_build_file if is_build_file else reach.of)(source, comment, each)
+                each = replace(each, span=span, line=line)
+            found.append(each)
+    return list(_paired(found, len(source.raw)))
+
+
+def _comments(source: Source) -> list[Span]:
+    """A `//` comment goes on in those right under it, as clang-format wraps a long one."""
+    text, merged = source.text, list[Span]()
+    for start, end in lexing.spans(text, b"/"):
+        last = merged[-1] if merged else None
+        if last and text[last.start : last.start + 2] == text[start : start + 2] == b"//":
+            gap = text[last.end : start]
+            if gap.isspace() and gap.count(b"\n") == 1 and _are_aligned(source, last.start, start):
+                merged[-1] = Span(last.start, end)
+                continue
+        merged.append(Span(start, end))
+    return merged
+
+
+def _are_aligned(source: Source, one: int, other: int) -> bool:
+    first, second = (source.text[source.line_span(at).start : at].decode(errors="replace") for at in (one, other))
+    return any(len(first.expandtabs(width)) == len(second.expandtabs(width)) for width in (2, 4, 8))
+
+
+def _parsed(mention: re.Match[bytes], base: int) -> Suppression | None:
+    """None for prose about hipcompat."""
+    verb, text, offset = mention["verb"].decode(), mention.string, base + mention.start()
+    listed = _LIST.match(text, mention.end())
+    if verb in _ORDINARY_WORDS and not listed and re.match(rb"\s*\w+(?![\w-])", text[mention.end() :]):
+        return None
+    if verb not in _FORMS or not mention["colon"] or not mention[0].startswith(b"hipcompat"):
+        return _misspelt(verb, offset, is_sure=bool(listed), has_colon=bool(mention["colon"]))
+
+    form = _FORMS[verb]
+    if listed:
+        names = _names(listed["names"])
+        fault = "its list of rules has no `]`" if not listed["closed"] else None if names else "it names no rule"
+        return Suppression(offset, form, names, fault=fault, is_void=bool(fault))
+    if loose := _LOOSE_LIST.match(text, mention.end()):
+        names = _names(loose["names"] or loose["tight"])
+        fault = f"write the rules in square brackets: `hipcompat: {verb}[{', '.join(names)}]`"
+        return Suppression(offset, form, names, fault=fault, may_be_prose=bool(loose["names"]))
+    return Suppression(offset, form, None)
+
+
+def _names(listed: bytes) -> tuple[str, ...]:
+    return tuple(listed.decode(errors="replace").replace(",", " ").split())
+
+
+def _misspelt(verb: str, offset: int, *, is_sure: bool, has_colon: bool) -> Suppression | None:
+    if not is_sure and not has_colon:
+        return None
+    from difflib import get_close_matches
+
+    word = verb.lower()
+    near = get_close_matches(word, _FORMS.keys() - _ORDINARY_WORDS, 1, 0.8) or ["ignore"] * (
+        word in ("noqa", "nolint") or (is_sure and has_colon)
+    )
+    if not near or word in ("ignores", "ignored"):
+        return None
+    form = _FORMS[near[0]]
+    fault = f"hipcompat does not read this; write `hipcompat: {_SPELLINGS[form].split()[0]}[RULE]`"
+    return Suppression(offset, form, None, fault=fault, is_void=True)
+
+
+def _paired(found: list[Suppression], size: int) -> Iterator[Suppression]:
+    """An end closes the last block with its rules, or if it names none, the last block."""
+    begun: list[Suppression] = []
+    for each in found:
+        if each.form == "begin":
+            begun.append(each)
+        elif each.form != "end" or each.is_void:
+            yield each
+        else:
+            is_bare = each.names is None or each.may_be_prose
+            fitting = (other for other in reversed(begun) if is_bare or set(other.names or ()) == set(each.names or ()))
+            if begin := next(fitting, None):
+                begun.remove(begin)
+                yield replace(begin, span=Span(begin.offset, each.offset))
+            else:
+                yield replace(each, fault="no `ignore-begin` with these rules comes before it", is_void=True)
+    for begin in begun:
+        fault = begin.fault if begin.is_void else "no `ignore-end` with these rules comes after it"
+        yield replace(begin, span=Span(begin.offset, size), fault=fault, is_void=True, may_be_prose=False)
+
+
+class _Reach:
+    """The statements that a comment covers, and its line."""
+
+    def __init__(self, source: Source) -> None:
+        self._statements_in = cache(lambda macro: read_statements(source.scopes_at(macro.body.start)))
+        self._outside_macros = cache(lambda: read_statements(source.scopes))
+
+    def of(self, source: Source, comment: Span, suppression: Suppression) -> tuple[Span, Span]:
+        tokens = Code(source.masked, 0, len(source.masked))
+        before, after = tokens.before(comment.start), tokens.after(comment.end)
+        is_trailing = bool(before.text) and before.start >= source.line_span(comment.start).start
+        line, directive = source.line_span(suppression.offset), source.directive_at(comment.start)
+        if suppression.form == "next":
+            if is_trailing and after.start < source.line_span(comment.end).end:
+                after = tokens.after(source.line_span(comment.end).end)
+            return self._from(source, after), source.line_span(after.start)
+
+        macro = source.macro_at(comment.start)
+        if directive and not (macro and macro.body.holds(before.start) and macro.body.holds(after.start)):
+            return Span(directive.start, directive.end), line
+        is_followed = bool(after.text) and after.start < source.line_span(comment.end).end
+        if not is_trailing and (is_followed or source.text.startswith(b"//", comment.start) or before.text in b";{}"):
+            span = self._from(source, after)
+            return span, line if is_followed else source.line_span(after.start)
+        if not directive and source.directive_at(before.start):
+            return self._from(source, after), source.line_span(after.start)
+
+        span = self._up_to(source, before, is_last_on_line=source.text.startswith(b"//", comment.start))
+        return Span(span.start, max(span.end, self._from(source, after).end)) if is_followed else span, line
+
+    def _statements(self, source: Source, token: Token) -> Statements:
+        macro = source.macro_at(token.start)
+        return self._statements_in(macro) if macro else self._outside_macros()
+
+    def _from(self, source: Source, token: Token) -> Span:
+        directive = source.directive_at(token.start)
+        if directive and not source.macro_at(token.start):
+            return Span(directive.start, directive.end)
+        statement = self._statements(source, token).at(token)
+        is_whole = token.start == statement.start or token.text in (b"{", b"else")
+        return Span(token.start, statement.end if is_whole else statement.part(token.start).end)
+
+    def _up_to(self, source: Source, token: Token, is_last_on_line: bool) -> Span:
+        statements = self._statements(source, token)
+        statement = statements.at(token)
+        if token.end < statement.end:
+            part = statement.part(token.start)
+            return Span(part.start, token.end if is_last_on_line else max(token.end, part.end))
+        # Nothing in `break;` can be a site, so the comment is left from a line such as `case 1: f(v); break;`.
+        earlier = statements.code.before(statement.start)
+        if statements.code[Span(statement.start, token.start)].strip() == b"break" and earlier.text in (b";", b"}"):
+            return Span(statements.at(earlier).start, token.end)
+        return Span(statement.start, token.end)
+
+
+def _in_build_file(source: Source, comment: Span, suppression: Suppression) -> tuple[Span, Span]:
+    """Its line, with those that a backslash joins to it. From a line of its own, the next command."""
+    text, line = source.text, source.line_span(comment.start)
+    start, end = line
+    if suppression.form == "here" and text[start : comment.start].strip():
+        while start and _CONTINUED.search(text, max(0, start - 3), start):
+            start = source.line_span(start - 1).start
+        return Span(start, end), line
+    depth, has_begun = 0, False
+    while end < len(text) and (not has_begun or depth > 0 or _CONTINUED.search(text, max(0, end - 3), end)):
+        code = text[end : (end := source.line_span(end).end)].partition(b"#")[0]
+        depth, has_begun = depth + code.count(b"(") - code.count(b")"), has_begun or bool(code.strip())
+    return Span(start, end), line

@@ -204,5 +204,6 @@ RULE = Rule(
         r"undeclared|unknown type|no (?:member|type|template) named|no matching function|incomplete|implicit"
         r"|__device__ function"
     ),
+    is_once_a_file=True,
     is_suspect=lambda *_: False,
 )

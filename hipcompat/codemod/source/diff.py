@@ -1,4 +1,7 @@
-"""A patch for `git apply`. It is built from the edits, so its cost does not depend on how alike the lines are."""
+"""One file's part of a patch for `git apply`.
+
+It is built from the edits, so its cost does not depend on how alike the lines are.
+"""
 
 import os
 import re
@@ -7,7 +10,6 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from hipcompat.codemod.results import Change, Report
 from hipcompat.codemod.source.edits import Edit, Rewrite
 
 _CONTEXT = 3
@@ -21,23 +23,17 @@ class _Block(NamedTuple):
     lines: list[bytes]
 
 
-def patch(report: Report) -> bytes:
-    """Paths start at the project's root, as git's do."""
-    return b"".join(
-        line for change in report.changes for line in _file(change, os.path.relpath(change.path, report.root))
-    )
-
-
-def _file(change: Change, path: str) -> Iterator[bytes]:
+def of_file(path: str, before: bytes | None, edits: tuple[Edit, ...]) -> Iterator[bytes]:
+    """`before` is None for a new file."""
     old_name, new_name = _quoted(f"a/{path}"), _quoted(f"b/{path}")
     yield b"diff --git %s %s\n" % (old_name, new_name)
-    if change.before is None:
+    if before is None:
         yield b"new file mode 100644\n"
-    yield b"--- %s\n+++ %s\n" % (b"/dev/null" if change.before is None else old_name, new_name)
+    yield b"--- %s\n+++ %s\n" % (b"/dev/null" if before is None else old_name, new_name)
 
-    lines = _lines(change.before or b"")
+    lines = _lines(before or b"")
     hunks: list[list[_Block]] = []
-    for block in _blocks(lines, change):
+    for block in _blocks(lines, edits):
         if hunks and block.first - hunks[-1][-1].last <= 2 * _CONTEXT:
             hunks[-1].append(block)
         else:
@@ -56,10 +52,10 @@ def _file(change: Change, path: str) -> Iterator[bytes]:
         yield from _marked(b" ", lines[first:last])
 
 
-def _blocks(lines: list[bytes], change: Change) -> Iterator[_Block]:
+def _blocks(lines: list[bytes], edits: tuple[Edit, ...]) -> Iterator[_Block]:
     starts = list(accumulate(map(len, lines), initial=0))
     groups: list[tuple[int, int, list[Edit]]] = []
-    for edit in change.edits:
+    for edit in edits:
         first = min(bisect_right(starts, edit.start) - 1, max(0, len(lines) - 1))
         adds_lines = edit.start == edit.end == starts[first] and edit.text.endswith(b"\n")
         last = first if adds_lines else min(bisect_right(starts, edit.end), len(lines))
@@ -68,8 +64,8 @@ def _blocks(lines: list[bytes], change: Change) -> Iterator[_Block]:
             groups[-1] = (groups[-1][0], max(last, groups[-1][1]), groups[-1][2])
         else:
             groups.append((first, last, [edit]))
-    for first, last, edits in groups:
-        shifted = tuple(Edit(edit.start - starts[first], edit.end - starts[first], edit.text) for edit in edits)
+    for first, last, group in groups:
+        shifted = tuple(Edit(edit.start - starts[first], edit.end - starts[first], edit.text) for edit in group)
         yield _Block(first, last, _lines(Rewrite(b"".join(lines[first:last]), shifted).text))
 
 
