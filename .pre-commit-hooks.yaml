@@ -2,7 +2,7 @@
 - id: hipcompat-check
   name: hipcompat check
   description: Stop code that old and new HIP treat differently.
-  entry: hipcompat check --force-exclude
+  entry: hipcompat check --force-exclude --require-tracked
   language: python
   files: &files >-
     (?x)(
@@ -15,7 +15,7 @@
 - id: hipcompat-fix
   name: hipcompat fix
   description: Rewrite code that old and new HIP treat differently, and stop what is left.
-  entry: hipcompat check --force-exclude --fix
+  entry: hipcompat check --force-exclude --require-tracked --fix
   language: python
   files: *files
   require_serial: true

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from hipcompat import disk
 from hipcompat.errors import HipcompatError, unknown
-from hipcompat.files import read_regular
 from hipcompat.headers import HEADERS
 from hipcompat.paths import is_repository, is_within, repository_of
 from hipcompat.settings import Bases, Pattern, Settings, converted, layered
@@ -230,7 +230,7 @@ def _table(path: Path) -> Values | None:
         return None
     with _blaming(os.path.relpath(path)):
         try:
-            content = read_regular(path)
+            content = disk.read(str(path))
         except OSError as error:
             raise HipcompatError(f"cannot be read: {error.strerror}") from None
         if is_shared and b"hipcompat" not in content.replace(b"\0", b""):

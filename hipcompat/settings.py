@@ -52,6 +52,7 @@ class Settings:
     build_dir: Path | None = None
     thorough: bool = False
     jobs: int | None = None
+    no_cache: bool = False
 
     prefix: Prefix = Prefix()  # noqa: RUF009
     header_dir: Path | None = None
@@ -181,7 +182,7 @@ def _pattern(value: Any) -> Pattern:
 
 
 def _per_file(value: Any) -> tuple[tuple[Pattern, tuple[str, ...]], ...]:
-    pairs = value.items() if isinstance(value, Mapping) else _each(_exactly(tuple))(value)
+    pairs: Iterable[Any] = value.items() if isinstance(value, Mapping) else _each(_exactly(tuple))(value)
     if any(len(pair) != 2 for pair in pairs):
         raise TypeError
     return tuple((_pattern(pattern), _names(rules)) for pattern, rules in pairs)
@@ -189,7 +190,9 @@ def _per_file(value: Any) -> tuple[tuple[Pattern, tuple[str, ...]], ...]:
 
 def _version(parse: Callable[[str], Version]) -> Callable[[Any], Version]:
     """No float will do, since 6.10 is not 6.1."""
-    return lambda value: parse(".".join(map(str, _each(lambda part: part if type(part) is int else _text(part))(value))))
+    return lambda value: parse(
+        ".".join(map(str, _each(lambda part: part if type(part) is int else _text(part))(value)))
+    )
 
 
 # What each setting takes, and how that becomes its field.
@@ -198,7 +201,11 @@ _KINDS: list[tuple[str, str, Callable[[Any], Any]]] = [
     ("per_file_ignores extend_per_file_ignores", "a mapping from patterns to rules", _per_file),
     ("min_hip", 'a string, such as "6.2"', _version(Version.parse)),
     ("max_hip", 'a string, such as "6.2"', _version(Version.parse_upper)),
-    ("unsafe_fixes strict no_baseline require_tracked force_exclude thorough no_include", "True or False", _exactly(bool)),
+    (
+        "unsafe_fixes strict no_baseline no_cache require_tracked force_exclude thorough no_include",
+        "True or False",
+        _exactly(bool),
+    ),
     ("exclude", "a pattern or a list of patterns", _each(lambda value: _pattern(value).text)),
     ("extend_exclude", "a pattern or a list of patterns", _each(_pattern)),
     ("exclude_bases", "a list of paths", _each(lambda value: value and _path(value))),
@@ -210,3 +217,4 @@ _KINDS: list[tuple[str, str, Callable[[Any], Any]]] = [
     ("jobs", "a whole number", _exactly(int)),
 ]
 _CONVERSIONS = {name: (expected, convert) for names, expected, convert in _KINDS for name in names.split()}
+NAMES = frozenset(_CONVERSIONS)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Literal
 
+from hipcompat import disk
 from hipcompat.codemod import baseline_file, rules
 from hipcompat.codemod.baseline_file import NAME, Entry
 from hipcompat.codemod.detect import Detection
@@ -51,7 +52,7 @@ class _Baseline:
 
     def is_gone(self, file: str) -> bool:
         """A file that git has just not checked out is not."""
-        return not os.path.lexists(file) and not any(each in self.tree.listing.absent for each in ancestors(file))
+        return not disk.exists(file) and not any(each in self.tree.listing.absent for each in ancestors(file))
 
     def is_spent(self, entry: Entry) -> bool:
         """For one that matched no site: whether this run would have found it."""
@@ -91,20 +92,20 @@ def _baselines(detections: list[Detection], update: Update) -> list[_Baseline]:
 
     @cache
     def nearest(folder: str) -> str | None:
-        if os.path.lexists(path := os.path.join(folder, NAME)):
+        if disk.exists(path := os.path.join(folder, NAME)):
             return path
         is_top = folder == "/" or (is_repository(folder) and is_within(tree.root, folder))
         return None if is_top else nearest(os.path.dirname(folder))
 
     def governing(project: Project, folder: str) -> _Baseline | None:
         given = project.settings.baseline
-        path = os.path.realpath(given) if given else nearest(folder if is_within(folder, tree.root) else tree.root)
+        path = disk.real(given) if given else nearest(folder if is_within(folder, tree.root) else tree.root)
         if not path and update == "record":
             path = os.path.join(_first_home(project), NAME)
         if path and path not in found:
-            if update and os.path.islink(path) and not is_within(os.path.realpath(path), tree.root):
+            if update and disk.is_link(path) and not is_within(disk.real(path), tree.root):
                 raise HipcompatError(f"{os.path.relpath(path)} is a link to a file outside the project")
-            found[path] = _Baseline(path, tree, is_new=update == "record" and not os.path.lexists(path))
+            found[path] = _Baseline(path, tree, is_new=update == "record" and not disk.exists(path))
         return found[path] if path else None
 
     for detection in detections:
@@ -126,7 +127,7 @@ def _baselines(detections: list[Detection], update: Update) -> list[_Baseline]:
 def _first_home(project: Project) -> str:
     """Without git the root is just the working directory, and a configuration above it says more."""
     root, file = project.tree.root, project.settings.file
-    folder = os.path.realpath(file.parent) if file and project.settings.home else root
+    folder = disk.real(file.parent) if file and project.settings.home else root
     return folder if is_within(root, folder) else root
 
 

@@ -1,13 +1,15 @@
 """The format of `hipcompat-baseline.json`: one entry a line, sorted, with no line number, time or message."""
 
+import json
 import os
 import re
 from collections import Counter
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from hipcompat import disk
 from hipcompat.errors import HipcompatError
-from hipcompat.files import read_regular, write_atomically
+from hipcompat.files import write_atomically
 
 NAME = "hipcompat-baseline.json"
 VERSION = 1
@@ -24,10 +26,8 @@ class Entry(NamedTuple):
 
 def read(path: str) -> tuple[Counter[Entry], bytes]:
     """The entries, and the file's bytes."""
-    import json
-
     try:
-        content = read_regular(path)
+        content = disk.read(path)
         if marker := re.search(rb"(?m)^(?:<{7}|={7}|>{7})", content):
             line = content.count(b"\n", 0, marker.start()) + 1
             raise ValueError(f"line {line} is part of a merge conflict; take either side, then run --write-baseline")
@@ -60,8 +60,6 @@ def _entries(document: Any) -> Counter[Entry]:
 
 
 def write(path: str, entries: Counter[Entry], before: bytes) -> None:
-    import json
-
     items = (entry._asdict() | ({"count": count} if count > 1 else {}) for entry, count in sorted(entries.items()))
     rows = ",".join(f"\n    {json.dumps(item)}" for item in items)
     text = f'{{\n  "version": {VERSION},\n  "entries": [{rows}\n  ]\n}}\n'.encode()

@@ -11,7 +11,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from hipcompat import git
+from hipcompat import disk, git, plain
+from hipcompat.cache import Entry
 from hipcompat.codemod import baseline, reporting, silencing
 from hipcompat.codemod.detect import Detection, detect
 from hipcompat.codemod.project.discovery import discover
@@ -95,17 +96,27 @@ def _tracked(report: Report) -> Report:
 
 
 def _run(paths: list[str], settings_at: _SettingsAt, mode: _Mode, explain: bool, progress: Progress) -> Report:
-    discovery = discover(paths, settings_at)
-    with ExitStack() as cleanup:
+    is_batch = mode == "write" and sum(map(len, paths)) + len(paths) >= _MAY_BE_SPLIT
+    update = mode if mode in ("record", "prune") else None
+    with ExitStack() as cleanup, disk.noting() as answers:
+        discovery = discover(paths, settings_at)
         projects = [Project(discovery.tree, each.settings, frozenset(each.files), cleanup) for each in discovery.groups]
+        cache, tree = None if update else projects[0].cache, discovery.tree
+        named = (tree.root, tree.named_folders, discovery.groups, discovery.errors, discovery.unchecked)
+        key = (os.getcwd(), named, mode, explain)
+        if cache and (entry := cache.load(key, listing=lambda _: tree.listing.digest())):
+            return plain.loads(Report, entry.content)
         # Everything is planned before the first write, so that nothing reads a half-fixed tree.
         found = [silencing.apply(detect(project, progress)) for project in projects]
-        sifted = baseline.apply(found, mode if mode in ("record", "prune") else None)
+        sifted = baseline.apply(found, update)
         repairs = _repairs(sifted.detections, mode, progress)
-        if mode == "write" and sum(map(len, paths)) + len(paths) >= _MAY_BE_SPLIT and _new_files(repairs):
+        if is_batch and _new_files(repairs):
             repairs = _placed_as_for_all(sifted.detections, settings_at, progress)
         parts = [_finish(*each, mode, explain) for each in zip(sifted.detections, repairs, strict=True)]
-        return reporting.combined(discovery, parts, sifted)
+        report = reporting.combined(discovery, parts, sifted)
+    if cache and not report.errors and not (mode == "write" and report.changes):
+        cache.store(key, Entry(answers, plain.dumps(report)))
+    return report
 
 
 def _chosen(detection: Detection) -> list[Resolution]:

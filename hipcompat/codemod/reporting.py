@@ -10,7 +10,17 @@ from hipcompat.codemod.baseline import Outcome
 from hipcompat.codemod.detect import Detection
 from hipcompat.codemod.project.discovery import Discovery
 from hipcompat.codemod.project.project import Project, definitions
-from hipcompat.codemod.results import Change, Explanation, Finding, Located, Problem, Remark, Report, Unchecked, Unresolved
+from hipcompat.codemod.results import (
+    Change,
+    Explanation,
+    Finding,
+    Located,
+    Problem,
+    Remark,
+    Report,
+    Unchecked,
+    Unresolved,
+)
 from hipcompat.codemod.rule import Advice, BlindSpot, Doubt, NoFix, Resolution
 from hipcompat.codemod.source.edits import Rewrite
 from hipcompat.codemod.source.file import Source
@@ -59,7 +69,9 @@ def of_detection(detection: Detection, explain: bool, moved: _Moved | None = Non
             for source, offset, message in detection.warnings
         ),
         suppressed=detection.suppressed,
-        must_be_tracked=tuple(map(os.path.relpath, own_headers.needed(project) if project.settings.require_tracked else ())),
+        must_be_tracked=tuple(
+            map(os.path.relpath, own_headers.needed(project) if project.settings.require_tracked else ())
+        ),
         notes=(*project.settings.notes, *(project.database.notes() if "database" in vars(project) else ())),
         configurations=(os.path.relpath(file),) if file else (),
     )

@@ -52,7 +52,9 @@ def _without_prose(comment: Suppression) -> Suppression:
 
 
 def _covered(sites: list[Resolution], comment: Suppression) -> list[Resolution]:
-    bounds = ([bisect_left(sites, at, key=lambda site: site.offset) for at in span] for span in (comment.span, comment.line))
+    bounds = (
+        [bisect_left(sites, at, key=lambda site: site.offset) for at in span] for span in (comment.span, comment.line)
+    )
     return list(dict.fromkeys(site for first, last in bounds for site in sites[first:last]))
 
 

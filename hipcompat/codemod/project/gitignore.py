@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from functools import cache
 
+from hipcompat import disk
 from hipcompat.patterns import regex
 from hipcompat.settings import Pattern
 
@@ -42,7 +43,7 @@ def covering(patterns: Iterable[Pattern], root: str) -> Callable[[str], bool]:
         (re.sub(r"^(!?)\./", r"\1/", text), folder)
         for text, bases in patterns
         for base in bases
-        for folder in ([os.path.realpath(base)] if base else {root, os.getcwd()})
+        for folder in ([disk.real(base)] if base else {root, os.getcwd()})
     )
 
     @cache

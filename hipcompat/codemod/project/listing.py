@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from hipcompat import git
+from hipcompat import disk, git
 from hipcompat.codemod.project import kinds
 from hipcompat.codemod.project.gitignore import Matcher, matcher
 from hipcompat.errors import HipcompatError
@@ -20,6 +20,9 @@ class Listing:
     """The folders that could not be read, each with the reason."""
     absent: dict[str, str] = field(default_factory=dict)
     """The code and the submodules that git tracks and has not checked out, each with the reason."""
+
+    def digest(self) -> str:
+        return disk.digest(ascii(self).encode())
 
 
 def list_files(folder: str, listing: Listing | None = None) -> Listing:

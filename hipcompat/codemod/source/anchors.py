@@ -13,6 +13,7 @@ _REACH = 80
 _ENDS = (b";", b"{", b"}", b"")
 _CONTROLS = (b"if", b"for", b"while", b"switch", b"constexpr")
 _WORD = regex(rb"(?:[\w$]+\s*::\s*)*[\w$]+|\S|")
+_HEADER = regex(rb'<[^>\n]*>|"[^"\n]*"|\Z')
 _ARGUMENT = regex(rb"[^\s()\"',;]*")
 
 
@@ -42,7 +43,7 @@ def statement(source: Source, offset: int) -> bytes:
     """Without its blanks, comments and strings, and without the `if (...)` that it may stand under."""
     directive = source.directive_at(offset)
     if directive and directive.name == b"include":
-        return b"#include " + re.findall(rb'<[^>\n]*>|"[^"\n]*"|\Z', source.text[directive.start : directive.end])[0]
+        return b"#include %s" % _HEADER.findall(source.text, directive.start, directive.end)[0]
     code = source.code_at(offset) or Code(source.masked, *(directive[2:] if directive else (0, 0)))
     is_in_string = source.masked[offset : offset + 1] == b" "
     before, after = _within_reach(_back(code, offset)), _within_reach(_forth(code, offset))
@@ -51,7 +52,7 @@ def statement(source: Source, offset: int) -> bytes:
 
 
 def _within_reach(words: Iterator[bytes]) -> list[bytes]:
-    taken, length = [], 0
+    taken, length = list[bytes](), 0
     for word, run in groupby(words):
         for each in [b'""'] if word == b'"' else run:  # a formatter splits a long string
             if (length := length + len(each)) > _REACH:

@@ -73,7 +73,9 @@ def is_suppressed(source: Source, offset: int, rule: str) -> bool:
 
 def _read(source: Source, is_build_file: bool) -> list[Suppression]:
     reach, found = _Reach(source), []
-    comments = [Span(*each.span()) for each in re.finditer(rb"#.*", source.text)] if is_build_file else _comments(source)
+    comments = (
+        [Span(*each.span()) for each in re.finditer(rb"#.*", source.text)] if is_build_file else _comments(source)
+    )
     for comment in comments:
         text = _LINE_LEADER.sub(lambda leader: b" " * len(leader[0]), source.text[slice(*comment)])
         for each in filter(None, (_parsed(mention, comment.start) for mention in _MENTION.finditer(text))):
