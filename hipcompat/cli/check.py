@@ -1,15 +1,20 @@
 """`hipcompat check`: finds, shows and fixes."""
 
 import argparse
+import os
 import sys
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TextIO
 
-from hipcompat import Configuration, HipcompatError, Prefix, Report, Settings, Version, check, fix
+from hipcompat import Configuration, HipcompatError, Report, check, fix, write_baseline
 from hipcompat.cli.terminal import has_colour, progress_bar
-from hipcompat.codemod.output import text
+from hipcompat.codemod.output import machine, statistics, text
+from hipcompat.config import inline
+from hipcompat.settings import NAMES
+
+_SET_IN_HOOKS = frozenset(["GIT_INDEX_FILE", "PRE_COMMIT"])
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,20 +25,66 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--unsafe-fixes", action="store_true", default=None, help="also those that may change what was meant"
     )
     parser.add_argument("--diff", action="store_true", help="print the fixes as a patch, and write nothing")
-    parser.add_argument("--format", choices=["text", "json", "sarif", "github"], default="text", help="(default: text)")
-    parser.add_argument("--strict", action="store_true", help="exit 1 for unresolved sites too")
     parser.add_argument(
+        "--strict", action=argparse.BooleanOptionalAction, default=None, help="exit 1 for unresolved sites too"
+    )
+    parser.add_argument("--exit-zero", action="store_true", help="exit 0 even if findings remain")
+    parser.add_argument(
+        "--config",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="the one configuration file to use, or a setting such as 'prefix = \"acme\"'",
+    )
+    parser.add_argument("--isolated", action="store_true", help="use no configuration file")
+
+    group = parser.add_argument_group("what to print")
+    formats = ["text", "full", "concise", "json", "sarif", "github"]
+    group.add_argument("--format", "--output-format", choices=formats, default="text", help="(default: text)")
+    group.add_argument("--statistics", action="store_true", help="a count for each rule, in place of the findings")
+    group.add_argument("-q", "--quiet", action="store_true", help="no summary and no progress bar")
+    group.add_argument(
         "-v", "--verbose", action="store_true", help="explain each verdict, and where its flags came from"
     )
 
+    group = parser.add_argument_group("the baseline")
+    group.add_argument(
+        "--write-baseline",
+        action="store_const",
+        dest="update",
+        const="write",
+        help="accept today's findings and unresolved sites, so that later runs report only new ones",
+    )
+    group.add_argument(
+        "--prune-baseline", action="store_const", dest="update", const="prune", help="only remove its spent entries"
+    )
+    group.add_argument("--baseline", metavar="FILE", help="(default: the nearest hipcompat-baseline.json)")
+    group.add_argument(
+        "--no-baseline", "--ignore-baseline", action="store_true", default=None, help="report, or fix, its sites too"
+    )
+
     group = parser.add_argument_group("what to check")
-    group.add_argument("--select", action="extend", type=_names, metavar="RULE,..", help="only these rules")
-    group.add_argument("--ignore", action="extend", type=_names, metavar="RULE,..", help="not these rules")
+    for flag, meaning in {
+        "--select": "only these rules",
+        "--extend-select": "these rules as well",
+        "--ignore": "not these rules, in place of those that the settings ignore",
+        "--extend-ignore": "not these rules either",
+    }.items():
+        group.add_argument(flag, action="extend", type=_names, metavar="RULE,..", help=meaning)
+    for flag, meaning in {
+        "--per-file-ignores": "not this rule in these files, in place of what the settings say",
+        "--extend-per-file-ignores": "the same, beside what they say",
+    }.items():
+        group.add_argument(flag, action="extend", type=_per_file, metavar="GLOB:RULE,..", help=meaning)
     group.add_argument("--min-hip", metavar="X.Y", help="the oldest HIP to support (default: 5.0)")
     group.add_argument("--max-hip", metavar="X.Y", help="the newest; later changes are not reported (default: none)")
     group.add_argument(
-        "--exclude", action="append", metavar="GLOB", help="leave out these paths, written as in .gitignore"
+        "--exclude",
+        action="append",
+        metavar="GLOB",
+        help="leave out these paths, in place of those that the settings exclude",
     )
+    group.add_argument("--extend-exclude", action="append", metavar="GLOB", help="leave out these paths as well")
     group.add_argument(
         "--force-exclude", action="store_true", default=None, help="apply the excludes to named files too"
     )
@@ -62,6 +113,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--include-as", metavar="SPELLING", help="how to include it, such as '<acme/acme_support.h>'")
     group.add_argument("--no-include", action="store_true", default=None, help="add no #include, as for hipRTC sources")
+    group.add_argument(
+        "--require-tracked",
+        action=argparse.BooleanOptionalAction,
+        default=not _SET_IN_HOOKS.isdisjoint(os.environ) or None,
+        help="fail if the files need one that git does not track (default: in a commit hook)",
+    )
     group.add_argument("--vec-macro", metavar="NAME", help="use the project's own rocRAND-style macro for vec-data")
 
 
@@ -71,71 +128,94 @@ def _names(listed: str) -> list[str]:
     return names
 
 
-def run(arguments: argparse.Namespace) -> int:
-    if arguments.diff and arguments.format in ("sarif", "github"):
-        raise HipcompatError(f"--format {arguments.format} has no place for the patch of --diff")
-    configuration = Configuration(_overrides(arguments))
-    writes = arguments.fix and not arguments.diff
-    if arguments.fix or arguments.diff or arguments.format == "sarif":
-        report = fix(arguments.paths, configuration, write=writes, explain=arguments.verbose, progress=progress_bar)
-    else:
-        report = check(arguments.paths, configuration, explain=arguments.verbose, progress=progress_bar)
-    if arguments.format == "sarif" and not arguments.fix:
-        report = replace(report, fixed=(), changes=(), notes=())  # it only wants each finding's own fix
+def _per_file(listed: str) -> list[tuple[str, str]]:
+    """As in ruff, `a.h:vec-data,b.h:vec-splat`. A rule with no pattern has the one before it."""
+    pairs, pattern = [], ""
+    for item in listed.split(","):
+        own, _, rule = item.rpartition(":")
+        if not (pattern := own.strip() or pattern) or not rule.strip():
+            raise argparse.ArgumentTypeError("write GLOB:RULE")
+        pairs.append((pattern, rule))
+    return pairs
 
+
+def run(arguments: argparse.Namespace) -> int:
+    _require_agreement(arguments)
+    report = _report(arguments)
+    writes = arguments.fix and not arguments.diff
     if arguments.verbose:
         _print(text.explanations(report), sys.stderr)
     _show(report, arguments)
-    _print([*text.errors(report, has_colour(sys.stderr)), *text.summary(report, written=writes)], sys.stderr)
+    colour = has_colour(sys.stderr)
+    _print([*text.warnings(report, colour), *text.errors(report, colour)], sys.stderr)
+    if not arguments.quiet:
+        _print(text.summary(report, written=writes), sys.stderr)
+    if arguments.diff:
+        _print(text.beyond_git_apply(report), sys.stderr)
     if report.errors:
         return 2
-    return int(bool(report.findings or (arguments.diff and report.changes) or (arguments.strict and report.unresolved)))
+    is_left = (
+        report.findings or (arguments.diff and report.changes) or any(each.is_strict for each in report.unresolved)
+    )
+    return int(bool(is_left) and not arguments.exit_zero)
 
 
-def _overrides(arguments: argparse.Namespace) -> dict[str, Any]:
+def _require_agreement(arguments: argparse.Namespace) -> None:
+    if arguments.diff and arguments.format in ("sarif", "github"):
+        raise HipcompatError(f"--format {arguments.format} has no place for the patch of --diff")
+    if arguments.statistics and (arguments.diff or arguments.format in ("sarif", "github")):
+        raise HipcompatError("--statistics takes the place of the findings, as text or JSON: drop --diff and --format")
+    if arguments.update and (arguments.fix or arguments.diff):
+        raise HipcompatError(f"--{arguments.update}-baseline fixes nothing: run with --fix first, then with that alone")
+
+
+def _report(arguments: argparse.Namespace) -> Report:
+    given = (arguments.paths, _configuration(arguments))
+    options: dict[str, Any] = {"explain": arguments.verbose} | ({} if arguments.quiet else {"progress": progress_bar})
+    if arguments.update:
+        return write_baseline(*given, prune=arguments.update == "prune", **options)
+    if arguments.fix or arguments.diff:
+        return fix(*given, write=not arguments.diff, **options)
+    if arguments.format == "sarif":  # it wants each finding's own fix
+        return replace(fix(*given, write=False, **options), fixed=(), changes=(), notes=())
+    return check(*given, **options)
+
+
+def _configuration(arguments: argparse.Namespace) -> Configuration:
     """Each flag that was given takes the place of its key."""
-    given: dict[str, Any] = {
-        name: tuple(value) if isinstance(value, list) else value
-        for name, value in vars(arguments).items()
-        if name in Settings.__dataclass_fields__ and value is not None
-    }
-    for name, convert in (("min_hip", Version.parse), ("max_hip", Version.parse_upper), ("prefix", Prefix)):
-        if name in given:
-            given[name] = convert(given[name])
-    if "select" in given:
-        given.setdefault("ignore", ())  # a rule that is asked for by name runs
-    if "exclude" in given:
-        given["exclude_base"] = None
-    if "no_include" in given or "include_as" in given:
-        given = {"no_include": False, "include_as": None} | given
-    return given
+    lines = [each for each in arguments.config if "=" in each and not os.path.exists(each)]
+    files = [each for each in arguments.config if each not in lines]
+    if len(files) > 1:
+        raise HipcompatError("--config names more than one file: let one of them `extend` the other")
+    overrides = {name: value for line in lines for name, value in inline(line).items()}
+    overrides |= {name: value for name, value in vars(arguments).items() if name in NAMES and value is not None}
+    return Configuration(overrides, file=files[0] if files else None, isolated=arguments.isolated)
 
 
 def _show(report: Report, arguments: argparse.Namespace) -> None:
-    patch = None
-    if arguments.diff:
-        from hipcompat.codemod.output import diff
-
-        patch = diff.patch(report)
+    concise = arguments.format == "concise"
     if arguments.format == "sarif":
         from hipcompat.codemod.output import sarif
 
         _print([sarif.as_sarif(report)], sys.stdout)
-    elif arguments.format != "text":
-        from hipcompat.codemod.output import machine
-
-        is_json = arguments.format == "json"
-        _print([machine.as_json(report, patch)] if is_json else machine.as_github(report), sys.stdout)
-    elif patch is None:
-        _print(text.sites(report.findings, report.unresolved, has_colour(sys.stdout)), sys.stdout)
+    elif arguments.format == "github":
+        _print(machine.as_github(report), sys.stdout)
+    elif arguments.statistics:
+        tallies = statistics.of(report)
+        _print([machine.statistics(tallies)] if arguments.format == "json" else text.statistics(tallies), sys.stdout)
+    elif arguments.format == "json":
+        _print([machine.as_json(report, report.diff() if arguments.diff else None)], sys.stdout)
+    elif not arguments.diff:
+        _print(text.sites(report, report.findings, has_colour(sys.stdout), concise=concise), sys.stdout)
     else:
         # Standard output holds the patch alone. Only a terminal gets other than its exact bytes.
         if sys.stdout.isatty():
-            _print(text.patch(patch, has_colour(sys.stdout)), sys.stdout)
+            _print(text.patch(report.diff(), has_colour(sys.stdout)), sys.stdout)
         else:
-            sys.stdout.buffer.write(patch)
+            sys.stdout.buffer.write(os.fsencode(report.diff()))
             sys.stdout.flush()
-        _print(text.sites(text.left_over(report, written=False), report.unresolved, has_colour(sys.stderr)), sys.stderr)
+        left = text.left_over(report, written=False)
+        _print(text.sites(report, left, has_colour(sys.stderr), concise=concise), sys.stderr)
 
 
 def _print(lines: Iterable[str], stream: TextIO) -> None:

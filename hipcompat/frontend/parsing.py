@@ -13,7 +13,7 @@ from functools import cache
 from tempfile import TemporaryFile
 from typing import Any, NamedTuple
 
-from clang import cindex
+from hipcompat.frontend.libclang import library
 
 
 class Place(NamedTuple):
@@ -101,11 +101,9 @@ _ERROR, _CONTINUE = 3, 1
 _CALL, _BASE_SPECIFIER, _USING = 103, 44, 35
 _POINTER_TYPE, _REFERENCE_TYPES = 101, (103, 104)
 
-_library = cindex.conf.get_cindex_library()
-
 
 def _function(name: str, result: Any, *parameters: Any) -> Callable[..., Any]:
-    function = _library[f"clang_{name}"]
+    function = library[f"clang_{name}"]
     function.restype, function.argtypes = result, parameters
     return function  # type: ignore[no-any-return]
 

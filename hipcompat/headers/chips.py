@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from hipcompat import disk
 from hipcompat.errors import HipcompatError, unknown
 
 BUILT_IN_TABLE = Path(__file__).with_name("chips.csv")
@@ -180,7 +181,7 @@ def _records(path: Path) -> Iterator[tuple[int, list[str]]]:
 
 def _read_text(path: Path) -> str:
     try:
-        content = path.read_bytes()
+        content = disk.read(str(path))
         return content.decode(json.detect_encoding(content))  # UTF-8, -16 or -32, with or without a byte order mark
     except OSError as error:
         raise HipcompatError(f"cannot read {path}: {error.strerror}") from None

@@ -2,11 +2,12 @@
 
 import difflib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 
+from hipcompat import disk
 from hipcompat.errors import HipcompatError, unknown
 from hipcompat.files import write_atomically
 from hipcompat.headers import HEADERS
@@ -14,6 +15,7 @@ from hipcompat.headers.banner import as_written, read_banner
 from hipcompat.headers.render import render
 from hipcompat.paths import is_within, repository_of
 from hipcompat.prefix import Prefix
+from hipcompat.settings import Settings
 
 _INCLUDES = {"fp16_legacy": ("fp16", "bitcast"), "bf16": ("fp16",), "fp8": ("fp16", "bf16")}
 _DEFAULT_PREFIX = Prefix()
@@ -58,21 +60,30 @@ def generate(
     folder: str | Path,
     headers: Iterable[str] = HEADERS,
     *,
-    prefix: Prefix = _DEFAULT_PREFIX,
-    chips: Path | None = None,
+    prefix: Prefix | str = _DEFAULT_PREFIX,
+    chips: str | Path | None = None,
     check: bool = False,
 ) -> Generation:
     """Writes `headers`, and those that they include, into `folder`. With `check` it only compares.
 
     Nothing is written if any input is bad, or if any file in the way holds someone's own work.
     """
-    names, folder = _with_includes(headers), Path(folder)
+    given = Settings(headers=headers, prefix=prefix, chips=chips)
+    names, folder, prefix, chips = _with_includes(given.headers), Path(folder), given.prefix, given.chips
     if chips and "chipid" not in names:
         raise HipcompatError(f"{chips} would go unused: only the chipid header reads a chip table")
     result = Generation(tuple(_compare(name, folder, prefix, chips) for name in names))
     if not check:
         _write(result.changed, folder)
     return result
+
+
+def under_other_prefixes(generation: Generation) -> Iterator[tuple[Path, str]]:
+    """The same headers as an earlier prefix left them in the folder, each with that prefix."""
+    for header in generation.headers:
+        for path in sorted(header.path.parent.glob(f"*_{header.header}.h")):
+            if path != header.path and path.is_file() and (banner := read_banner(path.read_bytes())):
+                yield path, banner.prefix.namespace
 
 
 def _with_includes(headers: Iterable[str]) -> list[str]:
@@ -92,7 +103,7 @@ def _compare(header: str, folder: Path, prefix: Prefix, chips: Path | None) -> G
     if not is_within(os.path.realpath(path), project):
         raise HipcompatError(f"{path} is a link to a file outside {project}")
     try:
-        old = path.read_bytes()
+        old = disk.read(str(path))
     except FileNotFoundError:
         return GeneratedHeader(header, path, State.MISSING, b"", new)
     except OSError as error:

@@ -5,37 +5,54 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from hipcompat.codemod.output.statistics import Tally
 from hipcompat.codemod.results import Finding, Located, Report, Unresolved
+from hipcompat.paths import is_within
 from hipcompat.printable import printable
 
 _COLOURS = {"bold": "1", "red": "1;31", "green": "1;32", "yellow": "1;33", "dim": "2", "cyan": "36"}
 _CONTEXT = 120
 """How many bytes of a long line are shown on either side of the site."""
 _MOST_BLIND_SPOTS = 6
+_MOST_PATHS = 3
+_MANY = 10
 
 
 def paint(text: str, style: str, colour: bool) -> str:
     return f"\x1b[{_COLOURS[style]}m{text}\x1b[0m" if colour else text
 
 
-def sites(findings: tuple[Finding, ...], unresolved: tuple[Unresolved, ...], colour: bool) -> Iterator[str]:
-    yield from _findings(findings, colour)
-    yield from _unresolved(unresolved, colour)
+def sites(report: Report, findings: tuple[Finding, ...], colour: bool, *, concise: bool) -> Iterator[str]:
+    for finding in findings:
+        offer = {"safe": " (fixable)", "unsafe": " (fixable with --unsafe-fixes)", None: ""}[finding.fix]
+        yield _line(finding, "error", finding.message, colour) + (paint(offer, "dim", colour) if offer else "")
+        yield from () if concise else _excerpt(finding, colour)
+    if concise:
+        yield from (_line(item, "unresolved", item.reason, colour) for item in report.unresolved)
+    else:
+        yield from _unresolved(report.unresolved, colour)
 
 
-def patch(content: bytes, colour: bool) -> Iterator[str]:
+def warnings(report: Report, colour: bool) -> Iterator[str]:
+    return (_line(item, "warning", item.message, colour) for item in report.warnings)
+
+
+def statistics(tallies: list[Tally]) -> Iterator[str]:
+    width = len(str(max((each.count for each in tallies), default=0)))
+    for each in tallies:
+        yield f"{each.count:>{width}}  {each.rule:<15}  {each.fixable} fixable, {each.unresolved} unresolved"
+
+
+def patch(content: str, colour: bool) -> Iterator[str]:
     styles = {"d": "bold", "@": "cyan", "+": "green", "-": "red"}
-    for line in os.fsdecode(content).split("\n")[:-1]:
+    for line in content.split("\n")[:-1]:
         shown = printable(line.removesuffix("\r"))
         yield paint(shown, styles[line[0]], colour) if line[0] in styles else shown
 
 
-def _findings(items: tuple[Finding, ...], colour: bool) -> Iterator[str]:
-    for finding in items:
-        offer = {"safe": " (fixable)", "unsafe": " (fixable with --unsafe-fixes)", None: ""}[finding.fix]
-        head = f"{paint(_place(finding) + ':', 'bold', colour)} {paint('error:', 'red', colour)}"
-        yield f"{head} {printable(finding.message)} [{finding.rule}]{paint(offer, 'dim', colour) if offer else ''}"
-        yield from _excerpt(finding, colour)
+def _line(item: Located, level: str, message: str, colour: bool) -> str:
+    head = paint(f"{level}:", "red" if level == "error" else "yellow", colour)
+    return f"{paint(_place(item) + ':', 'bold', colour)} {head} {printable(message)} [{item.rule}]"
 
 
 def _unresolved(items: tuple[Unresolved, ...], colour: bool) -> Iterator[str]:
@@ -61,6 +78,18 @@ def explanations(report: Report) -> Iterator[str]:
         yield f"{_place(item)}: note: {item.verdict}: {printable(item.why)} [{item.rule}]"
     for entry in report.unchecked:
         yield from (f"{printable(path)}: note: not checked: {printable(entry.reason)}" for path in entry.paths)
+    for each in report.spent:
+        yield printable(f"{each.path}: note: spent baseline entry: {each.code} [{each.rule}]")
+
+
+def beyond_git_apply(report: Report) -> Iterator[str]:
+    """In a subfolder it passes over the rest of the tree without a word, and no patch can make it do otherwise."""
+    outside = [change.path for change in report.changes if change.path.startswith("../")]
+    if outside and is_within(os.getcwd(), os.path.abspath(report.root)):
+        yield printable(
+            f"hipcompat: warning: `git apply` in this folder would skip {', '.join(outside[:_MOST_PATHS])}."
+            f" Apply the patch with `git -C {report.root} apply`."
+        )
 
 
 def left_over(report: Report, written: bool) -> tuple[Finding, ...]:
@@ -80,8 +109,22 @@ def summary(report: Report, *, written: bool) -> Iterator[str]:
         tally = Counter(label for other, label in tallies if other == rule)
         yield f"{rule:<15} {', '.join(f'{count} {label}' for label, count in tally.items())}"
     yield from _totals(report, written, is_clean=not tallies)
+    yield from _set_aside(report)
     yield from map(printable, report.notes)
     yield from _next_steps(tallies, written)
+    if len(report.findings) > _MANY and not report.baselined and not report.spent:
+        yield "To accept all of these for now, and fail only on new ones, run with --write-baseline."
+
+
+def _set_aside(report: Report) -> Iterator[str]:
+    counts = {"suppressed by comments": report.suppressed, "in the baseline": report.baselined}
+    if shown := ", ".join(f"{count} {label}" for label, count in counts.items() if count):
+        yield f"Not shown: {shown}."
+    if spent := sum(each.count for each in report.spent):
+        paths = sorted({each.path for each in report.spent})
+        where = ", ".join(paths[:_MOST_PATHS]) + f" and {len(paths) - _MOST_PATHS} more" * (len(paths) > _MOST_PATHS)
+        entries = "1 baseline entry is" if spent == 1 else f"{spent} baseline entries are"
+        yield printable(f"{entries} spent, with no site left in {where}: run with --prune-baseline.")
 
 
 def _totals(report: Report, written: bool, is_clean: bool) -> Iterator[str]:
@@ -90,7 +133,9 @@ def _totals(report: Report, written: bool, is_clean: bool) -> Iterator[str]:
         return
     changed = f", {'changed' if written else 'would change'} {len(report.changes)}" if report.changes else ""
     failed = f"; {_counted(len(report.errors), 'error')}" if report.errors else ""
-    verdict = "." if not is_clean or changed or failed else ": no findings." if report.unchecked else ": nothing to do."
+    has_more = report.unchecked or report.warnings or report.spent
+    clean = ": no new findings." if report.baselined else ": no findings." if has_more else ": nothing to do."
+    verdict = clean if is_clean and not changed and not failed else "."
     yield f"Checked {_counted(report.checked, 'file')}{changed}{failed}{verdict}"
     for entry in report.unchecked[:_MOST_BLIND_SPOTS]:
         yield printable(f"Not checked ({entry.where}): {entry.reason}.")
@@ -113,7 +158,7 @@ def _next_steps(tallies: list[tuple[str, str]], written: bool) -> Iterator[str]:
     if by_hand := next((rule for rule, label in tallies if label == "to fix by hand"), None):
         yield f"Next: `hipcompat rule {by_hand}` explains the choices."
     if by_hand or "unresolved" in left:
-        yield "To silence a line that is right as it is, end it with `// hipcompat: ignore[RULE]`."
+        yield "To silence a statement that is right as it is, end it with `// hipcompat: ignore[RULE]`."
 
 
 def _counted(number: int, noun: str) -> str:
