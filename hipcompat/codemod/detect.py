@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from hipcompat.codemod import rules
+from hipcompat.codemod.project.graph import DEEPEST_INCLUDE
 from hipcompat.codemod.project.project import Project
 from hipcompat.codemod.results import Progress
 from hipcompat.codemod.rule import Resolution, Rule
@@ -29,6 +30,11 @@ def detect(project: Project, progress: Progress) -> Detection:
 
     resolutions: list[Resolution] = []
     for source in progress(sources, "Scanning", len(sources)):
+        if project.graph.nests_too_deep(source.path):
+            errors[source.path] = (
+                f"its includes nest deeper than the limit of {DEEPEST_INCLUDE}, which compilers have too"
+            )
+            continue
         try:
             resolutions += list(scan(project, source, rules.selected_for(project, source.path)))
         except RecursionError:

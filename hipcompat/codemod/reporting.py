@@ -157,7 +157,7 @@ def _place_of(source: Source, offset: int, rule: str, moved: _Moved | None) -> _
         "line": source.line_number(offset),
         "column": offset - line.start + 1,
         "rule": rule,
-        "source_line": source.raw[line.start : line.end].rstrip(b"\r\n"),
+        "source_line": source.line_at(offset),
     }
 
 

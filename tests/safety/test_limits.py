@@ -78,3 +78,9 @@ def test_a_signal_stops_a_worker_that_hangs(project, tmp_path, number):
         run.send_signal(number)
         assert run.communicate(timeout=30)[0] == b""  # a worker that lived on would hold the output open
     assert run.returncode == 128 + number
+
+
+def test_includes_nested_past_the_limit(project):
+    chain = {f"outside/{depth}.inc": f'#include "{depth + 1}.inc"\n' for depth in range(400)}
+    project.write({"bad.hip": '#include "outside/0.inc"\n' + SITE, ".gitignore": "outside", **chain})
+    assert_costs_one_file(project, "deeper than the limit of 200")

@@ -1,5 +1,6 @@
 """Finds the text behind a mark or an error. Macros, constants and libraries come in between."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 
 from hipcompat.codemod.project.expansion import landings, spellings
@@ -36,27 +37,25 @@ def _calls_macro(project: Project, main: Source, source: Source, found: Construc
     return bool(macros) and all(macro.parameters for macro in macros)
 
 
-def causes(
-    project: Project,
-    error: tuple[Place, ...],
-    sites: Mapping[Place, Iterable[int]],
-    expansions: Mapping[Place, set[Place]],
-) -> list[Place]:
-    """Which of `sites`, each with its readers, led to an error that points to some places. The closest tie wins."""
-    if exact := [site for site in sites if site in error]:
-        return exact
-    direct = {site: [site, *expansions.get(site, ())] for site in sites}
-    onward = {site: [Place(site.path, offset) for offset in readers] for site, readers in sites.items()}
-    for uses in (direct, onward):
-        for extent_of in (_brackets_after, _statement_around):
-            for path, offset in error:
-                extent = extent_of(project.read(path), offset)
-                tied = [
-                    site for site in sites if any(use.path == path and extent.holds(use.offset) for use in uses[site])
-                ]
-                if tied:
-                    return tied
-    return []
+class Suspects:
+    """The sites of one parse that can be behind its errors."""
+
+    def __init__(self, readers: Mapping[Place, Iterable[int]], expansions: Mapping[Place, set[Place]]) -> None:
+        self.sites = readers.keys()
+        self._direct = sorted((use, site) for site in readers for use in (site, *expansions.get(site, ())))
+        self._onward = sorted((Place(site.path, offset), site) for site in readers for offset in readers[site])
+
+    def near(self, project: Project, error: tuple[Place, ...]) -> list[Place]:
+        """Those that are used around the places that an error points to. The closest tie wins."""
+        for uses in (self._direct, self._onward):
+            for extent_of in (_brackets_after, _statement_around):
+                for path, offset in error:
+                    first, last = (
+                        bisect_left(uses, (Place(path, at),)) for at in extent_of(project.read(path), offset)
+                    )
+                    if first < last:
+                        return list(dict.fromkeys(site for _, site in uses[first:last]))
+        return []
 
 
 def _brackets_after(source: Source, offset: int) -> Span:

@@ -14,7 +14,7 @@ from hipcompat.codemod.source.conditions import Node, evaluate, parse_condition
 from hipcompat.codemod.source.directives import Branch
 from hipcompat.codemod.source.edits import Edit
 from hipcompat.codemod.source.file import Source
-from hipcompat.hip.versions import HIP_7
+from hipcompat.hip.versions import HIP_7, VERSIONS
 
 # A name's replacement text, or None for undefined.
 Definitions = dict[bytes, bytes | None]
@@ -67,6 +67,19 @@ def forced_to(project: Project, target: Target, places: list[tuple[Source, int]]
             forcing.branches[branch.chain[0]] = (source, branch)
             forcing.macros |= macros_for(project, source, branch, target)
     return forcing
+
+
+@remembered
+def choosing_hip(project: Project, source: Source, target: Target) -> list[Forcing]:
+    """For each chain in which one branch alone includes HIP, on every version: what takes that branch."""
+    starts = (edge.include.start for edge in project.graph.edges(source.path) if edge.hip_header)
+    with_hip = list(dict.fromkeys(branch for start in starts for branch in source.branches.choices(start)[-1:]))
+    return [
+        Forcing({branch.chain[0]: (source, branch)}, macros_for(project, source, branch, target))
+        for branch in with_hip
+        if len(branch.chain) > 1 and sum(other in with_hip for other in branch.chain) == 1
+        if versions_reaching(project, source, branch.span.start, target) == VERSIONS
+    ]
 
 
 def turning_on(branch: Branch) -> list[Edit]:

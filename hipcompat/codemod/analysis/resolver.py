@@ -3,8 +3,10 @@
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cache, partial
 
-from hipcompat.codemod.analysis import attribution, planning, reasons
+from hipcompat.codemod.analysis import planning, reasons
+from hipcompat.codemod.analysis.attribution import Suspects
 from hipcompat.codemod.analysis.planning import Plan
 from hipcompat.codemod.analysis.precompiling import precompile_for
 from hipcompat.codemod.analysis.run_unit import Answer, NewError, run_unit
@@ -55,8 +57,7 @@ class Resolver:
 
     def _add(self, rule: Rule, candidate: Candidate) -> Search:
         path = candidate.source.path
-        earlier = self._at.get(Place(path, candidate.repeats), ()) if candidate.repeats is not None else ()
-        if leader := next((search for search in earlier if search.rule is rule), None):
+        if candidate.repeats is not None and (leader := self._search_at(rule, Place(path, candidate.repeats))):
             leader.repeats.append(Resolution(rule, candidate))
             return leader
         self._searches.append(search := Search(rule, candidate))
@@ -116,33 +117,39 @@ class Resolver:
             for search in self._at.get(place, ()):
                 if search not in postponed and (search.rule.explains or evidence.facts & search.candidate.proofs):
                     search.add(unit, evidence)
+        suspects = cache(partial(self._suspects, answer))
         for error in answer.new_errors:
-            for search in (each for each in self._causes(error, answer) if each not in postponed):
+            for search in (each for each in self._causes(error, suspects) if each not in postponed):
                 marked = answer.marks.get(Place(search.source.path, search.offset), Evidence())
                 search.add(unit, Evidence({Fact.BREAKS, *marked.facts}, errors=[error.text]))
 
+    def _search_at(self, rule: Rule, place: Place) -> Search | None:
+        return next((search for search in self._at.get(place, ()) if search.rule is rule), None)
+
+    def _suspects(self, answer: Answer, rule: Rule) -> Suspects:
+        readers = {
+            place: search.candidate.readers if search else ()
+            for place, evidence in answer.marks.items()
+            if (search := self._search_at(rule, place)) or rule.read_marks & evidence.facts
+        }
+        return Suspects(readers, answer.expansions)
+
     def _adopt(self, rule: Rule, place: Place, proofs: frozenset[Fact]) -> Search | None:
         """The rule's search at a place. If no scan foresaw a site there, a new one."""
-        known = next((search for search in self._at.get(place, ()) if search.rule is rule), None)
+        known = self._search_at(rule, place)
         source = self.project.read(place.path)
         if known or place.path not in self.project.named or not self.is_wanted(rule, source, place.offset):
             return known
         return self._add(rule, Candidate(source, place.offset, proofs))
 
-    def _causes(self, error: NewError, answer: Answer) -> Iterator[Search]:
+    def _causes(self, error: NewError, suspects: Callable[[Rule], Suspects]) -> Iterator[Search]:
         """The sites behind an error that only the new HIP has."""
         is_explained = False
         for rule in (rule for rule in self.rules if rule.explains and rule.explains.search(error.text)):
             if rule.is_last_resort and is_explained:
                 continue
-            sites = {
-                place: search.candidate.readers
-                for place, searches in self._at.items()
-                for search in searches
-                if search.rule is rule and (place in answer.marks or place in error.places)
-            }
-            sites |= {place: () for place, each in answer.marks.items() if rule.read_marks & each.facts} | sites
-            causes = attribution.causes(self.project, error.places, sites, answer.expansions)
+            exact = [place for place in error.places if place in suspects(rule).sites or self._search_at(rule, place)]
+            causes = exact or suspects(rule).near(self.project, error.places)
             if not causes and rule.claims and rule.claims.search(error.text):
                 causes = [place for place in error.places if place.path in self.project.named][:1]
             is_explained |= bool(causes)

@@ -42,11 +42,12 @@ def rewrites(project: Project, unit: Unit, edits: Mapping[str, list[Edit]]) -> d
 def _forced_branches(project: Project, unit: Unit) -> dict[str, list[Edit]]:
     """Those that the unit is to take go on. Those that would displace HIP's vectors with the project's go off."""
     edits: dict[str, list[Edit]] = {}
-    for source, branch in unit.forcing.branches.values():
+    forced = units.with_hip_chosen(project, unit).branches
+    for source, branch in forced.values():
         edits.setdefault(source.path, []).extend(turning_on(branch))
     for source, offset in units.own_vectors(project, unit.build.main) if unit.has_hip else ():
         for branch in source.branches.choices(offset)[-1:]:
-            if branch.chain[0] not in unit.forcing.branches:
+            if branch.chain[0] not in forced:
                 edits.setdefault(source.path, []).append(turning_off(branch))
     return edits
 

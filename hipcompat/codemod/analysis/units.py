@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from hipcompat.codemod.analysis.forcing import Forcing, forced_to, macros_for
+from hipcompat.codemod.analysis.forcing import Forcing, choosing_hip, forced_to, macros_for
 from hipcompat.codemod.project import builds, kinds, languages, switches, vectors
 from hipcompat.codemod.project.builds import Build
 from hipcompat.codemod.project.compilation import graph_with
@@ -101,6 +101,17 @@ def forcing_for(project: Project, build: Build, *places: tuple[Source, int]) -> 
     return forcing
 
 
+def with_hip_chosen(project: Project, unit: Unit) -> Forcing:
+    """Where a switch chooses between HIP's headers and stand-ins for them, a HIP build has it on."""
+    forcing, target = Forcing(own_vectors=unit.forcing.own_vectors), unit.build.target
+    forcing.add(unit.forcing)
+    for path in sorted(files_of(project, unit.build)) if unit.has_hip and target.platform is Platform.AMD else ():
+        for needed in choosing_hip(project, project.read(path), target):
+            if forcing.agrees_with(needed := replace(needed, own_vectors=forcing.own_vectors)):
+                forcing.add(needed)
+    return forcing
+
+
 def language_flags(project: Project, unit: Unit) -> tuple[str, ...]:
     """Those that precompiled standard headers must share with the unit."""
     language = unit.build.target.language
@@ -137,7 +148,7 @@ def _main_text(project: Project, unit: Unit, prelude: bytes) -> bytes:
             b"#undef %s\n" % name.partition(b"(")[0],
             b"" if value is None else b"#define %s %s\n" % (name, value),
         ]
-    lines += [unit.forcing.directives(), prelude]
+    lines += [with_hip_chosen(project, unit).directives(), prelude]
     lines += [b"#include %s\n" % spelled(path) for path in (*build.flags.forced_includes, build.main.path)]
     return b"".join(lines)
 

@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple
 
 from hipcompat import disk
@@ -16,6 +17,7 @@ from hipcompat.hip.names import ROCM_LIBRARY_HEADER
 from hipcompat.paths import ancestors, is_within
 from hipcompat.patterns import regex
 
+DEEPEST_INCLUDE = 200  # as in clang and g++
 _INCLUDES_SOURCE = regex(
     rb'include[^\n]*\.(?i:%s)[">]' % b"|".join(re.escape(name[1:].encode()) for name in kinds.SOURCES)
 )
@@ -74,10 +76,19 @@ class Graph:
     def closure(self, path: str) -> frozenset[str]:
         """The file and all that it can include, under any branch."""
         if path not in self._closures:
-            if len(self._closures) > 4096:
-                self._closures.clear()  # bounds the memory that a large project takes
-            self._closures[path] = frozenset(self.spread([path]))
+            self._remember(path, self.spread([path]))
         return self._closures[path]
+
+    def nests_too_deep(self, path: str) -> bool:
+        """Past the limit it looks no further. Short of it, it has found the closure."""
+        if len(levels := list(islice(_levels([path], self.targets), DEEPEST_INCLUDE))) < DEEPEST_INCLUDE:
+            self._remember(path, set().union(*levels))
+        return len(levels) == DEEPEST_INCLUDE
+
+    def _remember(self, path: str, closure: set[str]) -> None:
+        if len(self._closures) > 4096:
+            self._closures.clear()  # bounds the memory that a large project takes
+        self._closures[path] = frozenset(closure)
 
     def spread(self, paths: Iterable[str]) -> set[str]:
         """The closure of several files at once."""
@@ -164,9 +175,14 @@ def shared_depth(one: str, other: str) -> int:
 
 
 def _spread(starts: Iterable[str], neighbours: Callable[[str], Iterable[str]]) -> set[str]:
-    seen = set(starts)
-    frontier = seen
+    return set().union(*_levels(starts, neighbours))
+
+
+def _levels(starts: Iterable[str], neighbours: Callable[[str], Iterable[str]]) -> Iterator[set[str]]:
+    """What is no steps away, then one, and so on."""
+    frontier = set(starts)
+    seen = set(frontier)
     while frontier:
+        yield frontier
         frontier = set().union(*map(neighbours, frontier)) - seen
         seen |= frontier
-    return seen

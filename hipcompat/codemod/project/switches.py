@@ -48,7 +48,7 @@ def has_twin(project: Project, source: Source, name: bytes) -> bool:
     twins = [
         name[: found.start("name")] + word + name[found.end("name") :] for word in (b"HIP", b"ROCM", b"AMD", b"HCC")
     ]
-    files = (*project.graph.sources(source.path), *build_files.all_of(project))
+    files = (*project.graph.sources(source.path), *build_files.all_of(project), *_templates(project))
     return any(twin in file.raw for file in files for twin in twins)
 
 

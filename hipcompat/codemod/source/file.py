@@ -34,6 +34,7 @@ class Source:
 
     path: str
     raw: bytes = field(repr=False)
+    _lines: dict[Span, bytes] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def text(self) -> bytes:
@@ -171,6 +172,12 @@ class Source:
     def line_end_near(self, offset: int) -> bytes:
         found = _LINE_END.search(self.raw, max(0, offset - 2)) or _LINE_END.search(self.raw)
         return found[0] if found else b"\n"
+
+    def line_at(self, offset: int) -> bytes:
+        """Without its line end. All the sites on a line share one copy of it."""
+        if (span := self.line_span(offset)) not in self._lines:
+            self._lines[span] = self.raw[span.start : span.end].rstrip(b"\r\n")
+        return self._lines[span]
 
     def line_span(self, offset: int) -> Span:
         """The line that holds `offset`, with its line end."""
