@@ -63,7 +63,8 @@ def is_defined_for_hip(project: Project, name: bytes, must_name_hip: bool) -> bo
             may_be_hip = _NAMES_HIP.search(context) or not must_name_hip or _builds_hip_alone(file)
             if may_be_hip and not _NAMES_NVIDIA.search(context):
                 return True
-    if not must_name_hip and any(template.mentions(name) for template in _templates(project)):
+    left_to_build = rb"#\s*(?:(?:cmakedefine\w*|undef)\s+%(name)s\b|define\s+%(name)s\s.*[@$])" % {b"name": name}
+    if not must_name_hip and any(re.search(left_to_build, template.raw) for template in _templates(project)):
         return True
     return any(
         flags.language != "cuda" and (flags.language == "hip" or not must_name_hip)
