@@ -1,10 +1,10 @@
 """Finds where the value of an enum is taken as a number, which is what renumbering breaks."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from hipcompat.codemod.source.code import Code, Span
+from hipcompat.codemod.source.code import Code, Span, Token
 from hipcompat.codemod.source.expressions import is_call, postfix_start, unary_end
 from hipcompat.codemod.source.file import Source
 from hipcompat.patterns import regex
@@ -31,8 +31,8 @@ def operand_at(source: Source, name: Span) -> Span:
     return Span(postfix_start(code, name.end) or name.start, unary_end(code, name.start) or name.end)
 
 
-def numeric_use(source: Source, span: Span) -> NumericUse | None:
-    """What the code around an operand does with it."""
+def numeric_use(source: Source, span: Span, spelled_out: Callable[[bytes], bytes] = bytes) -> NumericUse | None:
+    """What the code around an operand does with it. `spelled_out` gives the number behind a constant's name."""
     code = source.code_at(span.start)
     assert code
     start, end, is_cast = span.start, span.end, False
@@ -48,16 +48,26 @@ def numeric_use(source: Source, span: Span) -> NumericUse | None:
             break
     before, after = code.before(start), code.after(end)
     for operator, other in ((after, code.after(after.end)), (before, code.before(before.start))):
-        if operator.text in _COMPARISONS and (number := _NUMBER.fullmatch(other.text)):
+        if operator.text in _COMPARISONS and (number := _NUMBER.fullmatch(spelled_out(other.text))):
             return NumericUse((_value(number),))
     if (before.text, after.text) == (b"[", b"]") or {before.text, after.text} & {b"+", b"-"}:
         return NumericUse(())
-    if (code.before(before.start).text, after.text) == (b"switch", b")") and (cases := _cases(code, after.end)):
+    if (code.before(before.start).text, after.text) == (b"switch", b")") and (
+        cases := _cases(code, after.end, spelled_out)
+    ):
         return NumericUse(cases)
+    if _is_condition(code, before, after):
+        return NumericUse((0,))
     is_stored = is_cast or (
         after.text in (b";", b",") and _STORED.search(code.text, max(code.start, start - 80), start)
     )
     return NumericUse((), is_stored=True) if is_stored else None
+
+
+def _is_condition(code: Code, before: Token, after: Token) -> bool:
+    opens = before.text in (b"&&", b"||") or (before.text == b"(" and code.before(before.start).text == b"if")
+    is_chosen_by = after.text == b"?" and (opens or before.text in (b"(", b",", b"=", b"return"))
+    return before.text == b"!" or is_chosen_by or (opens and after.text in (b")", b"&&", b"||"))
 
 
 def conversions(source: Source, enum: bytes) -> Iterator[tuple[int, NumericUse]]:
@@ -70,10 +80,10 @@ def conversions(source: Source, enum: bytes) -> Iterator[tuple[int, NumericUse]]
             yield offset, NumericUse((_value(number),)) if number else NumericUse((), is_stored=True)
 
 
-def _cases(code: Code, start: int) -> tuple[int, ...]:
+def _cases(code: Code, start: int, spelled_out: Callable[[bytes], bytes]) -> tuple[int, ...]:
     brace = code.after(start)
     body = code[Span(start, code.closer(brace.start) or start)] if brace.text == b"{" else b""
-    labels = map(_NUMBER.fullmatch, re.findall(rb"\bcase\s+(\w+)\s*:", body.partition(b"switch")[0]))
+    labels = map(_NUMBER.fullmatch, map(spelled_out, re.findall(rb"\bcase\s+(\w+)\s*:", body.partition(b"switch")[0])))
     return tuple(map(_value, filter(None, labels)))
 
 

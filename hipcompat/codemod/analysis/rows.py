@@ -109,6 +109,12 @@ def _is_own(project: Project, source: Source, offset: int, word: bytes, since: V
     return _is_defined_by_build(project, source, word)
 
 
+def is_defined_anywhere(project: Project, source: Source, macro: bytes) -> bool:
+    """By the build, or in any file that is compiled with this one."""
+    homes = _company(project, source, macro)
+    return any(macro in home.macros for home in homes) or _is_defined_by_build(project, source, macro)
+
+
 @remembered
 def _company(project: Project, source: Source, word: bytes) -> list[Source]:
     return [each for each in compiled_with(project, source) if word in each.raw and not each.is_generated]

@@ -12,6 +12,7 @@ GPU_ONLY = frozenset([".cu", ".hip", ".cuh", ".hiph"])
 TEMPLATES = (".in", ".cmake.in", ".cmake")
 """What ends the name of a file from which the build makes a header."""
 
+_MAKEFILES = ("akefile.hip", "akefile.inc", "akefile.def")
 _BUILD_FILE = regex(
     r"CMakeLists\.txt|(GNUm|M|m)akefile(\.\w+)?|setup\.py|meson\.build|.*\.(cmake|cmake\.in|mk|mak|make|sh)", re.DOTALL
 )
@@ -34,7 +35,8 @@ _WITHOUT_HIP = regex(
 
 
 def extension(path: str) -> str:
-    return path[path.rfind(".") :].lower()
+    """`Makefile.hip` has none."""
+    return "" if path.endswith(_MAKEFILES) else path[path.rfind(".") :].lower()
 
 
 def is_source(path: str) -> bool:

@@ -26,7 +26,10 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
             if _is_old(source, arguments, row):
                 advice = Advice(change, _fix(project, source, arguments, row))
                 yield Candidate(source, offset, since=row.since, advice=advice)
-        if not any(calls.values()) and _is_called_the_old_way(project, source, row):
+        is_forwarded = any(
+            re.search(rb"\.\.\.|__VA_ARGS__", source.masked[slice(*each[-1])]) for each in calls.values() if each
+        )
+        if (is_forwarded or not any(calls.values())) and _is_called_the_old_way(project, source, row):
             advice = Advice(change, NoFix("it is called through a pointer or an alias, so port that call"))
             yield Candidate(source, span.start, since=row.since, advice=advice)
     if seeing(project, source, b"hipArray"):

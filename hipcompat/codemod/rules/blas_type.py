@@ -86,7 +86,9 @@ def _is_number(source: Source, name: Span) -> bool:
 @remembered
 def _complex_obstacle(project: Project, source: Source, row: Row) -> str | None:
     """hipBLAS's own class had methods and an implicit constructor, and was a type of its own to overload on."""
-    for file in (each for each in compiled_with(project, source) if not each.is_generated):
+    files = [each for each in compiled_with(project, source) if not each.is_generated]
+    users = [each for each in files if row.word in each.raw]
+    for file in files:
         for found in _METHOD.finditer(file.masked) if seeing(project, file, row.word) else ():
             code = file.code_at(found.start())
             start = postfix_start(code, found.start()) if code else None
@@ -94,8 +96,13 @@ def _complex_obstacle(project: Project, source: Source, row: Row) -> str | None:
                 return "that has no `real()` or `imag()`; use `x` and `y`"
     if re.search(rb"\b%s\s+\w+\s*=\s*-?[\d.]+f?\s*[;,]" % row.word, source.masked):
         return "that is not made from a number; give both parts"
+    if any(re.search(rb"operator\s*[-+*/=!]=?\s*\([^()]*\b%s\b" % row.word, each.masked) for each in users):
+        return "that has operators of its own, which go lane by lane and clash with yours; write functions"
+    one_part = re.compile(rb"\b%s\s*(?:\w+\s*=?\s*)?[({]\s*-?[\d.]*[1-9][\d.]*f?\s*[)}]" % row.word)
+    if one_part.search(source.masked) and rows.is_defined_anywhere(project, source, b"HIPBLAS_V2"):
+        return "before HIP 7 that puts one number in both parts; give both"
     twins = rb"float2|hip(?:Float)?Complex" if row.to == b"hipComplex" else rb"double2|hipDoubleComplex"
-    heads = {scope.head for scope in source.scopes.all if scope.kind in ("function", "class")}
+    heads = {scope.head for each in users for scope in each.scopes.all if scope.kind in ("function", "class")}
     unnamed = {re.sub(rb"(?<=[\s&*])\w+(?=[,)])|\s", b"", head) for head in heads}
     has_twin = len({re.sub(twins, row.word, head) for head in unnamed}) < len(unnamed)
     return "that has an overload of its own here; drop one" if has_twin else None

@@ -11,15 +11,14 @@ from hipcompat.codemod.source.edits import Edit
 from hipcompat.codemod.source.file import Source
 from hipcompat.hip import changes
 from hipcompat.hip.versions import VERSIONS, Version
+from hipcompat.paths import is_within
 from hipcompat.patterns import regex
 
 _PARTS = rb"(?:hip|hsa|rccl|miopen|(?:hip|roc)(?:blas|cub|fft|prim|rand|solver|sparse|thrust|tracer))"
-_ROOT = (
-    rb"/opt/rocm(?:-\$[({]?\w+[)}]?)?"
-    rb"|\$(?:ENV)?[({]?(?i:rocm_?(?:path|root|home|dir|install_dir|prefix))(?::-/opt/rocm)?[)}]?"
-)
-_OLD_PATH = regex(rb"(?P<root>%s)(?P<part>/%s)(?P<rest>/[\w./+-]*)?(?![\w.-])" % (_ROOT, _PARTS))
-_JOINED = regex(rb"""(?i:rocm\w*)\s*[,/]\s*["'](%s)["'/]""" % _PARTS)
+_ROOT_VARIABLES = rb"(?i:rocm(?:_?(?:path|root|home|dir|install_dir|prefix))?)"
+_ROOT = rb"/opt/rocm(?:-\$[({]?\w+[)}]?|-[\d.]+)?|(?:\$(?:ENV)?[({]?|\{)(?:%s)(?::-/opt/rocm)?[)}]?"
+_GETS_ROOT = regex(rb"""(\w+)[ \t?:="']+/opt/rocm/?["')\s]""")
+_JOINED = regex(rb"""(?i:rocm\w*)["')]*\s*(?:[,/]\s*["']|\+\s*["']/)(%s)["'/]""" % _PARTS)
 _ONLY_MENTIONS = regex(
     rb"(?i)\s*(?:(?:message|if|elseif|string|\w*check\w*|list\s*\(\s*(?:REMOVE\w*|FILTER|FIND))\b"
     rb"|@?echo\b|ifn?eq\b|elif\b|print\b|\[ )"
@@ -31,6 +30,7 @@ _OLD_STANDARD = regex(
 _NEW_STANDARD = regex(rb"\+\+(?:1[7z]|2\w)\b|cxx_std_(?:17|2\d)|hip_std_(?:17|2\d)")
 _NEEDS_17 = regex(r"(rocprim|hipcub|thrust)/.*|((?:roc|hip)rand)/.*(?:_kernel\.h|\.hpp)")
 _LINKS_RUNTIME = regex(rb"amdhip64|hip::(?:host|device)|\bhipcc\b|\$[({]HIPCC[)}]|hip_add_executable")
+_CALLS_RTC = regex(rb"\bhiprtc(?:CreateProgram|LinkCreate|Version)\b")
 _LINKS_RTC = regex(rb"(?i)-lhiprtc|libhiprtc|hiprtc::|[\s\"';(]hiprtc[\s\"';)]|hiprtc_lib")
 
 
@@ -62,7 +62,11 @@ def _matches(
 
 
 def _paths(project: Project, source: Source) -> _Found:
-    for statement, found in _matches(project, source, _OLD_PATH):
+    if b"rocm" not in source.raw.lower():
+        return
+    roots = _ROOT % b"|".join([_ROOT_VARIABLES, *(name for name in _GETS_ROOT.findall(source.raw) if _is_root(name))])
+    old_path = re.compile(rb"(?P<root>%s)(?P<part>/%s)(?P<rest>/[\w./+-]*)?(?![\w.-])" % (roots, _PARTS))
+    for statement, found in _matches(project, source, old_path):
         root, rest = found["root"], (found["rest"] or b"").rstrip(b"/")
         successor = b"/lib/cmake/hip" if rest == b"/cmake" else rest
         # One of several places to look does no harm.
@@ -73,7 +77,7 @@ def _paths(project: Project, source: Source) -> _Found:
         start = statement.start + found.start("part")
         edit = Edit(start, start + len(found["part"] + rest), successor)
         fix = (
-            Fix((edit,), safe=bool(is_plain or is_prefix))
+            Fix((edit,), safe=bool(is_plain or is_prefix) and not re.search(rb"-[1-4]\.|-5\.[01]", root))
             if is_plain or not rest
             else NoFix("look under ROCm's own `include`, `lib` or `bin`")
         )
@@ -86,6 +90,11 @@ def _paths(project: Project, source: Source) -> _Found:
     for statement, found in _matches(project, source, _JOINED) if source.path.endswith((".py", ".build")) else ():
         change = f"from HIP 6 ROCm has no folder `{found[1].decode()}`"
         yield statement, found.start(), Version(6), Advice(change, NoFix("leave it out of the path"))
+
+
+def _is_root(variable: bytes) -> bool:
+    """A search path may hold other folders too."""
+    return variable not in (b"PATH", b"PATHS", b"HINTS", b"CMAKE_PREFIX_PATH")
 
 
 def _words(project: Project, source: Source) -> _Found:
@@ -106,13 +115,24 @@ def _standards(project: Project, source: Source) -> _Found:
         if re.search(rb"(?i)nvcc|cuda", statement.text) or _NEW_STANDARD.search(statement.text):
             continue
         named = {os.fsdecode(name) for name in re.findall(rb"[\w-]+\.(?:hip|cu|cpp|cc)\b", statement.text)}
-        for user, library in _library_users(project, os.path.dirname(source.path)):
+        for user, library in _library_users(project, _folder_served(project, source)):
             # CMake gives a .hip file the standard for HIP, and any other that for C++.
             is_other = found[1] == b"CXX" and user.path.endswith(".hip") and b"HIP_STANDARD" in source.raw
             if not is_other and (not named or os.path.basename(user.path) in named or not kinds.is_source(user.path)):
                 change = f"from HIP 7 {library} needs C++17, and {os.path.basename(user.path)} includes it"
                 yield statement, found.start(), Version(7), Advice(change, NoFix("raise the standard to 17"))
                 break
+
+
+def _folder_served(project: Project, source: Source) -> str:
+    """A module or a script in a folder with no code is about the code above it."""
+    folder = os.path.dirname(source.path)
+    is_helper = source.path.endswith((".cmake", ".mk", ".sh"))
+    while is_helper and folder != project.tree.root and is_within(folder, project.tree.root):
+        if next(_code_in(project, folder), None):
+            break
+        folder = os.path.dirname(folder)
+    return folder
 
 
 @remembered
@@ -138,7 +158,7 @@ def _rtc(project: Project, source: Source) -> _Found:
     """Told at the build file that is nearest to the code which calls hipRTC."""
     links = next(_matches(project, source, _LINKS_RUNTIME), None)
     for user in _code_in(project, os.path.dirname(source.path)) if links else ():
-        if b"hiprtcCreateProgram" not in user.raw or b"dlopen" in user.raw or not user.has(b"hiprtcCreateProgram"):
+        if b"hiprtc" not in user.raw or b"dlopen" in user.raw or not _CALLS_RTC.search(user.masked):
             continue
         above = [each for each in build_files.all_of(project) if user.path.startswith(os.path.dirname(each.path) + "/")]
         linking = [each for each in above if _LINKS_RUNTIME.search(each.raw)]

@@ -19,6 +19,8 @@ from hipcompat.patterns import regex
 _MARKS = frozenset([Fact.FLOAT_PAIRS, Fact.DOUBLE_PAIRS])
 _COMPLEX = regex(rb"(?:make_)?(?:hip|cu)(?:Float|Double)?Complex\w*|(?:hip|cu)C(?:onj|add|sub|mul|div|fma)f?")
 _OPERATOR = regex(rb"(?<=[\w)\]])\s*([*/])")
+_FFT_TYPES = frozenset([b"hipfftComplex", b"hipfftDoubleComplex"])
+_OWN_OPERATOR = regex(rb"operator\s*[*/]=?\s*\([^()]*(?:Complex|float2|double2)")
 _CHANGE = "from HIP 6.1 `*` and `/` on complex numbers go lane by lane, so (1+2i)(3+4i) is 3+8i"
 
 
@@ -30,6 +32,7 @@ def _sees_complex(project: Project, source: Source) -> bool:
 
 def scan(project: Project, source: Source) -> Iterator[Candidate]:
     """Only a typedef shows the intent, so the text has to. Clang says whether the operator is HIP's."""
+    yield from _of_fft_types(project, source) if seeing(project, source, b"hipfft") else ()
     if not _sees_complex(project, source):
         return
     named = [at for name in COMPLEX_NAMES for at in source.find(name)]
@@ -37,6 +40,22 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
     names = _complex_names(project, source)
     lines = (at for at in operators if not names.isdisjoint(lexing.words(source.masked[slice(*source.line_span(at))])))
     yield from regions.around(source, [*named, *lines], _MARKS)
+
+
+def _of_fft_types(project: Project, source: Source) -> Iterator[Candidate]:
+    """hipFFT's typedefs are not in the model, so here the declarations alone decide."""
+    if any(_OWN_OPERATOR.search(each.masked) for each in seeing(project, source, b"operator")):
+        return
+    for found in _OPERATOR.finditer(source.masked) if seeing(project, source, b"Complex") else ():
+        if code := source.code_at(found.start(1)):
+            operator = code.after(found.start(1))
+            start, end = postfix_start(code, operator.start), unary_end(code, operator.end)
+            sides = [Span(start, operator.start), Span(operator.end, end)] if start and end else []
+            types = (type_words(project, source, code.trimmed(side)) for side in sides)
+            is_type = _FFT_TYPES.intersection(lexing.words(code[sides[0]])) if sides else True
+            if not is_type and all(words & _FFT_TYPES for words in types):
+                name = "hipCdiv" if found[1] == b"/" else "hipCmul"
+                yield Candidate(source, operator.start, advice=Advice(_CHANGE, NoFix(f"call `{name}` or `{name}f`")))
 
 
 def _complex_names(project: Project, source: Source) -> frozenset[bytes]:
@@ -52,6 +71,8 @@ def _complex_names(project: Project, source: Source) -> frozenset[bytes]:
 
 
 def advise(project: Project, candidate: Candidate, evidence: Evidence) -> Advice | None:
+    if candidate.advice:
+        return candidate.advice
     source, offset = candidate.source, candidate.offset
     code = source.code_at(offset)
     if candidate.extent != "site" or not code:

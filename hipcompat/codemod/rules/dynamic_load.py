@@ -1,13 +1,12 @@
 import re
 from collections.abc import Iterator
 
-from hipcompat.codemod.project import languages, macro_hazards
-from hipcompat.codemod.project.declarations import declarations, seeing
-from hipcompat.codemod.project.expansion import enclosing_calls
-from hipcompat.codemod.project.project import Project, definitions
+from hipcompat.codemod.project import languages
+from hipcompat.codemod.project.declarations import declarations
+from hipcompat.codemod.project.expansion import enclosing_calls, spellings
+from hipcompat.codemod.project.project import Project, compiled_with
 from hipcompat.codemod.rule import Advice, Candidate, Fix, NoFix, Rule
 from hipcompat.codemod.source import lexing
-from hipcompat.codemod.source.code import Span
 from hipcompat.codemod.source.edits import Edit
 from hipcompat.codemod.source.file import Source
 from hipcompat.hip.versions import Version
@@ -21,8 +20,9 @@ _ONLY_SAYS = regex(rb"(?i)print|puts|log|check|err|warn|assert|trace|str\w*cmp|h
 
 def scan(project: Project, source: Source) -> Iterator[Candidate]:
     for name in (name for name in _SYMBOLS if name in source.raw):
-        if seeing(project, source, b"dlsym") or seeing(project, source, b"ProcAddress"):
-            yield from _lookups(project, source, name) if _has_new_layout(project, source, name) else ()
+        unit = compiled_with(project, source)
+        if any(b"dlsym" in each.raw or b"ProcAddress" in each.raw for each in unit):
+            yield from _lookups(project, source, name) if _has_new_layout(project, unit) else ()
     if b"libamdhip64.so." in source.raw:
         strings = lexing.spans(source.text, b'"')
         named = [found for span in strings for found in _LIBRARY.finditer(source.text, *span)]
@@ -34,12 +34,11 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
             yield Candidate(source, newest.start(), since=since, advice=advice)
 
 
-def _has_new_layout(project: Project, source: Source, name: bytes) -> bool:
+def _has_new_layout(project: Project, unit: list[Source]) -> bool:
     """A loader with a struct of its own has the layout that the old symbol fills."""
-    is_aware = any(re.search(rb"R0600|R0000", each.text) for each in seeing(project, source, b"R0"))
-    homes = seeing(project, source, b"hipDeviceProp_t")
-    has_own = any(declarations(project, home, b"hipDeviceProp_t") for home in homes)
-    return not is_aware and not has_own and languages.includes_hip(project, source)
+    is_aware = any(b"R0600" in each.raw or b"R0000" in each.raw for each in unit)
+    has_own = any(declarations(project, each, b"hipDeviceProp_t") for each in unit)
+    return not is_aware and not has_own and any(languages.includes_hip(project, each) for each in unit)
 
 
 def _lookups(project: Project, source: Source, name: bytes) -> Iterator[Candidate]:
@@ -53,17 +52,21 @@ def _lookups(project: Project, source: Source, name: bytes) -> Iterator[Candidat
                 fix = Fix((Edit(start, end, gated),), safe=False, needs_support=True)
                 yield Candidate(source, start, advice=Advice(change, fix))
     for offset in source.find(name):
-        caller = next(enclosing_calls(source, offset), (b"", 0))[0]
-        bodies = [home.body(macro) for home, macro in definitions(project, source, caller)]
-        is_quoted = macro_hazards.quoting(project, source, Span(offset, offset + len(name)))
         is_call = source.masked[offset + len(name) :][:20].lstrip().startswith(b"(")
-        # An argument that goes through a second macro is expanded, and gets the suffix.
-        if (
-            is_quoted
-            and not is_call
-            and any(re.search(rb"(?<!#)#\s*\w", body) and _LOADS.search(body) for body in bodies)
-        ):
+        if not is_call and _is_looked_up_as_spelled(project, source, offset):
             yield Candidate(source, offset, advice=Advice(change, NoFix("expand the name before it is made a string")))
+
+
+def _is_looked_up_as_spelled(project: Project, source: Source, offset: int) -> bool:
+    """An argument that goes through a second macro is expanded, and gets the suffix. One that is quoted is not."""
+    called, index = next(enclosing_calls(source, offset), (b"", 0))
+    for name in spellings(project, source, offset, called) if called else ():
+        for home in (each for each in compiled_with(project, source) if name in each.raw):
+            for macro in (each for each in home.macros.get(name, ()) if index < len(each.parameters or ())):
+                quotes = re.search(rb"(?<!#)#\s*%s\b" % re.escape((macro.parameters or ())[index]), home.body(macro))
+                if quotes and _LOADS.search(home.body(macro)):
+                    return True
+    return False
 
 
 RULE = Rule(

@@ -20,11 +20,13 @@ _BFLOAT16, _BF16_SINCE = b"__hip_bfloat16", Version(6, 2)
 _PAIRS = frozenset(b"__half2 half2 __half2_raw".split())
 _SHORT = rb"(?:unsigned\s+short(?:\s+int)?|ushort|(?:std::)?uint16_t)"
 _SHORTS = frozenset(b"short ushort uint16_t int16_t".split())
+_INTEGERS = _SHORTS | frozenset(b"unsigned int long uint uint32_t int32_t uint64_t".split())
 _BITS = regex(rb"0[xX][\da-fA-F]*[1-9a-fA-F]|_as_u?short\b|\.data\b|>>|[\w)]\s*[&|^](?![&|])|[(<]\s*%s\s*[)>]" % _SHORT)
 _BITS_BEFORE = regex(
     rb"(?:[\w)]\s*[&|^]|~|\(\s*%(s)s\s*\)|<%(s)s>\(|0[xX]\w+\s*[=!]=|short_as_half\s*\()\s*\Z" % {b"s": _SHORT}
 )
 _BITS_AFTER = regex(rb"[\s)]*(?:(?:<<|>>)=?\s*\d|[&|^](?![&|])|[=!]=\s*0[xX]0*[1-9a-fA-F])")
+_LARGE = regex(rb"[1-9]\d{2,}[uU]?")
 _LANES = Advice(
     "from HIP 6 `x` and `y` of a `__half2` hold values where they held bits, so 1.0 becomes 15360",
     NoFix("go through `__low2half`, `__high2half` or `__halves2half2`, with `__half_as_ushort` or `__ushort_as_half`"),
@@ -78,22 +80,26 @@ def _is_used_as_bits(project: Project, source: Source, lane: Span) -> bool:
         return not any(
             name.endswith(b"_as_ushort") for name, _ in enclosing_calls(source, lane.start)
         ) and not re.search(rb"half2\w+\(\s*\Z", lead)
+    # Where the lanes can hold bits, that is what any integer stands for.
+    integers = _INTEGERS if rows.oldest(project, source, lane.start) < Version(6) else _SHORTS
     if after.text == b"=":
         end = re.compile(rb"[;,]|\Z").search(code.text, after.end, code.end)
-        return _is_bits(project, source, code.trimmed(Span(after.end, end.start() if end else after.end)))
+        value = code.trimmed(Span(after.end, end.start() if end else after.end))
+        is_number = integers is _INTEGERS and _LARGE.fullmatch(code[value])
+        return bool(is_number) or _is_bits(project, source, value, integers)
     if after.text not in (b";", b","):
         return False
     if before.text == b"return" and (function := source.scopes.function(lane.start)):
-        return bool(_SHORTS & with_aliases(project, source, function.head.partition(b"(")[0]))
+        return bool(integers & with_aliases(project, source, function.head.partition(b"(")[0]))
     start = postfix_start(code, before.start) if before.text == b"=" else None
-    return start is not None and bool(_SHORTS & type_words(project, source, Span(start, before.start)))
+    return start is not None and bool(integers & type_words(project, source, Span(start, before.start)))
 
 
-def _is_bits(project: Project, source: Source, value: Span) -> bool:
+def _is_bits(project: Project, source: Source, value: Span, integers: frozenset[bytes] = _SHORTS) -> bool:
     text = source.masked[value.start : value.end]
     if re.match(rb"\(?(?:\w*(?:2half\w*|_as_half|2bfloat16\w*|_as_bfloat16|_raw)|(?:__)?half)\s*[({)]", text):
         return False
-    return bool(_BITS.search(text) or _SHORTS & type_words(project, source, value))
+    return bool(_BITS.search(text) or integers & type_words(project, source, value))
 
 
 def _braces(project: Project, source: Source) -> Iterator[Candidate]:
@@ -109,7 +115,7 @@ def _braces(project: Project, source: Source) -> Iterator[Candidate]:
             is_new = rows.oldest(project, source, offset) >= _BF16_SINCE
             for value in code.arguments(opening.end() - 1):
                 text = code[value].strip(b"{} \t\r\n")
-                is_number = re.fullmatch(rb"[1-9]\d{2,}[uU]?", text) and not is_new
+                is_number = _LARGE.fullmatch(text) and not is_new
                 if (
                     is_number
                     or text.startswith(b".data")

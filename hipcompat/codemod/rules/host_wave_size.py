@@ -1,10 +1,12 @@
 import re
 from collections.abc import Iterator
 
-from hipcompat.codemod.project.declarations import declarations, declared_type, is_in_sight, seeing
-from hipcompat.codemod.project.project import Project, remembered
+from hipcompat.codemod.project.declarations import declarations, declared_type, is_in_sight, seeing, with_aliases
+from hipcompat.codemod.project.project import Project, definitions, remembered
 from hipcompat.codemod.project.reach import versions_reaching
 from hipcompat.codemod.rule import Advice, Candidate, NoFix, Rule
+from hipcompat.codemod.source import lexing
+from hipcompat.codemod.source.code import Span
 from hipcompat.codemod.source.conditions import Node
 from hipcompat.codemod.source.file import Source
 from hipcompat.codemod.source.scopes import outline
@@ -17,12 +19,15 @@ _SIZE = regex(
 )
 _IS_ABOUT_WAVES = regex(rb"(?i)wa[vr][ep]|lane|wf|simd|sub_?group|^k?_?ws")
 _DERIVED = regex(rb"\bconst(?:expr)?\b[^=(]*?(\w+)\s*=[^;]*\Z")
-_QUALIFIER = regex(rb"__global__|__device__|constexpr|\b[A-Z_][A-Z_\d]{3,}\b(?![\s`]*(?:@\s*)?\Z)")
+_FOR_DEVICE = regex(rb"__global__|__device__|constexpr|\(\(\s*(?:global|device)\b")
+_MACRO = regex(rb"\b[A-Z_][A-Z_\d]{3,}\b(?![\s`]*(?:@\s*)?\Z)")
 
 
 def scan(project: Project, source: Source) -> Iterator[Candidate]:
     homes = {*seeing(project, source, b"__GFX"), *seeing(project, source, b"__gfx")}
-    names = sorted({name for home in homes for name in _sizes(project, home)})
+    families = frozenset(name for home in homes for name in _families(project, home))
+    homes.update(home for name in families for home in seeing(project, source, name))
+    names = sorted({name for home in homes for name in _sizes(project, home, families)})
     for name in names:
         for user in seeing(project, source, name):
             names += sorted(_derived(project, user, name).difference(names))
@@ -31,55 +36,75 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
             NoFix("in host code ask hipDeviceProp_t::warpSize at run time"),
         )
         for offset in source.find(name):
-            if _is_read_by_host(source, offset) and not _is_shadowed(project, source, offset, name):
+            if _is_read_by_host(project, source, offset) and not _is_shadowed(project, source, offset, name):
                 yield Candidate(source, offset, advice=advice)
 
 
 @remembered
-def _sizes(project: Project, source: Source) -> set[bytes]:
+def _families(_: Project, source: Source) -> set[bytes]:
+    """The macros that an `#if` on the target alone defines, like CDNA."""
+    return {
+        name
+        for name, macros in source.macros.items()
+        if all(source.body(macro) in (b"", b"1") and source.is_skipped(macro.name_offset, _on_host) for macro in macros)
+        and any(_TARGET.search(each.directive.condition) for each in source.branches.choices(macros[0].name_offset))
+    }
+
+
+@remembered
+def _sizes(project: Project, source: Source, families: frozenset[bytes]) -> set[bytes]:
     """The macros, constants and functions that an `#if` on the target makes 32 or 64."""
     names = set()
     for chain in (branch.chain for branch in source.branches.all if branch is branch.chain[0]):
-        if any(_TARGET.search(branch.directive.condition) for branch in chain):
-            values: dict[bytes, set[bytes]] = {}
-            for found in _SIZE.finditer(source.masked, chain[0].span.start, chain[-1].end):
-                function = source.scopes.function(found.start())
-                name = found[1] or (function.name if found[3] and function else None if function else found[2])
-                if name and versions_reaching(project, source, found.start()):
-                    values.setdefault(name, set()).add(found[4])
-            names |= {
-                name
-                for name, sizes in values.items()
-                if len(sizes) > 1 and (_IS_ABOUT_WAVES.search(name) or len(values) == 1)
-            }
+        tests = b" ".join(branch.directive.condition for branch in chain)
+        if _TARGET.search(tests) or families & lexing.words(tests):
+            values = _values(project, source, chain[0].span.start, chain[-1].end)
+            for name, sizes in values.items():
+                sizes |= {source.body(macro) for macro in source.macros.get(name, ())} & {b"32", b"64"}  # a default
+                names |= {name} if len(sizes) > 1 and (_IS_ABOUT_WAVES.search(name) or len(values) == 1) else set()
     return names
+
+
+def _values(project: Project, source: Source, start: int, end: int) -> dict[bytes, set[bytes]]:
+    values: dict[bytes, set[bytes]] = {}
+    for found in _SIZE.finditer(source.masked, start, end):
+        function = source.scopes.function(found.start())
+        name = found[1] or (function.name if found[3] and function else None if function else found[2])
+        if name and versions_reaching(project, source, found.start()):
+            values.setdefault(name, set()).add(found[4])
+    return values
 
 
 @remembered
 def _derived(_: Project, source: Source, name: bytes) -> set[bytes]:
     found = set()
     for offset in source.find(name):
-        if (macro := source.macro_at(offset)) and macro.parameters is None:
-            found.add(macro.name)
+        if macro := source.macro_at(offset):
+            found |= set() if _FOR_DEVICE.search(source.body(macro)) else {macro.name}
         elif not source.directive_at(offset) and all(each.kind == "namespace" for each in source.scopes.around(offset)):
             lead = source.scopes.lead(offset)
             found.update(_DERIVED.findall(lead) if b"template" not in lead and b"__device__" not in lead else ())
     return found
 
 
-def _is_read_by_host(source: Source, offset: int) -> bool:
-    def in_host_pass(leaf: Node) -> int | None:
-        is_device = leaf.name in (b"__HIP_DEVICE_COMPILE__", b"__CUDA_ARCH__", b"__AMDGCN__") or _TARGET.match(
-            leaf.name
-        )
-        return 0 if is_device else None
+def _on_host(leaf: Node) -> int | None:
+    is_device = leaf.name in (b"__HIP_DEVICE_COMPILE__", b"__CUDA_ARCH__", b"__AMDGCN__") or _TARGET.match(leaf.name)
+    return 0 if is_device else None
 
+
+def _is_read_by_host(project: Project, source: Source, offset: int) -> bool:
     function = None if source.directive_at(offset) else source.scopes.function(offset)
-    if not function or source.is_skipped(offset, in_host_pass) or source.code.before(offset).text in (b".", b"->"):
+    if not function or source.is_skipped(offset, _on_host) or source.code.before(offset).text in (b".", b"->"):
         return False
-    return not _QUALIFIER.search(outline(function.head)) and not any(
-        scope.is_lambda for scope in source.scopes.around(offset)
-    )
+    if any(scope.is_lambda for scope in source.scopes.around(offset)):
+        return False
+    # A macro in the head may stand for `__device__`, unless its definition or a launch shows otherwise.
+    head = outline(function.head)
+    is_unknown = any(not definitions(project, source, name) for name in _MACRO.findall(head))
+    launches = re.search(rb"<<<|LaunchKernel", source.code[Span(function.start, function.end)])
+    words = lexing.words(head).union(*(with_aliases(project, source, name) for name in _MACRO.findall(head)))
+    bodies = b" ".join(home.body(macro) for word in words for home, macro in definitions(project, source, word))
+    return not _FOR_DEVICE.search(head + b" " + bodies) and (not is_unknown or bool(launches))
 
 
 def _is_shadowed(project: Project, source: Source, offset: int, name: bytes) -> bool:

@@ -1,13 +1,14 @@
 import re
 from collections.abc import Iterator
 
-from hipcompat.codemod.project import kinds
+from hipcompat.codemod.project import build_files, kinds
 from hipcompat.codemod.project.builds import builds_reaching
 from hipcompat.codemod.project.declarations import seeing
 from hipcompat.codemod.project.project import Project, remembered, uses
 from hipcompat.codemod.rule import Advice, Candidate, NoFix, Rule
 from hipcompat.codemod.source import failures, lexing
-from hipcompat.codemod.source.code import Span
+from hipcompat.codemod.source.code import Code, Span
+from hipcompat.codemod.source.directives import Macro
 from hipcompat.codemod.source.failures import ANY_ERROR, SECOND_TRY, Fate, Step
 from hipcompat.codemod.source.file import Source
 from hipcompat.hip.versions import Version
@@ -19,6 +20,14 @@ _CALL = regex(
 )
 _READER = regex(rb"(?:hip|cuda)(?:GetLastError|PeekAtLastError)\b")
 _OFTEN_FAIL = regex(rb"hip(?:DeviceEnablePeerAccess|DeviceDisablePeerAccess|CtxEnablePeerAccess)\b")
+_HINTS = (b"hipHostRegister", b"hipMemAdvise")
+"""A program works without them, so to cast the result away is to expect a failure."""
+_NEVER_KEPT = (b"hipErrorNotReady", b"hipErrorDeinitialized")
+_SAYS_NO = regex(
+    rb"\s*return\s+(?:false|nullptr|NULL|[^;|?]*==\s*hipSuccess[^;|?]*|[^;?]*\?[^;:]*:\s*(?:nullptr|NULL))\s*;"
+)
+_READING_LIBRARY = regex(r"(rocprim|hipcub|thrust|hipsparse|rocsparse|c10|ATen|torch)/.*")
+_MAKES_LIBRARY = regex(rb"add_library\s*\((?![^)]*\b(?:IMPORTED|OBJECT|ALIAS)\b)|\s-shared\b|Extension\s*\(")
 _POLLS = (b"hipStreamQuery", b"hipEventQuery")
 _NEVER_OPTIONAL = regex(rb"Free|Destroy|Memcpy|Memset|Synchronize|Launch|Record|Unload")
 _GIVES_UP = regex(rb"(?i:pass|status|ret|result|ok\b|success|fail|err)\w*\s*(?:[&|+]?=(?!=)|\+\+)|=\s*\w*(?:ERR|FAIL)")
@@ -29,26 +38,78 @@ _CHANGE = "from HIP 7 a failure stays in `hipGetLastError` through later calls t
 def scan(project: Project, source: Source) -> Iterator[Candidate]:
     if not _CALL.search(source.vocabulary):
         return
-    for name, call in failures.calls(source, _CALL):
-        is_ignored = _OFTEN_FAIL.match(name) and _is_discarded(source, call.start)
-        if not is_ignored and not _may_be_tested(source, call):
-            continue
-        fates = (
-            [Fate(ANY_ERROR, [Step(_rest(source, call), "after")], None)]
-            if is_ignored
-            else failures.tolerated(source, call)
-        )
-        stays = (
-            fate for fate in fates if _goes_on(source, name, fate) and not _is_cleared(project, source, call, fate)
-        )
-        if next(stays, None) and (reader := _reader(project, source, call)):
-            where = f"{reader[0].path.rpartition('/')[2]}:{reader[0].line_number(reader[1])}"
-            advice = NoFix(f"this one is tolerated, and {where} would report it; call `(void)hipGetLastError()` here")
+    for call, fates in (*_of_calls(project, source), *_of_checkers(source)):
+        if any(not _is_cleared(project, source, call, fate) for fate in fates) and (
+            who := _reader(project, source, call)
+        ):
+            advice = NoFix(f"this one is tolerated, and {who} would report it; call `(void)hipGetLastError()` here")
             yield Candidate(source, call.start, advice=Advice(_CHANGE, advice))
 
 
+def _of_calls(project: Project, source: Source) -> Iterator[tuple[Span, list[Fate]]]:
+    """Each call, with the failures after which the program goes on."""
+    for name, call in failures.calls(source, _CALL):
+        is_cast = source.masked.endswith((b"(void)", b"(void) "), 0, call.start)
+        if (_OFTEN_FAIL.match(name) or (is_cast and name in _HINTS)) and _is_discarded(source, call.start):
+            yield call, [Fate(ANY_ERROR, [Step(_rest(source, call), "after")], None)]
+        elif _may_be_tested(source, call):
+            fates = failures.tolerated(source, call)
+            yield (
+                call,
+                [
+                    each
+                    for each in fates
+                    if _goes_on(source, name, each) or _is_probe(project, source, name, call, each)
+                ],
+            )
+
+
+def _of_checkers(source: Source) -> Iterator[tuple[Span, list[Fate]]]:
+    """The macros and functions that are given a result, and let some error pass."""
+    owners = (source.macro_at(at) or source.scopes.function(at) for at in failures.named_errors(source))
+    for owner in dict.fromkeys(filter(None, owners)):
+        if isinstance(owner, Macro):
+            tokens = Code(source.masked, *owner.body).tokens(owner.body)
+            given = [token.span for token in tokens if token.text in (owner.parameters or ())]
+            followed = [(span, failures.tolerated(source, span)) for span in given if _may_be_tested(source, span)]
+        else:
+            body = Span(owner.start, owner.end)
+            names = re.findall(rb"[(,]\s*(?:const\s+)?hipError_t[\s&]+(\w+)", owner.head)
+            is_checker = re.search(rb"\bvoid\s+[\w:]+\s*\(", owner.head)
+            followed = [
+                (Span(body.start, body.start), failures.of_parameter(source, name, body))
+                for name in names
+                if is_checker
+            ]
+        for span, fates in followed:
+            if all(fate.error != ANY_ERROR for fate in fates):  # or it only prints them
+                yield span, [fate for fate in fates if fate.error not in _NEVER_KEPT]
+
+
+def _is_probe(project: Project, source: Source, name: bytes, call: Span, fate: Fate) -> bool:
+    """Whether the function answers no, and a caller carries on with that."""
+    function = None if source.macro_at(call.start) else source.scopes.function(call.start)
+    if not function or not function.name or name in _POLLS or _NEVER_OPTIONAL.search(name):
+        return False
+    if fate.error != ANY_ERROR or not _SAYS_NO.fullmatch(fate.returned or b"") or len(function.name) < 4:
+        return False
+    pattern = lexing.word_pattern(function.name)
+    for user in (each for each in _code_files(project) if function.name in each.raw):
+        is_apart = user is not source and (b"static" in function.head or (user.has(b"main") and source.has(b"main")))
+        for _, use in () if is_apart else failures.calls(user, pattern):
+            after = failures.after_false(user, use) if _may_be_tested(user, use) else None
+            if after and _goes_on(user, name, after) and not _is_cleared(project, user, use, after):
+                return True
+    return False
+
+
 def _may_be_tested(source: Source, call: Span) -> bool:
-    return bool(re.search(rb"[=({]\s*!?\s*(?:::)?\Z", source.masked[max(0, call.start - 40) : call.start]))
+    return bool(
+        re.search(
+            rb"(?:[=({]|return\b)\s*!?\s*(?:[\w()]*(?:::|\.|->))*\Z",
+            source.masked[max(0, call.start - 60) : call.start],
+        )
+    )
 
 
 def _rest(source: Source, call: Span) -> Span:
@@ -59,7 +120,7 @@ def _rest(source: Source, call: Span) -> Span:
 def _goes_on(source: Source, name: bytes, fate: Fate) -> bool:
     """To return on any failure, or to note it, is to pass it on. "Not ready" is no failure, and is never kept."""
     if fate.error != ANY_ERROR:
-        return fate.error != b"hipErrorNotReady"
+        return fate.error not in _NEVER_KEPT
     handling = b" ".join(source.masked[start:end] for (start, end), place in fate.steps if place == "test")
     if name in _POLLS:
         return False
@@ -100,28 +161,32 @@ def _is_discarded(source: Source, offset: int) -> bool:
     return bool(closer and _DISCARDED.search(lead)) and code.after((closer or 0) + 1).text in (b";", b")", b"")
 
 
-def _reader(project: Project, source: Source, call: Span) -> tuple[Source, int] | None:
-    """One that can run after the call. The rest of a program with `main` is taken to be in its folder."""
+def _reader(project: Project, source: Source, call: Span) -> str | None:
+    """What reads the last error, and can run after the call. The rest of a program with `main` is in its folder."""
     function = source.scopes.function(call.start)
     is_program = source.has(b"main") and kinds.is_source(source.path)
-    folder = source.path.rpartition("/")[0] + "/"
-    others = (each for each in _files_that_read(project) if each is not source)
-    if is_program:
-        closure = project.graph.closure(source.path)
-        others = (each for each in others if each.path in closure or each.path.startswith(folder))
-    for file in (source, *others):
+    folder, closure = source.path.rpartition("/")[0] + "/", project.graph.closure(source.path)
+    others = (each for each in _code_files(project) if each is not source and b"LastError" in each.raw)
+    for file in (
+        source,
+        *(each for each in others if not is_program or each.path in closure or each.path.startswith(folder)),
+    ):
         for user, offset in _readings(project, file):
             is_earlier = user is source and function and function.start < offset < call.start
             is_apart = is_program and user is not source and user.has(b"main")
             if not is_earlier and not is_apart:
-                return user, offset
-    return None
+                return f"{user.path.rpartition('/')[2]}:{user.line_number(offset)}"
+    for edge in (edge for path in sorted(closure) for edge in project.graph.edges(path) if not edge.target):
+        if library := _READING_LIBRARY.fullmatch(edge.include.name):
+            return f"a call into {library[1]}"
+    builders = (each for each in build_files.all_of(project) if folder.startswith(each.path.rpartition("/")[0] + "/"))
+    is_library = not is_program and any(_MAKES_LIBRARY.search(each.raw) for each in builders)
+    return "a user of this library" if is_library else None
 
 
 @remembered
-def _files_that_read(project: Project) -> list[Source]:
-    files = map(project.read, filter(kinds.is_code, project.tree.listing.files))
-    return [each for each in files if b"LastError" in each.raw]
+def _code_files(project: Project) -> list[Source]:
+    return [project.read(path) for path in project.tree.listing.files if kinds.is_code(path)]
 
 
 @remembered

@@ -1,4 +1,4 @@
-from hipcompat.codemod.analysis import members
+from hipcompat.codemod.analysis import members, renumbered
 from hipcompat.codemod.project import macro_hazards
 from hipcompat.codemod.project.project import Project
 from hipcompat.codemod.project.reach import versions_reaching
@@ -32,6 +32,10 @@ def _fix(project: Project, candidate: Candidate, evidence: Evidence) -> Fix | No
         return NoFix("another `type` would hide the new name here, so name the struct in front of it")
     if quoting := macro_hazards.quoting(project, source, token.span):
         return NoFix(f"{quoting}, so rewrite it by hand")
+    if numeric := renumbered.old_numbers(
+        project, source, renumbered.MEMORY_TYPE
+    ):  # the error would become a wrong value
+        return NoFix(f"its values changed too, so first replace the number on line {source.line_number(numeric[0][0])}")
     enclosing = source.macro_at(offset)
     is_taken = enclosing and b"type" in (enclosing.parameters or ())  # the macro's argument would take its place
     if not is_taken and max(project.settings.min_hip, versions_reaching(project, source, offset)[0]) >= Version(5, 5):

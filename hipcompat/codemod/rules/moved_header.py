@@ -1,10 +1,12 @@
+import re
 from collections.abc import Iterator
 
 from hipcompat.codemod.analysis import rows
 from hipcompat.codemod.project import languages
 from hipcompat.codemod.project.compilation import graph_for
 from hipcompat.codemod.project.graph import Edge
-from hipcompat.codemod.project.project import Project
+from hipcompat.codemod.project.project import Project, definitions
+from hipcompat.codemod.project.reach import is_compiled_from
 from hipcompat.codemod.rule import Advice, Candidate, Fix, NoFix, Rule
 from hipcompat.codemod.source.edits import Edit
 from hipcompat.codemod.source.file import Source
@@ -21,11 +23,26 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
             if source.is_live(edge.include) and not rows.is_ported(project, source, start, row):
                 advice = Advice(f"{row.when} has no `{edge.include.name}`", _respell(project, source, edge, row))
                 yield Candidate(source, start, since=row.since, advice=advice)
+    yield from _computed(project, source) if source.has_computed_include else ()
     for row, span in rows.uses(project, source, "relocated"):
         if not _includes(project, source, row.to.decode()):
             change = f"from {row.when} `{row.name}` is declared in {row.to.decode()} alone"
             advice = Advice(change, _include(project, source, span.start, row))
             yield Candidate(source, span.start, since=row.since, advice=advice)
+
+
+def _computed(project: Project, source: Source) -> Iterator[Candidate]:
+    """`#include BLAS_HEADER`, where the macro names a header that moved."""
+    for found in re.finditer(rb"#[ \t]*include[ \t]+(\w+)", source.masked):
+        for home, macro in definitions(project, source, found[1]):
+            name = home.text[slice(*macro.body)].strip(b' \t\r\n<>"')
+            for row in changes.by_word("moved").get(name, ()):
+                is_own = name.decode() in project.tree.by_name
+                if not is_own and is_compiled_from(project, home, macro.name_offset, row.since):
+                    fix = NoFix(f"define {found[1].decode()} as <{row.to.decode()}>" if row.to else row.note)
+                    advice = Advice(f"{row.when} has no `{row.name}`", fix)
+                    if not rows.is_ported(project, home, macro.name_offset, row):
+                        yield Candidate(source, found.start(), since=row.since, advice=advice)
 
 
 def _respell(project: Project, source: Source, edge: Edge, row: Row) -> Fix | NoFix:

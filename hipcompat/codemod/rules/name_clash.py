@@ -2,12 +2,13 @@ import re
 from collections.abc import Iterator
 
 from hipcompat.codemod.analysis import rows
-from hipcompat.codemod.project import languages
 from hipcompat.codemod.project.declarations import declared_type, seeing, with_aliases
+from hipcompat.codemod.project.preamble import comes_before_hip, is_defined_first
 from hipcompat.codemod.project.project import Project, uses
 from hipcompat.codemod.rule import Advice, Candidate, Fix, NoFix, Rule
 from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.code import Span
+from hipcompat.codemod.source.conditions import assuming
 from hipcompat.codemod.source.edits import Edit
 from hipcompat.codemod.source.expressions import is_member_or_qualified, operands
 from hipcompat.codemod.source.file import Source
@@ -31,7 +32,7 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
     for found in _OPERATOR.finditer(source.masked) if b"bfloat16" in source.raw else ():
         sites += [(row, Span(*found.span())) for row in changes.by_word("gained").get(b"operator" + found[1], ())]
     for row, name in sites:
-        if _clashes(project, source, name, row):
+        if _clashes(project, source, name, row) and not _is_switched_off(project, source, name.start, row):
             change = f"from HIP {row.since} this clashes with HIP's own `{row.word.decode()}`"
             yield Candidate(source, name.start, since=row.since, advice=Advice(change, _guard(source, name, row)))
 
@@ -49,12 +50,20 @@ def _leads(source: Source, word: bytes) -> Iterator[bytes]:
     )
 
 
+def _is_switched_off(project: Project, source: Source, offset: int, row: Row) -> bool:
+    switch = row.fields.get("switch")
+    return bool(switch) and (
+        is_defined_first(project, source, str(switch)) or source.is_skipped(offset, assuming({str(switch).encode(): 0}))
+    )
+
+
 def _clashes(project: Project, source: Source, name: Span, row: Row) -> bool:
     code, is_function = source.code, "(" in row.name
     if source.directive_at(name.start):
-        return _is_macro_before_hip(project, source, name, row)
+        is_defined = any(macro.name_offset == name.start for macro in source.macros.get(row.word, ()))
+        return is_defined and row.name.endswith("(*)") and comes_before_hip(project, source, name.start)
     around = [scope for scope in source.scopes.around(name.start) if scope.kind != "linkage"]
-    named = [scope for scope in around if not re.search(rb"namespace\s*\Z", scope.head)]
+    named = [scope for scope in around if not re.search(rb"namespace\s*\Z|\binline\s+namespace", scope.head)]
     lead = source.scopes.lead(name.start)
     if any(scope.kind != "namespace" for scope in around) or is_member_or_qualified(code, name.start):
         return False
@@ -79,17 +88,21 @@ def _clashes(project: Project, source: Source, name: Span, row: Row) -> bool:
         return False
     if not named:
         return _has_body(source, opener.start) or b"static" in lead or wanted == b"*"
-    # In a namespace it hides HIP's, unless the type of an argument brings that back in.
-    calls = (each for each in uses(project, source, row.word) if each[0].scopes.function(each[1]))
-    opening = re.compile(rb"namespace\s+%s\s*[{;]" % re.escape(named[-1].head.split()[-1]))
-    return wanted.startswith(b"__") and any(
-        not is_member_or_qualified(user.code, at) and _is_within(user, at, opening) for user, at in calls
-    )
+    return _meets_hips(project, source, named[-1].head.split()[-1], row.word, wanted.startswith(b"__"))
 
 
-def _is_within(source: Source, offset: int, namespace: re.Pattern[bytes]) -> bool:
-    is_used = any(found[0].endswith(b";") for found in namespace.finditer(source.masked, 0, offset))
-    return is_used or any(namespace.search(scope.head + b"{") for scope in source.scopes.around(offset))
+def _meets_hips(project: Project, source: Source, namespace: bytes, word: bytes, takes_hips_type: bool) -> bool:
+    """In its namespace it hides HIP's, unless an argument's type brings that back. `using namespace` hides nothing."""
+    opening = re.compile(rb"namespace\s+(?:\w+::)*%s\s*\{" % re.escape(namespace))
+    using = re.compile(rb"using\s+namespace\s+[\w:]*\b%s\s*;" % re.escape(namespace))
+    for user, at in uses(project, source, word):
+        if user.scopes.function(at) and not is_member_or_qualified(user.code, at):
+            if any(opening.search(scope.head + b"{") for scope in user.scopes.around(at)):
+                if takes_hips_type:
+                    return True
+            elif any(using.search(each.masked) for each in seeing(project, user, namespace)):
+                return True
+    return False
 
 
 def _has_body(source: Source, opener: int) -> bool:
@@ -106,14 +119,6 @@ def _type_of(project: Project, source: Source, parameter: Span) -> bytes:
     if words & {b"ushort", b"uint16_t"} or {b"unsigned", b"short"} <= words:
         return b"unsigned short"
     return b"long long" if re.search(rb"long\s+long", text) and b"unsigned" not in words else b""
-
-
-def _is_macro_before_hip(project: Project, source: Source, name: Span, row: Row) -> bool:
-    """It then rewrites HIP's own declaration. After HIP's header it does no harm."""
-    is_defined = any(macro.name_offset == name.start for macro in source.macros.get(row.word, ()))
-    edges = (edge for edge in project.graph.edges(source.path) if languages.leads_to_hip(project, source, edge))
-    first = next((edge.include.start for edge in edges if source.is_live(edge.include)), 0)
-    return is_defined and row.name.endswith("(*)") and first > name.start
 
 
 def _guard(source: Source, name: Span, row: Row) -> Fix | NoFix:

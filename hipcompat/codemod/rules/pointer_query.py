@@ -13,6 +13,8 @@ from hipcompat.patterns import regex
 _CALL = regex(rb"hipPointerGetAttributes\b")
 _KIND = regex(rb"([=!]=\s*|case\s+)?\b(?:hipMemoryType(Host|Device|Managed|Unified|Array)|isManaged)\b")
 _AS_ZERO = regex(rb"(?:type|Type|TYPE)\s*[=!]=\s*0\b")
+_ANSWER = regex(rb"(?:\breturn\s|(?<![=!<>:])[=:])\s*(-?(?:\w+::)*\w+)\s*;")
+_OTHERWISE = regex(rb"\belse\b(?!\s*if)|\bdefault\b|\?")
 _NO = regex(rb"\s*return\s+(?:false|0)\s*;")
 _ADVICE = Advice(
     "from HIP 6 `hipPointerGetAttributes` succeeds on unregistered memory",
@@ -40,12 +42,31 @@ def _differs(source: Source, fate: Fate, rest: bytes) -> bool:
     kinds = _KIND.findall(rest)
     if not kinds:
         return True
+    if (is_same := _ends_alike(source, fate, rest)) is not None:
+        return not is_same
     if all(kind != b"Host" for _, kind in kinds):
         return False
     says_no = fate.returned is not None and (_NO.fullmatch(fate.returned) or b"&&" in fate.returned)
     answers = re.findall(rb"return\b[^;?!]*;", rest)
     asked = sum(len(_KIND.findall(each)) for each in answers) + len(_KIND.findall(rest.partition(b";")[0]))
     return not (says_no and all(test.startswith(b"==") for test, _ in kinds) and asked >= len(kinds))
+
+
+def _ends_alike(source: Source, fate: Fate, rest: bytes) -> bool | None:
+    """Whether a type that no test names gets the answer that a failure gets. None if that is true or false."""
+    handling = [source.masked[slice(*step.span)] for step in fate.steps if step.place == "test"]
+    answers = [found[1] for text in handling if (found := _ANSWER.search(text))]
+    has_default = any(test.startswith(b"!=") for test, _ in _KIND.findall(rest)) or _OTHERWISE.search(rest)
+    if not answers:
+        is_idle = all(b"hipGetLastError" in text for text in handling) and fate.returned is None
+        return True if is_idle and not has_default else None
+    if answers[-1] in (b"true", b"false", b"0"):
+        return None
+    on_success = rest
+    for text in handling:
+        on_success = on_success.replace(text, b"", 1)
+    last = _ANSWER.findall(on_success)[-1:]
+    return last == answers[-1:] and bool(has_default or fate.returned)
 
 
 def _only_complains(source: Source, steps: list[Step]) -> bool:

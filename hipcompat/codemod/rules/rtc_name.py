@@ -17,7 +17,8 @@ from hipcompat.patterns import regex
 
 _KERNEL = regex(rb"__global__|__device__")
 _QUOTED_KERNEL = regex(rb'R"|\\n\\\r?\n|"[^"\n]*__(?:global|device)__')
-_COMMENT = regex(rb"//.*?(?:\\n|\n)|/\*.*?\*/|\\[nt]", re.DOTALL)
+_COMMENT = regex(rb"//.*?(?:\\n|\n|\Z)|/\*.*?\*/|\\[nt]", re.DOTALL)
+_STATEMENT = regex(rb"[;{]\s*(?:\"|\w+\s*[-+<=(]|$)|\(\s*(?:const\s+)?\w+_t\s*\**\)", re.MULTILINE)
 _STANDARD_HEADER = regex(rb"#\s*include\s*<(?:cstdint|stdint\.h|type_traits|[a-z_]+)>")
 
 
@@ -42,10 +43,18 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
 
 
 def _in_strings(project: Project, source: Source) -> Iterator[tuple[int, bytes]]:
-    for run in _runs(source):
-        text = _COMMENT.sub(lambda found: b" " * len(found[0]), source.text[run.start : run.end])
-        if _KERNEL.search(text) and not _STANDARD_HEADER.search(text) and _pattern().search(text) and _hosts(project):
-            yield from ((run.start + found.start(), found[0]) for found in _pattern().finditer(text))
+    """A kernel is often put together from pieces, so beside one any string that reads as statements counts."""
+    texts = {
+        run.start: _COMMENT.sub(lambda found: b" " * len(found[0]), source.text[slice(*run)]) for run in _runs(source)
+    }
+    kernels = [text for text in texts.values() if _KERNEL.search(text)]
+    is_bare = any(not _STANDARD_HEADER.search(text) for text in kernels) and not any(
+        _STANDARD_HEADER.search(text) for text in texts.values() if text not in kernels
+    )
+    for start, text in texts.items() if is_bare else ():
+        is_code = (text in kernels or _STATEMENT.search(text)) and not _STANDARD_HEADER.search(text)
+        if is_code and _pattern().search(text) and _hosts(project):
+            yield from ((start + found.start(), found[0]) for found in _pattern().finditer(text))
 
 
 def _runs(source: Source) -> list[Span]:

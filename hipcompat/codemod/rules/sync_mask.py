@@ -2,9 +2,8 @@ import re
 from collections.abc import Iterator
 
 from hipcompat.codemod.project import kinds
-from hipcompat.codemod.project.builds import builds_reaching, inclusions
-from hipcompat.codemod.project.compilation import flags_of
-from hipcompat.codemod.project.graph import Edge
+from hipcompat.codemod.project.builds import builds_reaching
+from hipcompat.codemod.project.preamble import comes_before_hip, is_defined_first
 from hipcompat.codemod.project.project import Project, compiled_with, definitions, remembered
 from hipcompat.codemod.project.reach import is_compiled_from
 from hipcompat.codemod.rule import Advice, Candidate, Evidence, NoFix, Probe, Rule
@@ -13,7 +12,6 @@ from hipcompat.codemod.source.conditions import assuming
 from hipcompat.codemod.source.expressions import is_member_or_qualified, may_be_declared, operands
 from hipcompat.codemod.source.file import Source
 from hipcompat.frontend.facts import Fact
-from hipcompat.hip.names import HIPIFIED_HEADERS, RUNTIME
 from hipcompat.hip.versions import HIP_7, Version
 from hipcompat.patterns import regex
 
@@ -27,14 +25,14 @@ _BY_MARK = frozenset([Fact.NARROW_MASK])
 
 
 def scan(project: Project, source: Source) -> Iterator[Candidate]:
-    if b"_sync" not in source.raw or not _FAMILY.search(source.raw) or _is_switched_off(project, source):
+    if b"_sync" not in source.raw or not _FAMILY.search(source.raw) or is_defined_first(project, source, _SWITCH):
         return
     for found in _FAMILY.finditer(source.masked):
         offset, name, code = found.start(), found[0], source.code_at(found.start())
         if source.is_skipped(offset, assuming({_SWITCH.encode(): 0})):
             continue
         if _is_macro_name(source, offset, name):
-            yield from [Candidate(source, offset)] if _comes_before_hip(project, source, offset, False, set()) else []
+            yield from [Candidate(source, offset)] if comes_before_hip(project, source, offset) else []
         elif code and not is_member_or_qualified(code, offset):
             yield from _candidates(project, source, offset, name)
 
@@ -88,33 +86,6 @@ def _always_gets_shim(project: Project, source: Source, offset: int, name: bytes
     return bool(mains) and all(_has_shim(project, main, name) for main in mains)
 
 
-def _comes_before_hip(project: Project, source: Source, offset: int, is_read_later: bool, seen: set[Source]) -> bool:
-    """A macro of such a name wrecks HIP's own declaration, unless that has been read already."""
-    edges = [edge for edge in project.graph.edges(source.path) if source.is_live(edge.include)]
-    has_device_code = re.search(rb"__device__|__global__", source.code[Span(0, offset)])
-    if has_device_code or any(_brings_runtime(project, edge, True) for edge in edges if edge.include.start < offset):
-        return False
-    is_read_later |= any(_brings_runtime(project, edge, False) for edge in edges if edge.include.start > offset)
-    outer = [(includer, include) for includer, include in inclusions(project, source) if includer not in seen]
-    seen.add(source)
-    return (is_read_later and not outer) or any(
-        _comes_before_hip(project, includer, include.start, is_read_later, seen) for includer, include in outer
-    )
-
-
-def _brings_runtime(project: Project, edge: Edge, if_unknown: bool) -> bool:
-    inner = (
-        (each for path in project.graph.closure(edge.target) for each in project.graph.edges(path))
-        if edge.target
-        else [edge]
-    )
-    return any(
-        (each.hip_header or HIPIFIED_HEADERS.get(each.include.name)) in (RUNTIME, "hip/hip_fp16.h", "hip/hip_ext.h")
-        or (if_unknown and each.is_missing)
-        for each in inner
-    )
-
-
 def _mask(source: Source, name_end: int) -> Span | None:
     code = source.code_at(name_end - 1)
     if not code:
@@ -159,28 +130,6 @@ def _is_wide_literal(text: bytes) -> bool | None:
     return b"l" in suffix or int(digits, 0) >= 1 << (32 if may_be_unsigned else 31)
 
 
-def _is_switched_off(project: Project, source: Source) -> bool:
-    """In every build of the file."""
-    mains = [each for each in map(project.read, project.graph.includers(source.path)) if kinds.is_source(each.path)]
-    return _switches_off(project, source) or (bool(mains) and all(_switches_off(project, main) for main in mains))
-
-
-@remembered
-def _switches_off(project: Project, source: Source) -> bool:
-    """By a flag, or by a `#define` above the include of hip_runtime.h."""
-    return all(
-        any(re.match(rf"{_SWITCH}\b", define) for define in (*project.settings.defines, *flags.defines))
-        for flags in flags_of(project, source)
-    ) or any(
-        is_compiled_from(project, home, macro.name_offset, HIP_7)
-        and not any(
-            edge.hip_header == RUNTIME and edge.include.start < macro.name_offset
-            for edge in project.graph.edges(home.path)
-        )
-        for home, macro in definitions(project, source, _SWITCH.encode())
-    )
-
-
 def advise(_: Project, candidate: Candidate, evidence: Evidence) -> Advice:
     source, offset = candidate.source, candidate.offset
     found = _FAMILY.match(source.masked, offset)
@@ -209,5 +158,6 @@ RULE = Rule(
     is_suspect=_is_suspect,
     explains=regex(
         r"(?s)^(?=.*(?:ambiguous|redefinition|redeclar|overload|conflicting|follows non-static)).*(?:_sync|__syncwarp)"
+        r"|^redefinition of default argument"
     ),
 )

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.code import OPENERS, Code, Span
 from hipcompat.codemod.source.conditions import Node, evaluate, parse_condition
+from hipcompat.codemod.source.expressions import postfix_start
 from hipcompat.codemod.source.file import Source
 from hipcompat.patterns import regex
 
@@ -42,8 +43,28 @@ class Fate(NamedTuple):
 
 def tolerated(source: Source, call: Span) -> list[Fate]:
     """One for each error that the code names, and one for all the others."""
+    return _fates(source, call, None)
+
+
+def after_false(source: Source, call: Span) -> Fate | None:
+    """For a call of a function that turns a failure into `false` or a null pointer."""
+    return next((fate for fate in _fates(source, call, 0) if fate.error == ANY_ERROR), None)
+
+
+def of_parameter(source: Source, name: bytes, body: Span) -> list[Fate]:
+    """What a function does about the errors that it names, when one is passed to it."""
+    return _follow(source.code, Span(body.start, body.start), name, None, body.start + 1, [body.end - 1])
+
+
+def _fates(source: Source, call: Span, flag: int | None) -> list[Fate]:
     code, scopes = source.code_at(call.start), source.scopes_at(call.start)
     assert code
+    if code.before(call.start).text in (b".", b"->"):  # from a table of symbols
+        call = Span(postfix_start(code, code.before(call.start).start) or call.start, call.end)
+    if code.before(call.start).text == b"(" and code.before(code.before(call.start).start).text == b"=":
+        call = (
+            Span(code.before(call.start).start, code.after(call.end).end) if code.after(call.end).text == b")" else call
+        )
     lead = scopes.lead(call.start)
     assigned = _ASSIGNED.search(lead) if code.after(call.end).text in (b";", b")", b"}", b",") else None
     around = [scope for scope in scopes.around(call.start) if scope.kind in ("function", "block")]
@@ -56,10 +77,16 @@ def tolerated(source: Source, call: Span) -> list[Fate]:
         start += assigned.start()
     # The result may be tested once its block has ended.
     ends = [scope.end - 1 for scope in reversed(around)] or [code.end]
+    return _follow(code, call, assigned[1] if assigned else b"__result", flag, start, ends)
+
+
+def _follow(code: Code, call: Span, result: bytes, flag: int | None, start: int, ends: list[int]) -> list[Fate]:
     names = list(dict.fromkeys(_ERROR.findall(code.text, start, ends[-1])))
-    paths = (_Path(code, call, assigned[1] if assigned else b"__result", names, error) for error in (*names, ANY_ERROR))
-    *named, other = (path.fate(start, ends) for path in paths)
-    return [fate for fate in named if fate and (not other or fate[1:] != other[1:])] + ([other] if other else [])
+    *named, other = (_Path(code, call, result, names, error, flag).fate(start, ends) for error in (*names, ANY_ERROR))
+    distinct = (
+        fate for fate in named if fate and (not other or fate[1:] != other[1:] or fate.error in (fate.returned or b""))
+    )
+    return [*distinct, *([other] if other else [])]
 
 
 @dataclass
@@ -69,9 +96,9 @@ class _Path:
     result: bytes
     names: list[bytes]
     error: bytes
-    is_tested: bool = False
-    flag: int | None = None
+    flag: int | None
     """Once `result` has become the name of an answer, as in `bool ok = call() == hipSuccess`: its value."""
+    is_tested: bool = False
 
     def fate(self, start: int, ends: list[int]) -> Fate | None:
         steps: list[Step] = []
@@ -94,7 +121,7 @@ class _Path:
             elif reads and not is_first and place != "test" and not _PRINTS.search(text):
                 return None
             if place != "unrelated" and re.match(rb"\s*return\b", text):
-                if place == "test" and (reads or _ERROR.search(text)):
+                if place == "test" and ((reads and self.flag is None) or _ERROR.search(text)):
                     return None
                 returned = text if place == "test" else None
                 break
@@ -156,7 +183,13 @@ class _Path:
             return self.flag
         name = self.error if leaf.name == self.result else leaf.name
         known = [b"hipSuccess", *self.names, ANY_ERROR]
-        return 0 if name == b"cudaSuccess" else known.index(name) if name in known else None
+        return (
+            0
+            if name in (b"cudaSuccess", b"nullptr", b"NULL", b"false")
+            else known.index(name)
+            if name in known
+            else None
+        )
 
     def _text(self, span: Span) -> bytes:
         """With the result in place of the call."""
@@ -194,3 +227,7 @@ def calls(source: Source, pattern: re.Pattern[bytes]) -> Iterator[tuple[bytes, S
             previous = code.before(found.start())
             if is_in_body and (not previous.is_name or previous.text in (b"return", b"else")):
                 yield found[0], Span(found.start(), closer + 1)
+
+
+def named_errors(source: Source) -> Iterator[int]:
+    return (found.start() for found in _ERROR.finditer(source.masked)) if b"hipError" in source.raw else iter(())
