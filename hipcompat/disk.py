@@ -104,6 +104,9 @@ def identity(path: str) -> str | None:
 
 
 is_file = _noted("is_file", os.path.isfile)
+is_special = _noted(
+    "is_special", lambda path: os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
+)
 is_link = _noted("is_link", os.path.islink)
 exists = _noted("exists", os.path.exists)
 real = _noted("real", os.path.realpath)
@@ -145,5 +148,5 @@ def _opened(path: str) -> Iterator[FileIO]:
     # Opening a named pipe would wait for a writer.
     with FileIO(path, opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
         if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
-            raise OSError(errno.EINVAL, "not a regular file")
+            raise OSError(errno.EINVAL, "not a regular file", path)
         yield file

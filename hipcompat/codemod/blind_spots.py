@@ -23,6 +23,10 @@ def of_project(project: Project) -> Iterator[tuple[str, str]]:
             yield _COMPUTED, source.path
         for edge in graph_for(project, source).edges(source.path):
             name = edge.include.name
+            if edge.target and edge.target not in project.named and source.is_live(edge.include):
+                project.read(edge.target)
+                if reason := project.tree.unreadable.get(edge.target):
+                    yield f"{name} {reason}", source.path
             if edge.is_missing and kinds.may_bring_hip(name) and source.is_live(edge.include):
                 is_converted = CUDA_HEADER.fullmatch(name)
                 if not is_converted and any(builds_reaching(project, source, edge.include.start)):

@@ -47,7 +47,7 @@ def verify(
     prove: bool = False,
     time_limit: float = TIME_LIMIT,
     compiler: str | None = None,
-    chips: Path | None = None,
+    chips: str | Path | None = None,
     jobs: int | None = None,
     progress: Progress = no_progress,
 ) -> Verification:
@@ -58,7 +58,7 @@ def verify(
     builds the headers to run beside the evaluator. `chips` is the user's chip table, if it is no longer where the
     header's banner says. Raises HipcompatError if any of these is bad, or a header does not parse.
     """
-    folder, names = Path(folder), {name.rpartition("::")[2] for name in only}
+    folder, names = Path(folder), {name.rpartition("::")[2] for name in ([only] if isinstance(only, str) else only)}
     if exhaustive and not names:
         raise HipcompatError("--exhaustive takes minutes for each function: name some with --only")
     if jobs is not None and jobs < 1:
@@ -66,7 +66,7 @@ def verify(
     if not time_limit > 0:
         raise HipcompatError(f"the time limit must be more than 0 seconds, not {time_limit:g}")
     command, trials = _split(compiler), Trials()
-    builds = _plan(find_headers(folder, chips), names, exhaustive, bool(command))
+    builds = _plan(find_headers(folder, Path(chips) if chips else None), names, exhaustive, bool(command))
     pool = ProcessPoolExecutor(jobs, initializer=_start_worker)
     with tempfile.TemporaryDirectory(prefix="hipcompat-") as scratch:
         try:

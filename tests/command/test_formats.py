@@ -9,8 +9,8 @@ import subprocess
 from urllib.parse import unquote_to_bytes
 
 import jsonschema
-
 from hipcompat.codemod.output.diff import patch
+
 from hipcompat.codemod.results import Change, Report
 from hipcompat.codemod.source.edits import Edit, Rewrite
 from tests.command.workspace import FIXED, OLD_MACRO, RUNTIME, SITE, UNRESOLVED, commit, git

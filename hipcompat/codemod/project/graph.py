@@ -67,7 +67,8 @@ class Graph:
         return self._edges[path]
 
     def targets(self, path: str) -> frozenset[str]:
-        self.edges(path)
+        if path not in self._targets:
+            self.edges(path)
         return self._targets[path]
 
     def closure(self, path: str) -> frozenset[str]:
@@ -122,13 +123,17 @@ class Graph:
         if not found:
             in_folders = (os.path.join(include_dir, name) for include_dir in self.include_dirs)
             found = next(filter(disk.is_file, in_folders), None) or self._nearest(folder, name)
-            found = found or self._template(folder, name)
+            found = found or self._template(folder, name) or self._special(folder, name)
         if not found:
             return None, name if name.startswith("hip/") else None
         path = self.tree.real(found)
         if self.tree.is_hip_header(path):
             return None, path[path.rindex("/hip/") + 1 :]
         return (None, None) if kinds.is_system_header(name) and not path.startswith(self.tree.root) else (path, None)
+
+    def _special(self, folder: str, name: str) -> str | None:
+        """A pipe or a device, on which clang would wait if it were left to open it."""
+        return next(filter(disk.is_special, (os.path.join(each, name) for each in (folder, *self.include_dirs))), None)
 
     def _template(self, folder: str, name: str) -> str | None:
         """The `config.h.in` from which the build makes `config.h`, unless the build can add whole lines to it."""
