@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from tests import toolchain
 from tests.cases.building import Behaviour, execute
 
+LIBRARIES = toolchain.ROOT / "fixtures/libraries"
+
 
 @dataclass(frozen=True)
 class Build:
@@ -32,7 +34,7 @@ def build(script, versions, original, store, *, flags="", hip5_flags="", arch="g
     """One way to build a program. What it prints on the first version is what it means."""
 
     def on(version, files):
-        own = f"-w {flags} {hip5_flags if version < '6' else ''}"
+        own = f"-w -idirafter {shlex.quote(str(LIBRARIES))} {flags} {hip5_flags if version < '6' else ''}"
         common = f"{' '.join(toolchain.hip_flags(version))} {own}"
         variables = {
             "CFLAGS": common,

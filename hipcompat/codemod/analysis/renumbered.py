@@ -6,8 +6,16 @@ from functools import cache, partial
 
 from hipcompat.codemod.analysis import numbers, rows
 from hipcompat.codemod.analysis.numbers import NumericUse
-from hipcompat.codemod.project.declarations import declarations, declared_type, seeing, type_words
+from hipcompat.codemod.project.declarations import (
+    INTEGERS,
+    declarations,
+    declared_type,
+    parameters_for,
+    seeing,
+    type_words,
+)
 from hipcompat.codemod.project.project import Project, definitions, remembered
+from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.code import Span
 from hipcompat.codemod.source.expressions import postfix_start
 from hipcompat.codemod.source.file import Source
@@ -59,7 +67,7 @@ def _numeric_uses(project: Project, source: Source, enum: bytes) -> Iterator[tup
         operands += _mentions(source, row.word)
     copies = [copy for operand in operands for copy in _copies(source, operand)]
     for span in sorted({*operands, *copies}):
-        if use := _use(project, source, span):
+        if use := _use(project, source, span) or _use_by_callee(project, source, span):
             yield span.start, use
     yield from numbers.conversions(source, enum) if homes else ()
 
@@ -70,6 +78,16 @@ def _mentions(source: Source, name: bytes) -> Iterator[Span]:
 
 def _use(project: Project, source: Source, name: Span) -> NumericUse | None:
     return numbers.numeric_use(source, numbers.operand_at(source, name), partial(_spelled_out, project, source))
+
+
+def _use_by_callee(project: Project, source: Source, name: Span) -> NumericUse | None:
+    """What a function does with it, once it has become an integer parameter."""
+    for home, parameter, type_ in parameters_for(project, source, numbers.operand_at(source, name)):
+        for body in home.scopes.bodies_around(parameter.start) if INTEGERS & lexing.words(type_) else ():
+            reads = (each for each in _mentions(home, home.code[parameter]) if body.start < each.start < body.end)
+            if use := next((use for each in reads if (use := _use(project, home, each)) and not use.is_stored), None):
+                return use
+    return None
 
 
 def _spelled_out(project: Project, source: Source, word: bytes) -> bytes:
@@ -83,7 +101,7 @@ def _spelled_out(project: Project, source: Source, word: bytes) -> bytes:
 
 
 def _fields(project: Project, source: Source) -> Iterator[Span]:
-    """`a.type`, by any of its names."""
+    """`a.type`, by any of its names, and the like fields of a copy's description."""
     names = (b"type", b"memoryType", project.settings.prefix.macro.encode() + b"_MEMORY_TYPE")
     for span in (span for name in names if seeing(project, source, _ATTRIBUTES) for span in _mentions(source, name)):
         code = source.code_at(span.start)
@@ -91,6 +109,11 @@ def _fields(project: Project, source: Source) -> Iterator[Span]:
             start = postfix_start(code, joint.start)
             if start is not None and _ATTRIBUTES in type_words(project, source, Span(start, joint.start)):
                 yield span
+    for name in (b"srcMemoryType", b"dstMemoryType"):
+        if name in source.vocabulary and not any(
+            declarations(project, each, name) for each in seeing(project, source, name)
+        ):
+            yield from _mentions(source, name)
 
 
 def _copies(source: Source, name: Span) -> Iterator[Span]:

@@ -8,7 +8,7 @@ from itertools import islice
 from hipcompat.codemod.project import build_files, kinds, languages
 from hipcompat.codemod.project.compilation import flags_of
 from hipcompat.codemod.project.declarations import declarations, is_in_sight, seeing
-from hipcompat.codemod.project.expansion import enclosing_calls
+from hipcompat.codemod.project.expansion import arguments_for, enclosing_calls
 from hipcompat.codemod.project.project import Project, compiled_with, remembered
 from hipcompat.codemod.project.reach import is_compiled_from, versions_reaching
 from hipcompat.codemod.source.code import Span
@@ -24,8 +24,14 @@ _IN_CODE = ("relocated", "renamed", "removed", "type", "call", "compute", "retyp
 _DISTINCTIVE = regex(rb"(?i:hip|roc|nccl|rccl|thrust_|surf)|__")
 _TELLS_VERSIONS_APART = regex(rb"(?i)version|has_include|rocm_?\d|old|new|legacy|v[23]\b")
 _UNDERSTOOD = regex(rb"HIP_VERSION|VersionMajor|(?<!ROCM)_VERSION_MAJOR")
-_HARMLESS_CALL = regex(rb"\w+_cast\s*<[^()]*>\s*(?=\()|(?:\.|->)(?:data|get|size)\(\)|\bsizeof|\([\w\s:]+\*+\s*\)")
+_HARMLESS_CALL = regex(
+    rb"\w+_cast\s*<[^()]*>\s*(?=\()|(?:\.|->)(?:data|get|size)\(\)|\b(?:sizeof|int|long|unsigned|size_t|u?int\d+_t|rocblas_int)\b|"
+    rb"\([\w\s:]+\*+\s*\)"
+)
+_PASTE = regex(rb"((?:hip|HIP|roc)\w*)\s*##\s*(\w+)(?:\s*##\s*(\w+))?")
 _EFFECT = regex(rb"[\w)\]>]\s*\(|\+\+|--|(?<![=!<>])=(?!=)|[{}]")
+
+PASTED = "this macro pastes the name together, so spell it out"
 
 
 def mentioned(project: Project, source: Source, *kinds: str) -> list[Row]:
@@ -54,6 +60,19 @@ def uses(project: Project, source: Source, *kinds: str) -> Iterator[tuple[Row, S
         for offset in source.find(word) if not row.owner or seeing(project, source, row.owner) else ():
             if _is_the_librarys(project, source, offset, row, word) and not is_ported(project, source, offset, row):
                 yield row, Span(offset, offset + len(word))
+
+
+def pasted(project: Project, source: Source, *kinds: str) -> Iterator[tuple[Row, int]]:
+    """Where a macro makes such a name of its argument, as `hipDeviceAttribute##name` does."""
+    for found in _PASTE.finditer(source.masked) if b"##" in source.raw and _PASTE.search(source.raw) else ():
+        macro = source.macro_at(found.start())
+        if macro and found[2] in (macro.parameters or ()):
+            given = (user.masked[slice(*span)] for user, span in arguments_for(project, source, macro, found[2]))
+            words = sorted({found[1] + each + (found[3] or b"") for each in given})
+            changed = (row for word in words for row in changes.by_word(*kinds).get(word, ()) if not row.owner)
+            for row in islice(changed, 1):
+                if not _is_own(project, source, found.start(), row.word, row.since):
+                    yield row, found.start()
 
 
 @cache

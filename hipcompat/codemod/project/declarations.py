@@ -3,9 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from hipcompat.codemod.project import kinds
+from hipcompat.codemod.project.expansion import enclosing_calls
 from hipcompat.codemod.project.project import Project, definitions, remembered
 from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.code import Span
+from hipcompat.codemod.source.expressions import postfix_start, unary_end
 from hipcompat.codemod.source.file import Source
 from hipcompat.patterns import regex
 
@@ -20,6 +23,10 @@ _EARLIER_DECLARATOR = regex(rb"((?:[\w\s]|::)*\w)[\s*&]+\w+[\s@]*(?:=.*)?(?:,.*)
 _NO_TYPE = frozenset(b"return else case goto new delete throw sizeof do using and or not co_return".split())
 _QUALIFIERS = frozenset(b"const volatile static extern inline constexpr typedef __device__ __host__".split())
 _DEEPEST = 4
+
+INTEGERS = frozenset(
+    b"unsigned int long short uint ushort size_t int16_t uint16_t int32_t uint32_t int64_t uint64_t".split()
+)
 
 
 def declared_type(source: Source, offset: int) -> bytes | None:
@@ -136,6 +143,41 @@ def _nearest(
                 yield home, at, words
 
 
+def parameters_for(project: Project, source: Source, argument: Span) -> Iterator[tuple[Source, Span, bytes]]:
+    """If the span is a whole argument of one of the project's functions: the name and type of its parameter."""
+    code = source.code_at(argument.start)
+    if (
+        not code
+        or code.before(argument.start).text not in (b"(", b",")
+        or code.after(argument.end).text not in (b")", b",")
+    ):
+        return
+    name, index = next(enclosing_calls(source, argument.start), (b"", 0))
+    for home in seeing(project, source, name) if name else ():
+        for at, _ in declarations(project, home, name):
+            opener = home.code.after(at + len(name))
+            for parameter in home.code.arguments(opener.start)[index : index + 1] if opener.text == b"(" else ():
+                last = home.code.before(parameter.end)
+                if words := declared_type(home, last.start):
+                    yield home, last.span, words
+
+
+def receiver_words(project: Project, source: Source, value: Span) -> frozenset[bytes]:
+    """The words of the type that a value is assigned to, compared with, passed as or returned as."""
+    code = source.code_at(value.start)
+    assert code
+    before, after = code.before(value.start), code.after(value.end)
+    is_last = after.text in (b";", b",", b")", b"&&", b"||", b"?")
+    if before.text == b"return" and after.text == b";" and (function := source.scopes.function(value.start)):
+        return with_aliases(project, source, re.sub(rb"(?s)\A\s*template\s*<.*?>|\(.*", b"", function.head))
+    if before.text in (b"=", b"==", b"!=") and is_last and (start := postfix_start(code, before.start)) is not None:
+        return type_words(project, source, Span(start, code.before(before.start).end))
+    if after.text in (b"==", b"!=") and (end := unary_end(code, after.end)):
+        return type_words(project, source, Span(code.after(after.end).start, end))
+    types = (with_aliases(project, home, words) for home, _, words in parameters_for(project, source, value))
+    return frozenset[bytes]().union(*types)
+
+
 @remembered
 def with_aliases(project: Project, source: Source, text: bytes) -> frozenset[bytes]:
     """The words of a type, and those of every typedef and macro that they stand for."""
@@ -160,6 +202,12 @@ def _holders(project: Project, text: bytes) -> frozenset[str]:
     """One search of all that the run reads is cheaper than one of each file's includes."""
     word = max(lexing.words(text), key=len)
     return frozenset(source.path for source in _readable(project) if word in source.vocabulary and text in source.raw)
+
+
+@remembered
+def code_files(project: Project) -> list[Source]:
+    """All of the project's, named or not."""
+    return [project.read(path) for path in project.tree.listing.files if kinds.is_code(path)]
 
 
 @remembered

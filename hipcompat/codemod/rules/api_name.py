@@ -23,6 +23,10 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
         else:
             continue
         yield Candidate(source, span.start, since=row.since, advice=advice)
+    for row, offset in rows.pasted(project, source, "renamed", "removed"):
+        if "language" not in row.fields:
+            advice = Advice(f"{row.when} has no `{row.name}`", NoFix(rows.PASTED if row.to else row.note))
+            yield Candidate(source, offset, since=row.since, advice=advice)
 
 
 def _is_bare_in_c(project: Project, source: Source, span: Span) -> bool:

@@ -3,7 +3,14 @@ from collections.abc import Iterator
 
 from hipcompat.codemod.analysis import numbers, rows
 from hipcompat.codemod.project import macro_hazards
-from hipcompat.codemod.project.declarations import seeing, type_words, with_aliases
+from hipcompat.codemod.project.declarations import (
+    INTEGERS,
+    declared_type,
+    receiver_words,
+    seeing,
+    type_words,
+    with_aliases,
+)
 from hipcompat.codemod.project.expansion import enclosing_calls
 from hipcompat.codemod.project.project import Project, compiled_with, remembered, uses
 from hipcompat.codemod.rule import Advice, Candidate, Fix, NoFix, Rule
@@ -19,7 +26,10 @@ from hipcompat.patterns import regex
 _ENUM = b"hipblasDatatype_t"
 _OLD_TYPE = regex(rb"hipblasDatatype_t|BLAS_DATATYPE|BLAS_[RC]_\d")
 _NEW_COMPUTE = regex(rb"hipblasComputeType_t|BLAS_COMPUTE")
+_NUMBER_GIVEN = regex(rb"(?:[\w\]]\s*=|\breturn)\s*(-?\d*\.\d*f?|-?[1-9]\d*|0)\s*[;,]")
 _METHOD = regex(rb"(?:\.|->)\s*(?:real|imag)\s*\(")
+_ORDERED = regex(rb"(?:[<>]=|\s[<>])\s*\Z")
+_ORDERS = regex(rb"\s*[<>]=|\s+[<>]\s+\w")
 _COMPLAINS = regex(rb"(?i)err|unsupported|invalid|unknown|throw|not ")
 _FOR_LT = regex(rb"hipblasLt\w+|hipblaslt_ext")
 
@@ -33,6 +43,9 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
         )
         advice = Advice(change, _respell(project, source, span, row, is_for_lt))
         yield Candidate(source, span.start, since=since, advice=advice)
+    for row, offset in rows.pasted(project, source, "type"):
+        advice = Advice(f"from {row.when} `{row.to.decode()}` replaces `{row.name}`", NoFix(rows.PASTED))
+        yield Candidate(source, offset, since=row.since, advice=advice)
     for row, span in rows.uses(project, source, "compute"):
         yield from _compute_argument(project, source, span, row)
     if b"hipblas" in source.raw or seeing(project, source, b"hipblasGemm"):
@@ -65,20 +78,25 @@ def _enum_obstacle(project: Project, source: Source, is_for_lt: bool) -> str | N
     for file in (each for each in compiled_with(project, source) if b"BLAS_" in each.raw or _ENUM in each.raw):
         names = {*re.findall(rb"\bHIPBLAS_[RC]_\d+\w", file.masked), *re.findall(_ENUM + rb"[\s&*]+(\w+)", file.masked)}
         spans = (Span(at, at + len(name)) for name in names for at in file.find(name) if file.code_at(at))
-        numeric = (span for span in spans if _is_number(file, span))
+        numeric = (span for span in spans if _is_number(project, file, span))
         is_taken = any(_OLD_TYPE.search(b" ".join(type_words(project, file, span))) for span in numeric)
         if not file.is_generated and (is_taken or any(numbers.conversions(file, _ENUM))):
             return f"its values differ, and {file.path.rpartition('/')[2]} takes them as numbers"
     return None
 
 
-def _is_number(source: Source, name: Span) -> bool:
+def _is_number(project: Project, source: Source, name: Span) -> bool:
     """To print it is to take it as one, but for a complaint about a type that is not supported."""
     span, lead = numbers.operand_at(source, name), source.scopes_at(name.start).lead(name.start)
     if _COMPLAINS.search(source.text[name.start - len(lead) : name.start]):
         return False
     code = source.code_at(name.start)
     assert code
+    is_ordered = _ORDERED.search(code.text, max(code.start, span.start - 4), span.start) or _ORDERS.match(
+        code.text, span.end
+    )
+    if is_ordered or (not declared_type(source, name.start) and INTEGERS & receiver_words(project, source, span)):
+        return True
     is_whole = code.before(span.start).text in (b",", b"<") and code.after(span.end).text in (b",", b")", b"<", b";")
     return bool(numbers.numeric_use(source, span) or (is_whole and re.search(rb"printf\s*\([^()]*\Z|<<\s*\Z", lead)))
 
@@ -88,13 +106,17 @@ def _complex_obstacle(project: Project, source: Source, row: Row) -> str | None:
     """hipBLAS's own class had methods and an implicit constructor, and was a type of its own to overload on."""
     files = [each for each in compiled_with(project, source) if not each.is_generated]
     users = [each for each in files if row.word in each.raw]
+    is_alone = not any(
+        b"complex" in each.masked.replace(b"hip_complex", b"") for each in files
+    )  # no other class has such methods
     for file in files:
-        for found in _METHOD.finditer(file.masked) if seeing(project, file, row.word) else ():
+        for found in _METHOD.finditer(file.masked) if is_alone or seeing(project, file, row.word) else ():
             code = file.code_at(found.start())
             start = postfix_start(code, found.start()) if code else None
-            if start is not None and row.word in type_words(project, file, Span(start, found.start())):
+            if is_alone or (start is not None and row.word in type_words(project, file, Span(start, found.start()))):
                 return "that has no `real()` or `imag()`; use `x` and `y`"
-    if re.search(rb"\b%s\s+\w+\s*=\s*-?[\d.]+f?\s*[;,]" % row.word, source.masked):
+    values = (Span(*found.span(1)) for found in _NUMBER_GIVEN.finditer(source.masked) if source.code_at(found.start()))
+    if any(_is_made_of(project, source, value, row) for value in values):
         return "that is not made from a number; give both parts"
     if any(re.search(rb"operator\s*[-+*/=!]=?\s*\([^()]*\b%s\b" % row.word, each.masked) for each in users):
         return "that has operators of its own, which go lane by lane and clash with yours; write functions"
@@ -106,6 +128,11 @@ def _complex_obstacle(project: Project, source: Source, row: Row) -> str | None:
     unnamed = {re.sub(rb"(?<=[\s&*])\w+(?=[,)])|\s", b"", head) for head in heads}
     has_twin = len({re.sub(twins, row.word, head) for head in unnamed}) < len(unnamed)
     return "that has an overload of its own here; drop one" if has_twin else None
+
+
+def _is_made_of(project: Project, source: Source, number: Span, row: Row) -> bool:
+    is_null = source.masked[slice(*number)] == b"0" and b"*" in source.scopes_at(number.start).lead(number.start)
+    return not is_null and row.word in receiver_words(project, source, number)
 
 
 def _through_aliases(project: Project, source: Source) -> Iterator[Candidate]:
@@ -123,6 +150,16 @@ def _compute_argument(project: Project, source: Source, name: Span, row: Row) ->
     if not code or (opener := code.after(name.end)).text != b"(":
         return
     arguments, index = operands(code, opener.start), row.fields["argument"]
+    change = f"from {row.when} `{row.name}` takes a `hipblasComputeType_t`"
+    if (
+        arguments
+        and re.search(rb"\.\.\.|__VA_ARGS__", code[arguments[-1]])
+        and not _names_compute_type(project, source)
+    ):
+        advice = Advice(
+            change, NoFix(f"where this is called, wrap that argument in {project.settings.prefix.macro}_BLAS_COMPUTE")
+        )
+        yield Candidate(source, name.start, since=row.since, advice=advice)
     if len(arguments) <= index + 1 or not _is_data_type(project, source, arguments[index]):
         return
     span, prefix = arguments[index], project.settings.prefix.macro.encode()
@@ -131,7 +168,7 @@ def _compute_argument(project: Project, source: Source, name: Span, row: Row) ->
         fix = NoFix(f"put it in a variable, and pass {prefix.decode()}_BLAS_COMPUTE of that")
     elif quoting := macro_hazards.quoting(project, source, span):
         fix = NoFix(f"{quoting}, so rewrite it by hand")
-    advice = Advice(f"from {row.when} `{row.name}` takes a `hipblasComputeType_t` here", fix)
+    advice = Advice(f"{change} here", fix)
     yield Candidate(source, span.start, since=row.since, advice=advice)
 
 
@@ -141,9 +178,11 @@ def _is_data_type(project: Project, source: Source, span: Span) -> bool:
     words = b" ".join(with_aliases(project, source, text) | type_words(project, source, span) | lexing.words(text))
     if _NEW_COMPUTE.search(words) or re.search(rb"(?i)cublas_?compute", words):
         return False
-    return bool(_OLD_TYPE.search(words)) or not any(
-        _NEW_COMPUTE.search(each.raw) for each in compiled_with(project, source) if not each.is_generated
-    )
+    return bool(_OLD_TYPE.search(words)) or not _names_compute_type(project, source)
+
+
+def _names_compute_type(project: Project, source: Source) -> bool:
+    return any(_NEW_COMPUTE.search(each.raw) for each in compiled_with(project, source) if not each.is_generated)
 
 
 RULE = Rule(

@@ -29,7 +29,10 @@ _OLD_STANDARD = regex(
 )
 _NEW_STANDARD = regex(rb"\+\+(?:1[7z]|2\w)\b|cxx_std_(?:17|2\d)|hip_std_(?:17|2\d)")
 _NEEDS_17 = regex(r"(rocprim|hipcub|thrust)/.*|((?:roc|hip)rand)/.*(?:_kernel\.h|\.hpp)")
-_LINKS_RUNTIME = regex(rb"amdhip64|hip::(?:host|device)|\bhipcc\b|\$[({]HIPCC[)}]|hip_add_executable")
+_LINKS_RUNTIME = regex(
+    rb"amdhip64|hip::(?:host|device)|\bhipcc\b|\$[({]HIPCC[)}]|hip_add_executable"
+    rb"|(?:project|enable_language)\s*\([^)]*\bHIP\b"
+)
 _CALLS_RTC = regex(rb"\bhiprtc(?:CreateProgram|LinkCreate|Version)\b")
 _LINKS_RTC = regex(rb"(?i)-lhiprtc|libhiprtc|hiprtc::|[\s\"';(]hiprtc[\s\"';)]|hiprtc_lib")
 

@@ -2,9 +2,9 @@ import re
 from collections.abc import Iterator
 
 from hipcompat.codemod.project import languages
-from hipcompat.codemod.project.declarations import declarations
+from hipcompat.codemod.project.declarations import code_files, declarations
 from hipcompat.codemod.project.expansion import enclosing_calls, spellings
-from hipcompat.codemod.project.project import Project, compiled_with
+from hipcompat.codemod.project.project import Project, compiled_with, remembered
 from hipcompat.codemod.rule import Advice, Candidate, Fix, NoFix, Rule
 from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.edits import Edit
@@ -19,10 +19,9 @@ _ONLY_SAYS = regex(rb"(?i)print|puts|log|check|err|warn|assert|trace|str\w*cmp|h
 
 
 def scan(project: Project, source: Source) -> Iterator[Candidate]:
-    for name in (name for name in _SYMBOLS if name in source.raw):
-        unit = compiled_with(project, source)
-        if any(b"dlsym" in each.raw or b"ProcAddress" in each.raw for each in unit):
-            yield from _lookups(project, source, name) if _has_new_layout(project, unit) else ()
+    for name in (name for name in _SYMBOLS if re.search(rb"%s\b(?!\s*\()" % name, source.raw)):
+        if _loads_symbols(project) and _has_new_layout(project, compiled_with(project, source)):
+            yield from _lookups(project, source, name)
     if b"libamdhip64.so." in source.raw:
         strings = lexing.spans(source.text, b'"')
         named = [found for span in strings for found in _LIBRARY.finditer(source.text, *span)]
@@ -32,6 +31,11 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
             change = f"HIP {since.major} has no {newest[0].decode()}"
             advice = Advice(change, NoFix("load libamdhip64.so, or try each major version"))
             yield Candidate(source, newest.start(), since=since, advice=advice)
+
+
+@remembered
+def _loads_symbols(project: Project) -> bool:
+    return any(b"dlsym" in each.raw or b"ProcAddress" in each.raw for each in code_files(project))
 
 
 def _has_new_layout(project: Project, unit: list[Source]) -> bool:

@@ -3,14 +3,13 @@ from collections.abc import Iterator
 
 from hipcompat.codemod.analysis import members, rows
 from hipcompat.codemod.project import macro_hazards
-from hipcompat.codemod.project.declarations import seeing, type_words, with_aliases
+from hipcompat.codemod.project.declarations import INTEGERS, receiver_words, seeing, type_words, with_aliases
 from hipcompat.codemod.project.expansion import enclosing_calls
 from hipcompat.codemod.project.project import Project, remembered
 from hipcompat.codemod.rule import Advice, Candidate, Evidence, Fix, NoFix, Probe, Rule
 from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.code import Span
 from hipcompat.codemod.source.edits import wrap
-from hipcompat.codemod.source.expressions import postfix_start
 from hipcompat.codemod.source.file import Source
 from hipcompat.frontend.facts import Fact
 from hipcompat.hip.versions import Version
@@ -20,12 +19,12 @@ _BFLOAT16, _BF16_SINCE = b"__hip_bfloat16", Version(6, 2)
 _PAIRS = frozenset(b"__half2 half2 __half2_raw".split())
 _SHORT = rb"(?:unsigned\s+short(?:\s+int)?|ushort|(?:std::)?uint16_t)"
 _SHORTS = frozenset(b"short ushort uint16_t int16_t".split())
-_INTEGERS = _SHORTS | frozenset(b"unsigned int long uint uint32_t int32_t uint64_t".split())
 _BITS = regex(rb"0[xX][\da-fA-F]*[1-9a-fA-F]|_as_u?short\b|\.data\b|>>|[\w)]\s*[&|^](?![&|])|[(<]\s*%s\s*[)>]" % _SHORT)
 _BITS_BEFORE = regex(
     rb"(?:[\w)]\s*[&|^]|~|\(\s*%(s)s\s*\)|<%(s)s>\(|0[xX]\w+\s*[=!]=|short_as_half\s*\()\s*\Z" % {b"s": _SHORT}
 )
 _BITS_AFTER = regex(rb"[\s)]*(?:(?:<<|>>)=?\s*\d|[&|^](?![&|])|[=!]=\s*0[xX]0*[1-9a-fA-F])")
+_BRACE_AFTER = regex(rb"\)?\s*(?:\w+\s*(?:\[\w*\]\s*)?=?\s*)?\{(?=[^;]*?\})")
 _LARGE = regex(rb"[1-9]\d{2,}[uU]?")
 _LANES = Advice(
     "from HIP 6 `x` and `y` of a `__half2` hold values where they held bits, so 1.0 becomes 15360",
@@ -81,18 +80,14 @@ def _is_used_as_bits(project: Project, source: Source, lane: Span) -> bool:
             name.endswith(b"_as_ushort") for name, _ in enclosing_calls(source, lane.start)
         ) and not re.search(rb"half2\w+\(\s*\Z", lead)
     # Where the lanes can hold bits, that is what any integer stands for.
-    integers = _INTEGERS if rows.oldest(project, source, lane.start) < Version(6) else _SHORTS
+    integers = INTEGERS if rows.oldest(project, source, lane.start) < Version(6) else _SHORTS
     if after.text == b"=":
         end = re.compile(rb"[;,]|\Z").search(code.text, after.end, code.end)
         value = code.trimmed(Span(after.end, end.start() if end else after.end))
-        is_number = integers is _INTEGERS and _LARGE.fullmatch(code[value])
+        is_number = integers is INTEGERS and _LARGE.fullmatch(code[value])
         return bool(is_number) or _is_bits(project, source, value, integers)
-    if after.text not in (b";", b","):
-        return False
-    if before.text == b"return" and (function := source.scopes.function(lane.start)):
-        return bool(integers & with_aliases(project, source, function.head.partition(b"(")[0]))
-    start = postfix_start(code, before.start) if before.text == b"=" else None
-    return start is not None and bool(integers & type_words(project, source, Span(start, before.start)))
+    is_compared = {before.text, after.text} & {b"==", b"!="}
+    return not is_compared and bool(integers & receiver_words(project, source, lane))
 
 
 def _is_bits(project: Project, source: Source, value: Span, integers: frozenset[bytes] = _SHORTS) -> bool:
@@ -105,24 +100,33 @@ def _is_bits(project: Project, source: Source, value: Span, integers: frozenset[
 def _braces(project: Project, source: Source) -> Iterator[Candidate]:
     names = (word for word in lexing.words(source.masked) if re.search(rb"(?i)bf|bhalf", word))
     for name in sorted(word for word in names if _BFLOAT16 in with_aliases(project, source, word)):
-        for offset in source.find(name):
-            opening = re.compile(rb"\)?\s*(?:\w+\s*(?:\[\w*\]\s*)?=?\s*)?\{(?=[^;]*?\})").match(
-                source.masked, offset + len(name)
-            )
-            code = source.code_at(offset)
-            if not code or not opening or source.scopes_at(offset).opens_body(opening.end() - 1):
-                continue
-            is_new = rows.oldest(project, source, offset) >= _BF16_SINCE
-            for value in code.arguments(opening.end() - 1):
-                text = code[value].strip(b"{} \t\r\n")
-                is_number = _LARGE.fullmatch(text) and not is_new
-                if (
-                    is_number
-                    or text.startswith(b".data")
-                    or ((not is_new or b"0x" in text) and _is_bits(project, source, value))
-                ):
-                    yield Candidate(source, offset, since=_BF16_SINCE, advice=_BRACES)
-                    break
+        for offset in (at for at in source.find(name) if source.code_at(at)):
+            for place, brace in _initialisers(source, Span(offset, offset + len(name))):
+                if _holds_bits(project, source, brace):
+                    yield Candidate(source, place, since=_BF16_SINCE, advice=_BRACES)
+
+
+def _initialisers(source: Source, type_: Span) -> Iterator[tuple[int, int]]:
+    """Where to report, and the brace: after the type or its variable, or after a `return` of that type."""
+    opening = _BRACE_AFTER.match(source.masked, type_.end)
+    if opening and not source.scopes_at(type_.start).opens_body(opening.end() - 1):
+        yield type_.start, opening.end() - 1
+    elif not source.directive_at(type_.start) and re.compile(rb"\s+[\w:]+\s*\(").match(source.masked, type_.end):
+        for body in (each for each in source.scopes.bodies_around(type_.start) if each.start > type_.start):
+            returns = re.compile(rb"\breturn\s*\{").finditer(source.code.text, body.start, body.end)
+            yield from ((found.start(), found.end() - 1) for found in returns)
+
+
+def _holds_bits(project: Project, source: Source, brace: int) -> bool:
+    code, is_old = source.code_at(brace), rows.oldest(project, source, brace) < _BF16_SINCE
+    assert code
+    for value in code.arguments(brace):
+        text = code[value].strip(b"{} \t\r\n")
+        if text.startswith(b".data") or (is_old and _LARGE.fullmatch(text)):
+            return True
+        if (is_old or b"0x" in text) and _is_bits(project, source, value):
+            return True
+    return False
 
 
 def _is_suspect(project: Project, site: Candidate, _: Evidence) -> bool:

@@ -108,7 +108,11 @@ def _is_read_by_host(project: Project, source: Source, offset: int) -> bool:
 
 
 def _is_shadowed(project: Project, source: Source, offset: int, name: bytes) -> bool:
-    locals_ = (at for at, _ in declarations(project, source, name) if source.scopes.bodies_around(at))
+    locals_ = (
+        at
+        for at, _ in declarations(project, source, name)
+        if any(body.name != name for body in source.scopes.bodies_around(at))
+    )
     return bool(declared_type(source, offset)) or any(is_in_sight(source, at, source, offset) for at in locals_)
 
 

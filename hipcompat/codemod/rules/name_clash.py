@@ -3,12 +3,15 @@ from collections.abc import Iterator
 
 from hipcompat.codemod.analysis import rows
 from hipcompat.codemod.project.declarations import declared_type, seeing, with_aliases
+from hipcompat.codemod.project.expansion import arguments_for
 from hipcompat.codemod.project.preamble import comes_before_hip, is_defined_first
-from hipcompat.codemod.project.project import Project, uses
+from hipcompat.codemod.project.project import Project, definitions, uses
+from hipcompat.codemod.project.reach import is_compiled_from
 from hipcompat.codemod.rule import Advice, Candidate, Fix, NoFix, Rule
 from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.code import Span
 from hipcompat.codemod.source.conditions import assuming
+from hipcompat.codemod.source.directives import Macro
 from hipcompat.codemod.source.edits import Edit
 from hipcompat.codemod.source.expressions import is_member_or_qualified, operands
 from hipcompat.codemod.source.file import Source
@@ -59,6 +62,8 @@ def _is_switched_off(project: Project, source: Source, offset: int, row: Row) ->
 
 def _clashes(project: Project, source: Source, name: Span, row: Row) -> bool:
     code, is_function = source.code, "(" in row.name
+    if macro := source.macro_at(name.start):
+        return _is_stamped_out(project, source, name, macro, row)
     if source.directive_at(name.start):
         is_defined = any(macro.name_offset == name.start for macro in source.macros.get(row.word, ()))
         return is_defined and row.name.endswith("(*)") and comes_before_hip(project, source, name.start)
@@ -75,7 +80,7 @@ def _clashes(project: Project, source: Source, name: Span, row: Row) -> bool:
     if opener.text != b"(" or not re.search(rb"\w", lead) or is_template or b"=" in lead:
         return False
     # A function for the host alone overloads one for the device.
-    if not row.word.startswith((b"hip", b"operator")) and not re.search(rb"__device__|\b[A-Z_]{4,}\b", lead):
+    if not row.word.startswith((b"hip", b"operator")) and not _is_for_device(project, source, lead):
         return False
     wanted = row.name.partition("(")[2][:-1].encode()
     types = [_type_of(project, source, span) for span in operands(code, opener.start)]
@@ -89,6 +94,28 @@ def _clashes(project: Project, source: Source, name: Span, row: Row) -> bool:
     if not named:
         return _has_body(source, opener.start) or b"static" in lead or wanted == b"*"
     return _meets_hips(project, source, named[-1].head.split()[-1], row.word, wanted.startswith(b"__"))
+
+
+def _is_for_device(project: Project, source: Source, lead: bytes) -> bool:
+    return bool(re.search(rb"__device__|\b[A-Z_]{4,}\b", lead)) or any(
+        b"__device__" in home.body(macro)
+        for word in lexing.words(lead)
+        for home, macro in definitions(project, source, word)
+    )
+
+
+def _is_stamped_out(project: Project, source: Source, name: Span, macro: Macro, row: Row) -> bool:
+    """By a macro that defines the function for the type that it is given."""
+    lead = source.scopes_at(name.start).lead(name.start)
+    first = re.compile(rb"\s*\(\s*(?:const\s+)?(\w+)").match(source.masked, name.end)
+    if not first or first[1] not in (macro.parameters or ()) or b"template" in lead or b"__device__" not in lead:
+        return False
+    return any(
+        _type_of(project, user, span) == row.name.partition("(")[2][:-1].encode()
+        for user, span in arguments_for(project, source, macro, first[1])
+        if not user.directive_at(span.start) and not user.scopes.around(span.start)
+        if is_compiled_from(project, user, span.start, row.since)
+    )
 
 
 def _meets_hips(project: Project, source: Source, namespace: bytes, word: bytes, takes_hips_type: bool) -> bool:

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 
 from hipcompat.codemod.project.declarations import with_aliases
 from hipcompat.codemod.project.project import Project
+from hipcompat.codemod.project.respelling import as_hip, name_start
 from hipcompat.codemod.rule import Advice, Candidate, NoFix, Rule
 from hipcompat.codemod.source import failures
 from hipcompat.codemod.source.failures import Fate, Step
@@ -22,17 +23,18 @@ _ADVICE = Advice(
 )
 
 
-def scan(project: Project, source: Source) -> Iterator[Candidate]:
+def scan(project: Project, original: Source) -> Iterator[Candidate]:
+    source = as_hip(project, original) if b"PointerGetAttributes" in original.raw else original
     for _, call in failures.calls(source, _CALL) if b"hipPointerGetAttributes" in source.raw else ():
         macro, function = source.macro_at(call.start), source.scopes.function(call.start)
         rest = source.masked[call.end : macro.body.end if macro else function.end if function else call.end]
-        is_ported = b"hipMemoryTypeUnregistered" in with_aliases(
-            project, source, b" ".join(re.findall(rb"(?i)\w*unreg\w*", rest))
+        is_ported = b"hipMemoryTypeUnregistered" in rest or b"hipMemoryTypeUnregistered" in with_aliases(
+            project, original, b" ".join(re.findall(rb"(?i)\w*unreg\w*", rest))
         )
         if not is_ported and not _AS_ZERO.search(rest):
             fates = failures.tolerated(source, call)
             if any(_differs(source, fate, rest) for fate in fates):
-                yield Candidate(source, call.start, advice=_ADVICE)
+                yield Candidate(original, name_start(original, call.start), advice=_ADVICE)
 
 
 def _differs(source: Source, fate: Fate, rest: bytes) -> bool:

@@ -18,6 +18,7 @@ from hipcompat.patterns import regex
 _KERNEL = regex(rb"__global__|__device__")
 _QUOTED_KERNEL = regex(rb'R"|\\n\\\r?\n|"[^"\n]*__(?:global|device)__')
 _COMMENT = regex(rb"//.*?(?:\\n|\n|\Z)|/\*.*?\*/|\\[nt]", re.DOTALL)
+_ONLY_QUOTES = regex(rb"#\s*\w+")
 _STATEMENT = regex(rb"[;{]\s*(?:\"|\w+\s*[-+<=(]|$)|\(\s*(?:const\s+)?\w+_t\s*\**\)", re.MULTILINE)
 _STANDARD_HEADER = regex(rb"#\s*include\s*<(?:cstdint|stdint\.h|type_traits|[a-z_]+)>")
 
@@ -34,7 +35,7 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
     found: dict[bytes, int] = {}
     for offset, name in _in_strings(project, source) if _QUOTED_KERNEL.search(source.raw) else ():
         found.setdefault(name, offset)
-    for offset, name in _in_file(project, source):
+    for offset, name in (*_in_macro_arguments(project, source), *_in_file(project, source)):
         found.setdefault(name, offset)
     for row in changes.of_kind("rtc") if found else ():
         if (offset := found.get(row.name.encode(), -1)) >= 0 and not _is_provided(project, source, row):
@@ -55,6 +56,15 @@ def _in_strings(project: Project, source: Source) -> Iterator[tuple[int, bytes]]
         is_code = (text in kernels or _STATEMENT.search(text)) and not _STANDARD_HEADER.search(text)
         if is_code and _pattern().search(text) and _hosts(project):
             yield from ((start + found.start(), found[0]) for found in _pattern().finditer(text))
+
+
+def _in_macro_arguments(project: Project, source: Source) -> Iterator[tuple[int, bytes]]:
+    """A kernel that a macro makes a string of. The finding is at the macro, as no build compiles its argument."""
+    quoting = (name for name, macros in source.macros.items() if _ONLY_QUOTES.fullmatch(source.body(macros[0])))
+    for name in quoting if b"hiprtc" in source.raw else ():
+        for offset in (at for at in source.find(name) if not source.directive_at(at)):
+            text = source.code[Span(offset, source.code.closer(offset) or offset)]
+            yield from ((offset, found) for found in _pattern().findall(text) if _KERNEL.search(text))
 
 
 def _runs(source: Source) -> list[Span]:

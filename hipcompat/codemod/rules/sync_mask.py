@@ -21,6 +21,7 @@ _FAMILY = regex(
 )
 _SWITCH = "HIP_DISABLE_WARP_SYNC_BUILTINS"
 _LITERAL = regex(rb"[\s(~-]*(0[xX][\da-fA-F']+|[1-9][\d']*|0)([uUlL]*)[\s)]*")
+_DEFAULT_AGAIN = "redefinition of default argument"  # all that clang says of a template that repeats HIP's
 _BY_MARK = frozenset([Fact.NARROW_MASK])
 
 
@@ -134,7 +135,8 @@ def advise(_: Project, candidate: Candidate, evidence: Evidence) -> Advice:
     source, offset = candidate.source, candidate.offset
     found = _FAMILY.match(source.masked, offset)
     name = f"`{found[0].decode()}`" if found else "the `_sync` function that this leads to"
-    if found and (_is_macro_name(source, offset, found[0]) or evidence.facts & candidate.proofs == {Fact.BREAKS}):
+    is_macro = found and _is_macro_name(source, offset, found[0])
+    if is_macro or evidence.facts & candidate.proofs == {Fact.BREAKS}:
         keep = f"keep it for HIP_VERSION_MAJOR < 7 only, or define {_SWITCH}"
         return Advice(f"HIP 7 declares {name} itself, and this one clashes with it", NoFix(keep))
     choose = "choose between lanes 0-31 alone (0xffffffffull) and every lane (~0ull, __activemask())"
@@ -158,6 +160,7 @@ RULE = Rule(
     is_suspect=_is_suspect,
     explains=regex(
         r"(?s)^(?=.*(?:ambiguous|redefinition|redeclar|overload|conflicting|follows non-static)).*(?:_sync|__syncwarp)"
-        r"|^redefinition of default argument"
+        rf"|^{_DEFAULT_AGAIN}"
     ),
+    claims=regex(_DEFAULT_AGAIN),
 )

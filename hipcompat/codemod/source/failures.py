@@ -13,7 +13,7 @@ from hipcompat.codemod.source.file import Source
 from hipcompat.patterns import regex
 
 ANY_ERROR = b"any error"
-_ERROR = regex(rb"\b(?:hip|cuda)Error[A-Z]\w*")
+_ERROR = regex(rb"\bhipError[A-Z]\w*")
 _ASSIGNED = regex(rb"(\w+)\s*(?:=|\{)\s*(?:::)?\Z")
 _ENDS = regex(rb"\b(?:throw|goto)\b|(?i:abort|exit|terminate|assert|fatal|panic|trap|unreachable)\w*\s*[()]")
 _CALLED = regex(rb"(\w+)\s*\(")
@@ -22,6 +22,7 @@ _HARMLESS = regex(
     rb"|(?i:\w*(?:warn|info|debug|fallback|retry|release|clear|sleep|cpu|host)\w*)"
 )
 SECOND_TRY = regex(rb"\bhip(?!\w*(?:Free|Destroy|Error|Reset|Unload|Unregister|Synchronize))[A-Z]\w*\s*\(")
+_LEAVES = regex(rb"\s*(?:break|continue|GTEST_SKIP)\b")
 _PRINTS = regex(rb"printf|\bc(?:err|out)\b")
 
 
@@ -102,15 +103,16 @@ class _Path:
 
     def fate(self, start: int, ends: list[int]) -> Fate | None:
         steps: list[Step] = []
-        is_in_doubt, returned = False, None
+        is_in_doubt, has_retried, returned = False, False, None
         for span, place in self._walk(start, ends):
             text = self._text(span)
             reads, is_first = self.result in lexing.words(text), span.holds(self.call.start)
             steps.append(Step(span, place))
-            if place == "test" and _ENDS.search(text):
+            has_retried |= place == "test" and not is_first and bool(SECOND_TRY.search(text))
+            if place == "test" and _ENDS.search(text) and not has_retried:
                 return None
             if place == "test":
-                is_in_doubt = not SECOND_TRY.search(text) and (is_in_doubt or self._may_end(text))
+                is_in_doubt = not has_retried and (is_in_doubt or self._may_end(text))
             if reads and not is_first and re.search(rb"\b%s\s*=(?!=)" % self.result, text):
                 self.result = b"__overwritten"
             elif reads and place != "test" and self._is_answer(text):
@@ -120,6 +122,8 @@ class _Path:
                 self.result, self.flag = stored[1], flag
             elif reads and not is_first and place != "test" and not _PRINTS.search(text):
                 return None
+            if place == "test" and _LEAVES.match(text):
+                break
             if place != "unrelated" and re.match(rb"\s*return\b", text):
                 if place == "test" and ((reads and self.flag is None) or _ERROR.search(text)):
                     return None
@@ -183,13 +187,7 @@ class _Path:
             return self.flag
         name = self.error if leaf.name == self.result else leaf.name
         known = [b"hipSuccess", *self.names, ANY_ERROR]
-        return (
-            0
-            if name in (b"cudaSuccess", b"nullptr", b"NULL", b"false")
-            else known.index(name)
-            if name in known
-            else None
-        )
+        return 0 if name in (b"nullptr", b"NULL", b"false") else known.index(name) if name in known else None
 
     def _text(self, span: Span) -> bytes:
         """With the result in place of the call."""
