@@ -72,6 +72,8 @@ def _paths(project: Project, source: Source) -> _Found:
     for statement, found in _matches(project, source, old_path):
         root, rest = found["root"], (found["rest"] or b"").rstrip(b"/")
         successor = b"/lib/cmake/hip" if rest == b"/cmake" else rest
+        if _is_elsewhere(source, root):
+            continue
         # One of several places to look does no harm.
         if re.search(rb"%s(?:%s)?/?(?![\w/.-])" % (re.escape(root), re.escape(successor)), statement.text):
             continue
@@ -95,6 +97,13 @@ def _paths(project: Project, source: Source) -> _Found:
         yield statement, found.start(), Version(6), Advice(change, NoFix("leave it out of the path"))
 
 
+def _is_elsewhere(source: Source, root: bytes) -> bool:
+    """Whether the file sets the variable to a folder that is not AMD's, and so has a layout of its own."""
+    name = re.match(rb"\$?[({]?(\w+)", root)
+    values = re.findall(rb"(?<![\w{(])%s[ \t?:=\"']+(/\S*)" % name[1], source.raw) if name else []
+    return bool(values) and not any(value.startswith(b"/opt/rocm") for value in values)
+
+
 def _is_root(variable: bytes) -> bool:
     """A search path may hold other folders too."""
     return variable not in (b"PATH", b"PATHS", b"HINTS", b"CMAKE_PREFIX_PATH")
@@ -102,15 +111,11 @@ def _is_root(variable: bytes) -> bool:
 
 def _words(project: Project, source: Source) -> _Found:
     for row in (row for row in changes.of_kind("build") if row.word in source.raw):
-        for statement, found in _matches(
-            project, source, re.compile(rb"(?<![\w/])%s\b|(?<=bin/)%s" % ((re.escape(row.word),) * 2))
-        ):
-            yield (
-                statement,
-                found.start(),
-                row.since,
-                Advice(f"`{row.name}` is gone from HIP {row.since}", NoFix(row.note)),
-            )
+        word = re.compile(rb"(?<![\w/])%s\b|(?<=bin/)%s" % ((re.escape(row.word),) * 2))
+        advice = Advice(f"`{row.name}` is gone from HIP {row.since}", NoFix(row.note))
+        for statement, found in _matches(project, source, word):
+            is_asked_for = any(row.word.lower() in arm.chain.lines[arm.number].lower() for arm in statement.under)
+            yield from [] if is_asked_for else [(statement, found.start(), row.since, advice)]
 
 
 def _standards(project: Project, source: Source) -> _Found:

@@ -16,6 +16,8 @@ _KIND = regex(rb"([=!]=\s*|case\s+)?\b(?:hipMemoryType(Host|Device|Managed|Unifi
 _AS_ZERO = regex(rb"(?:type|Type|TYPE)\s*[=!]=\s*0\b")
 _ANSWER = regex(rb"(?:\breturn\s|(?<![=!<>:])[=:])\s*(-?(?:\w+::)*\w+)\s*;")
 _OTHERWISE = regex(rb"\belse\b(?!\s*if)|\bdefault\b|\?")
+# Even if it is passed on as an error, to single it out is to tell the caller that the pointer is unknown.
+_OWN_RETURN = regex(rb"\bif\s*\(\s*\w+\s*==\s*hipErrorInvalidValue\s*\)[\s{]*return\b")
 _NO = regex(rb"\s*return\s+(?:false|0)\s*;")
 _ADVICE = Advice(
     "from HIP 6 `hipPointerGetAttributes` succeeds on unregistered memory",
@@ -33,7 +35,7 @@ def scan(project: Project, original: Source) -> Iterator[Candidate]:
         )
         if not is_ported and not _AS_ZERO.search(rest):
             fates = failures.tolerated(source, call)
-            if any(_differs(source, fate, rest) for fate in fates):
+            if any(_differs(source, fate, rest) for fate in fates) or (not fates and _OWN_RETURN.search(rest)):
                 yield Candidate(original, name_start(original, call.start), advice=_ADVICE)
 
 

@@ -60,8 +60,8 @@ def _in_strings(project: Project, source: Source) -> Iterator[tuple[int, bytes]]
 
 def _in_macro_arguments(project: Project, source: Source) -> Iterator[tuple[int, bytes]]:
     """A kernel that a macro makes a string of. The finding is at the macro, as no build compiles its argument."""
-    quoting = (name for name, macros in source.macros.items() if _ONLY_QUOTES.fullmatch(source.body(macros[0])))
-    for name in quoting if b"hiprtc" in source.raw else ():
+    macros = source.macros if b"hiprtc" in source.raw else {}
+    for name in (name for name in macros if _ONLY_QUOTES.fullmatch(source.body(macros[name][0]))):
         for offset in (at for at in source.find(name) if not source.directive_at(at)):
             text = source.code[Span(offset, source.code.closer(offset) or offset)]
             yield from ((offset, found) for found in _pattern().findall(text) if _KERNEL.search(text))
