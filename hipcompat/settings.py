@@ -147,7 +147,7 @@ def converted(plain: Mapping[str, object]) -> dict[str, Any]:
 
 def _exactly(kind: type) -> Callable[[Any], Any]:
     def convert(value: Any) -> Any:
-        if type(value) is not kind or (kind is str and "\0" in value):
+        if type(value) is not kind or (isinstance(value, str) and "\0" in value):
             raise TypeError
         return value
 

@@ -15,7 +15,8 @@ def needed(project: Project) -> list[str]:
     """The ones that the named files include, and that no build makes."""
     tree, prefix = project.tree, project.settings.prefix
     endings = tuple(f"_{header}.h" for header in HEADERS)
-    paths = {path for path in project.graph.spread(project.named) - project.named if path.endswith(endings)}
+    included = project.graph.spread(target for path in project.named for target in project.graph.targets(path))
+    paths = {path for path in included if path.endswith(endings)}
     if project.settings.no_include and any(
         f"{prefix.macro}_".encode() in project.read(path).raw for path in project.named
     ):

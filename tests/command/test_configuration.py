@@ -66,6 +66,9 @@ def test_each_file_has_its_nearest_configuration_however_it_is_named(project, pa
         ("min-hip = 6.2", 'min-hip must be a string, such as "6.2"'),
         ('exclude = "build"', "exclude must be a list of strings"),
         ("defines = [1]", "defines must be a list of strings"),
+        ('per-file-ignores = ["a.h"]', "per-file-ignores must be a table"),
+        ('[per-file-ignores]\na.h = ["ALL"]', 'a pattern in per-file-ignores has a dot, and so needs quotes: "a.h"'),
+        ('[per-file-ignores]\nignore = ["vec-data"]', "ignore is inside [per-file-ignores]"),
         ('no-include = "yes"', "no-include must be true or false"),
         ('chips = "a\\u0000"', "chips holds a NUL"),
         ('[tool.hipcompat]\nprefix = "a"', "the keys stand at the top of this file"),
@@ -101,3 +104,81 @@ def test_generate_asks_for_a_folder(project):
     done = project.run("generate")
     assert (done.status, project.files()) == (2, {})
     assert "-o DIR, or set header-dir" in done.err
+
+
+TWO_RULES = OLD_MACRO + "#include <hipblas.h>\n"
+
+
+def rules(project, *words):
+    done = project.check("--format=json", *words)
+    return [f"{item['path']} {item['rule']}" for item in done.json["findings"]]
+
+
+def test_per_file_ignores(project):
+    table = '"test/" = ["ALL"]\n"*.inl" = ["moved-header"]\n"!src/*" = ["platform-macro"]\n'
+    project.write(dict.fromkeys(["a.h", "src/b.inl", "test/deep/c.h"], TWO_RULES))
+    project.write({"hipcompat.toml": f"[per-file-ignores]\n{table}"})
+    assert (
+        rules(project)
+        == rules(project, "a.h", "src", "test/deep/c.h")
+        == ["a.h moved-header", "src/b.inl platform-macro"]
+    )
+    assert rules(project, "--extend-per-file-ignores=a.h:gcn-arch,moved-header") == ["src/b.inl platform-macro"]
+    assert rules(project, "a.h", "--per-file-ignores=a.h:moved-header") == ["a.h platform-macro"]
+
+
+@pytest.mark.parametrize(
+    ("own", "expected"),
+    [
+        ("", ["moved-header"]),
+        ('ignore = ["gcn-arch"]', ["moved-header"]),
+        ('select = ["platform-macro"]', ["platform-macro"]),
+        ('extend-select = ["platform-macro"]', ["platform-macro", "moved-header"]),
+        ('extend-ignore = ["moved-header"]', []),
+    ],
+)
+def test_extend_builds_on_another_file(project, own, expected):
+    shared = 'ignore = ["platform-macro"]\nexclude = ["old"]\ninclude-dirs = ["sdk"]\n'
+    project.write({"ci/base.toml": shared, "ci/sdk/keep": "", "lib/a.h": TWO_RULES, "lib/old/a.h": TWO_RULES})
+    project.write({"lib/hipcompat.toml": f'extend = "../ci/base.toml"\n{own}'})
+    assert rules(project) == [f"lib/a.h {rule}" for rule in expected]
+
+
+def test_an_extend_that_leads_nowhere_is_named(project):
+    project.write({"hipcompat.toml": 'extend = "base.toml"'})
+    assert "hipcompat.toml: base.toml: cannot be read: No such file" in project.check().err
+    project.write({"base.toml": 'extend = "./hipcompat.toml"'})
+    assert "hipcompat.toml: base.toml: extend leads in a circle" in project.check().err
+
+
+@pytest.mark.parametrize("nested", ['ignore = ["gcn-arch"]', 'extend = "../../hipcompat.toml"'])
+def test_a_nested_file_with_no_prefix_shares_its_parents_header(project, nested):
+    project.write({"hipcompat.toml": 'prefix = "acme"', "src/b/hipcompat.toml": nested})
+    project.write({"src/a/a.hip": SITE, "src/b/b.hip": SITE})
+    changed = project.check("--fix", "--format=json").json["changed"]
+    assert changed == ["src/a/a.hip", "src/acme_support.h", "src/b/b.hip"]
+    assert project.check().status == 0
+
+
+def test_strict_holds_where_it_is_set(project):
+    project.write({"a.hip": UNRESOLVED, "sub/a.hip": UNRESOLVED, "sub/hipcompat.toml": "strict = true"})
+    assert [project.check(*words).status for words in ([], ["a.hip"], ["--no-strict"])] == [1, 0, 0]
+
+
+def test_config_names_the_one_file_or_a_setting(project):
+    project.write(dict.fromkeys(["a.h", "src/old/b.h"], TWO_RULES) | {"hipcompat.toml": 'exclude = ["a.h"]'})
+    project.write({"ci/other.toml": 'exclude = ["src/old"]\nignore = ["moved-header"]', "src/hipcompat.toml": ""})
+    assert rules(project, "--config", "ci/other.toml") == ["a.h platform-macro"]
+    assert rules(project, "--config", 'select = ["moved-header"]') == ["src/old/b.h moved-header"]
+    assert len(rules(project, "--isolated")) == 4
+    assert "absent.toml: cannot be read" in project.check("--config=absent.toml").err
+    assert "strict = 1: strict must be true or false" in project.check("--config=strict = 1").err
+
+
+def test_a_flag_that_sets_a_list_aside_says_so_and_its_extend_twin_adds(project):
+    project.write(dict.fromkeys(["a.h", "b.h", "vendor/c.h"], TWO_RULES))
+    project.write({"hipcompat.toml": 'exclude = ["vendor"]\nignore = ["moved-header"]'})
+    assert "which has vendor. To add to that list, use --extend-exclude" in project.check("--exclude=b.h").err
+    assert "use --extend-ignore" in project.check("--ignore=gcn-arch").err
+    assert rules(project, "--extend-exclude=b.h", "--extend-ignore=gcn-arch") == ["a.h platform-macro"]
+    assert "took the place" not in project.check("--exclude=b.h", "--exclude=vendor").err

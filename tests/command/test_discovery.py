@@ -1,10 +1,14 @@
 """Which files a run reports, and which it only reads."""
 
+import random
 import subprocess
+from itertools import product
 
 import pytest
 
+from hipcompat.codemod.project.gitignore import covering
 from hipcompat.codemod.project.listing import list_files
+from hipcompat.settings import Pattern
 from tests.command.workspace import OLD_MACRO, RUNTIME, SITE, commit, git
 
 TEMPLATE = "#pragma once\ntemplate <class V> float first(V v) { return v.data[0]; }\n"
@@ -142,4 +146,39 @@ def test_a_run_with_nothing_to_parse_loads_no_heavy_library(project, monkeypatch
     done = project.spawn("check", "a.hip")
     loaded = {line.rpartition("|")[2].strip() for line in done.err.splitlines()}
     assert "hipcompat.codemod.rules" in loaded
-    assert not loaded & {"clang", "jinja2", "numpy", "rich", "pathspec", "tomllib", "subprocess", "multiprocessing"}
+    assert not loaded & {"clang", "jinja2", "numpy", "rich", "tomllib", "subprocess", "multiprocessing"}
+
+
+def test_patterns_mean_what_they_do_to_git(project):
+    generator = random.Random(1)
+    files = ["/".join(parts) for depth in range(3) for parts in product(*[["a", "ab"]] * depth, ["a.h", "b.h", "[b"])]
+    project.write(dict.fromkeys(files, ""))
+    git(project.root, "init", "--quiet")
+    pieces = [
+        "a",
+        "ab",
+        "*",
+        "**",
+        "a*",
+        "*.h",
+        "b.h",
+        "?",
+        "***",
+        "[ab].h",
+        "[!a]*",
+        "[[:alpha:]]",
+        "\\[b",
+        "[b",
+        "[b-a]",
+    ]
+
+    def pattern():
+        body = "/".join(generator.choices(pieces, k=generator.randint(1, 3)))
+        return generator.choice(["", "", "!", "/", "!/"]) + body + generator.choice(["", "", "/", " "])
+
+    known = [["a/**/"], ["a/", "!a/a.h"], ["a/*", "!a/a.h"], ["*.h", "!a"], ["*", "!*/", "!a.h"]]
+    for lines in (*known, *([pattern() for _ in range(generator.randint(1, 4))] for _ in range(300))):
+        project.write({".git/info/exclude": "\n".join(lines)})
+        listed = git(project.root, "ls-files", "--others", "--exclude-standard")
+        covers = covering(map(Pattern, lines), str(project.root))
+        assert {name for name in files if not covers(f"{project.root}/{name}")} == set(listed.split()), lines

@@ -5,12 +5,14 @@ import codecs
 import json
 import os
 import random
+import re
 import subprocess
 from urllib.parse import unquote_to_bytes
 
 import jsonschema
-from hipcompat.codemod.output.diff import patch
+import pytest
 
+from hipcompat.codemod.output.line_hashes import line_hashes
 from hipcompat.codemod.results import Change, Report
 from hipcompat.codemod.source.edits import Edit, Rewrite
 from tests.command.workspace import FIXED, OLD_MACRO, RUNTIME, SITE, UNRESOLVED, commit, git
@@ -20,8 +22,8 @@ ODD_NAME = "a,b: 100%\n::stop-commands::\x1b[2J é.h"
 UNREADABLE = "int x;".encode("utf-16")
 
 
-def apply(text):
-    subprocess.run(["git", "apply", "--whitespace=nowarn"], input=text, check=True)
+def apply(text, *flags):
+    subprocess.run(["git", "apply", "--whitespace=nowarn", *flags], input=text, check=True)
 
 
 def test_the_diff_is_what_fix_would_write(project, monkeypatch):
@@ -56,7 +58,7 @@ def test_git_applies_the_patch_of_any_edits(project):
         edits = tuple(Edit(start, generator.choice([start, end]), b"x" + text(2)) for start, end in spans)
         changes.append(Change(str(number), before, edits))
     project.write({change.path: change.before for change in changes})
-    apply(patch(Report(".", changes=tuple(changes))))
+    apply(os.fsencode(Report(".", changes=tuple(changes)).diff()))
     assert project.files() == {change.path: Rewrite(change.before, change.edits).text for change in changes}
 
 
@@ -84,7 +86,7 @@ def test_sarif_is_valid_and_holds_each_kind_of_result(project):
     places = [result["locations"][0]["physicalLocation"] for result in run["results"]]
     names = [os.fsdecode(unquote_to_bytes(place["artifactLocation"]["uri"])) for place in places]
     assert names == [ODD_NAME, "a.hip", "b.hip"]
-    assert places[1]["region"] == {"startLine": 2, "startColumn": 40}
+    assert places[1]["region"] == {"startLine": 2, "startColumn": 40, "endLine": 2, "endColumn": 44}
     assert [result["level"] for result in run["results"]] == ["error", "error", "note"]
     assert all(run["tool"]["driver"]["rules"][item["ruleIndex"]]["id"] == item["ruleId"] for item in run["results"])
     assert run["invocations"][0]["executionSuccessful"] is False
@@ -111,10 +113,10 @@ def test_a_sarif_fix_brings_its_include_wherever_that_goes(project):
 def test_sarif_fingerprints_are_distinct_and_survive_a_move(project, monkeypatch):
     project.write({"src/a.h": OLD_MACRO * 2})
     commit(project.root)
-    before = [result["partialFingerprints"] for result in sarif(project)["results"]]
+    before = [result["partialFingerprints"]["hipcompat/v1"] for result in sarif(project)["results"]]
     project.write({"src/a.h": "// New\n" + (OLD_MACRO * 2).replace("#", "  #").replace("\n", "\r\n")})
     monkeypatch.chdir("src")
-    assert [result["partialFingerprints"] for result in sarif(project)["results"]] == before
+    assert [result["partialFingerprints"]["hipcompat/v1"] for result in sarif(project)["results"]] == before
     assert before[0] != before[1]
 
 
@@ -123,11 +125,11 @@ def test_github_annotations_start_at_the_root_and_keep_a_name_as_text(project, m
     commit(project.root)
     monkeypatch.chdir("src")
     assert [line.split("::")[1] for line in project.check("--format", "github").out.splitlines()] == [
+        "error title=hipcompat,file=src/c.h",
         "error title=hipcompat (platform-macro),file=src/a%2Cb%3A 100%25%0A%3A%3Astop-commands%3A%3A\ufffd[2J é.h,"
         "line=1,col=8",
         "warning title=hipcompat (vec-data),file=src/b.hip,line=3,col=35",
         "notice title=hipcompat",
-        "error title=hipcompat,file=src/c.h",
     ]
 
 
@@ -137,3 +139,68 @@ def test_text_cannot_steer_the_terminal_and_the_caret_follows_tabs_and_wide_char
     assert "\x1b" not in head + line
     assert len(line) < 300
     assert caret == "      |    \t        ^" + "~" * 19
+
+
+def test_concise_quiet_statistics_and_exit_zero(project):
+    project.write({"a.h": OLD_MACRO * 2, "b.hip": UNRESOLVED})
+    done = project.check("--format=concise", "-q")
+    places = [line.split(": ")[:2] for line in done.out.splitlines()]
+    assert places == [["a.h:1:8", "error"], ["a.h:4:8", "error"], ["b.hip:3:35", "unresolved"]]
+    assert (done.status, done.err) == (1, "")
+    done = project.check("--statistics", "--exit-zero")
+    assert (done.status, done.out) == (
+        0,
+        "2  platform-macro   2 fixable, 0 unresolved\n1  vec-data         0 fixable, 1 unresolved\n",
+    )
+    assert project.check("--statistics", "--format=json").json[0] == {
+        "rule": "platform-macro",
+        "count": 2,
+        "fixable": 2,
+        "unresolved": 0,
+    }
+    project.write({"c.h": UNREADABLE})
+    done = project.check("--exit-zero", "-q")
+    assert (done.status, done.err.startswith("c.h: error: ")) == (2, True)
+
+
+def test_the_edits_come_before_the_header_and_a_subfolder_says_what_git_would_skip(project, monkeypatch):
+    project.write({"src/z.hip": SITE})
+    commit(project.root)
+    monkeypatch.chdir("src")
+    done = project.check("--diff")
+    assert re.findall(r"(?m)^\+\+\+ (.*)", done.out) == ["b/src/z.hip", "b/src/hipcompat_support.h"]
+    assert "would skip" not in done.err
+    done = project.check("--diff", "-q", "--header-dir=../include")
+    assert "would skip ../include/hipcompat_support.h. Apply the patch with `git -C .. apply`" in done.err
+
+
+@pytest.mark.parametrize("conversion", ["autocrlf", "attribute", "none"])
+@pytest.mark.parametrize("flags", [[], ["--index"]])
+def test_git_applies_the_diff_in_a_crlf_checkout(project, conversion, flags):
+    project.write(
+        {"a.h": OLD_MACRO.replace("\n", "\r\n"), ".gitattributes": "*.h eol=crlf" * (conversion == "attribute")}
+    )
+    git(project.root, "init", "--quiet")
+    git(project.root, "config", "core.autocrlf", str(conversion == "autocrlf"))
+    commit(project.root)
+    apply(project.check("--diff").stdout, *flags)
+    patched = project.text("a.h")
+    git(project.root, "reset", "--hard")
+    assert (project.check("--fix").status, project.text("a.h")) == (0, patched)
+
+
+def test_sarif_has_githubs_line_hash_and_no_lone_brace(project):
+    # The values are those in the tests of GitHub's upload-sarif action.
+    project.write({"a": " a\r\nb\r  \t\tc\n d", "b": "Lorem ipsum dolor sit amet.\n" * 10})
+    assert list(map(line_hashes("a"), [1, 2, 4])) == ["271789c17abda88f:1", "54703d4cd895b18:1", "a23a3dc5e078b07b:1"]
+    assert list(map(line_hashes("b"), [6, 7])) == ["a7f2ff13bc495cf2:6", "a7f2ff1481e87703:1"]
+    project.write({"a.h": "\n" + OLD_MACRO})
+    run = sarif(project)
+    assert run["results"][0]["partialFingerprints"]["primaryLocationLineHash"] == line_hashes("a.h")(2)
+    texts = [rule[key]["text"] for rule in run["tool"]["driver"]["rules"] for key in ("help", "fullDescription")]
+    assert set(re.findall(r"\{\{|\}\}|[{}]", " ".join(texts))) == {"{{", "}}"}
+
+
+def test_a_github_message_holds_its_place_and_rule(project):
+    project.write({"src/a.h": OLD_MACRO})
+    assert re.fullmatch(r"::error [^:]*::src/a.h:1:8: .* \[platform-macro\]\n", project.check("--format=github").out)

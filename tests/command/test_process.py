@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import subprocess
 import sys
 from contextlib import suppress
@@ -9,7 +10,7 @@ from contextlib import suppress
 import pytest
 
 from hipcompat.codemod import pipeline
-from tests.command.workspace import COMMAND, OLD_MACRO
+from tests.command.workspace import COMMAND, OLD_MACRO, SITE
 
 EAGER_BAR = "import hipcompat.cli.terminal as t, hipcompat.cli as c; t._PATIENCE = -1; c.main()"
 
@@ -73,3 +74,44 @@ def test_an_internal_error_is_no_verdict(project, monkeypatch):
     done = project.check()
     assert done.status == 2
     assert "KeyError: 'fault'\nhipcompat: internal error" in done.err
+
+
+def test_a_closed_output_is_an_error_and_a_closed_standard_error_changes_nothing(project):
+    project.write({"a.hip": SITE})
+    done = project.spawn("check", "--fix", preexec_fn=lambda: os.close(1))
+    assert (done.status, project.text("a.hip")) == (2, SITE)
+    assert done.err.startswith("hipcompat: error: standard output is closed")
+    done = project.spawn("check", "--format=json", "--no-cache", preexec_fn=lambda: os.close(2))
+    assert (done.status, len(done.json["findings"])) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    "loss", ["sys.modules['clang'] = None", "import clang.cindex as c; c.Config.library_file = 'absent'"]
+)
+@pytest.mark.parametrize("command", ["check", "verify"])
+def test_a_missing_libclang_is_named(project, loss, command):
+    project.write({"a.hip": SITE})
+    script = f"import sys; {loss}; from hipcompat.cli import main; sys.exit(main())"
+    done = subprocess.run([sys.executable, "-c", script, command, "."], capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1), done.stderr
+    assert done.stderr.startswith("hipcompat: error: libclang could not be loaded")
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("hipcompat_endian.h", ["generate", "endian", "-o", "."]),
+        ("hipcompat_endian.h", ["verify", "."]),
+        ("chips.csv", ["generate", "chipid", "--chips=chips.csv", "-o", "."]),
+        ("hipcompat-baseline.json", ["check"]),
+        ("hipcompat.toml", ["check"]),
+        ("pipe.h", ["check", "a.hip"]),
+        ("pipe.h", ["check", "--fix"]),
+    ],
+)
+def test_a_named_pipe_is_never_waited_for(project, name, words):
+    project.write({"a.hip": f'#include "pipe.h"\n{SITE}'})
+    os.mkfifo(name)
+    done = project.spawn(*words, timeout=50)
+    assert re.search(rf"{name}.*not a regular file", done.err), done.err
+    assert done.status in (1, 2)

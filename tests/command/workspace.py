@@ -50,7 +50,7 @@ def commit(folder):
 
 def isolate_git(monkeypatch):
     """From the developer's own settings, and from the repository of a hook that runs these tests."""
-    for name in [name for name in os.environ if name.startswith("GIT_")]:
+    for name in [name for name in os.environ if name.startswith("GIT_") or name == "PRE_COMMIT"]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     for role in ("AUTHOR", "COMMITTER"):
