@@ -4,19 +4,20 @@ A formatter moves code from line to line, so a comment covers statements.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import Literal
 from weakref import WeakKeyDictionary
 
 from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.code import Code, Span, Token
+from hipcompat.codemod.source.directives import Macro
 from hipcompat.codemod.source.file import Source
 from hipcompat.codemod.source.statements import Statements, read_statements
 from hipcompat.patterns import regex
 
 Form = Literal["here", "next", "file", "begin", "end"]
+_StatementsAt = Callable[[Token], Statements]
 
 # The first spelling of each is the documented one. The others are those of ruff, clang-tidy and ESLint.
 _SPELLINGS: dict[Form, str] = {
@@ -72,7 +73,14 @@ def is_suppressed(source: Source, offset: int, rule: str) -> bool:
 
 
 def _read(source: Source, is_build_file: bool) -> list[Suppression]:
-    reach, found = _Reach(source), []
+    by_macro: dict[Macro | None, Statements] = {}
+
+    def statements_at(token: Token) -> Statements:
+        if (macro := source.macro_at(token.start)) not in by_macro:
+            by_macro[macro] = read_statements(source.scopes_at(token.start))
+        return by_macro[macro]
+
+    found = []
     comments = (
         [Span(*each.span()) for each in re.finditer(rb"#.*", source.text)] if is_build_file else _comments(source)
     )
@@ -82,7 +90,11 @@ def _read(source: Source, is_build_file: bool) -> list[Suppression]:
             if each.form == "file":
                 each = replace(each, span=Span(0, len(source.raw)))
             elif each.form in ("here", "next"):
-                span, line = (_in_build_file if is_build_file else reach.of)(source, comment, each)
+                span, line = (
+                    _in_build_file(source, comment, each.form)
+                    if is_build_file
+                    else _in_code(source, statements_at, comment, each.form)
+                )
                 each = replace(each, span=span, line=line)
             found.append(each)
     return list(_paired(found, len(source.raw)))
@@ -104,6 +116,8 @@ def _comments(source: Source) -> list[Span]:
 
 def _are_aligned(source: Source, one: int, other: int) -> bool:
     first, second = (source.text[source.line_span(at).start : at].decode(errors="replace") for at in (one, other))
+    if first.strip() == "{" and re.match(rb"/+\s*hipcompat", source.text[other : other + 20]):
+        return False  # it is just indented as the block's first statement
     return any(len(first.expandtabs(width)) == len(second.expandtabs(width)) for width in (2, 4, 8))
 
 
@@ -169,66 +183,57 @@ def _paired(found: list[Suppression], size: int) -> Iterator[Suppression]:
         yield replace(begin, span=Span(begin.offset, size), fault=fault, is_void=True, may_be_prose=False)
 
 
-class _Reach:
+def _in_code(source: Source, statements_at: _StatementsAt, comment: Span, form: Form) -> tuple[Span, Span]:
     """The statements that a comment covers, and its line."""
+    tokens = Code(source.masked, 0, len(source.masked))
+    before, after = tokens.before(comment.start), tokens.after(comment.end)
+    line = Span(source.line_span(comment.start).start, source.line_span(comment.end).end)
+    has_before, has_after = (bool(token.text) and line.holds(token.start) for token in (before, after))
+    if form == "next":
+        after = tokens.after(line.end) if has_before else after
+        return _from(source, statements_at, after), source.line_span(after.start)
 
-    def __init__(self, source: Source) -> None:
-        self._statements_in = cache(lambda macro: read_statements(source.scopes_at(macro.body.start)))
-        self._outside_macros = cache(lambda: read_statements(source.scopes))
+    directive, macro = source.directive_at(comment.start), source.macro_at(comment.start)
+    if directive and not (macro and macro.body.holds(before.start) and macro.body.holds(after.start)):
+        return Span(directive.start, directive.end), line
 
-    def of(self, source: Source, comment: Span, suppression: Suppression) -> tuple[Span, Span]:
-        tokens = Code(source.masked, 0, len(source.masked))
-        before, after = tokens.before(comment.start), tokens.after(comment.end)
-        is_trailing = bool(before.text) and before.start >= source.line_span(comment.start).start
-        line, directive = source.line_span(suppression.offset), source.directive_at(comment.start)
-        if suppression.form == "next":
-            if is_trailing and after.start < source.line_span(comment.end).end:
-                after = tokens.after(source.line_span(comment.end).end)
-            return self._from(source, after), source.line_span(after.start)
-
-        macro = source.macro_at(comment.start)
-        if directive and not (macro and macro.body.holds(before.start) and macro.body.holds(after.start)):
-            return Span(directive.start, directive.end), line
-        is_followed = bool(after.text) and after.start < source.line_span(comment.end).end
-        if not is_trailing and (is_followed or source.text.startswith(b"//", comment.start) or before.text in b";{}"):
-            span = self._from(source, after)
-            return span, line if is_followed else source.line_span(after.start)
-        if not directive and source.directive_at(before.start):
-            return self._from(source, after), source.line_span(after.start)
-
-        span = self._up_to(source, before, is_last_on_line=source.text.startswith(b"//", comment.start))
-        return Span(span.start, max(span.end, self._from(source, after).end)) if is_followed else span, line
-
-    def _statements(self, source: Source, token: Token) -> Statements:
-        macro = source.macro_at(token.start)
-        return self._statements_in(macro) if macro else self._outside_macros()
-
-    def _from(self, source: Source, token: Token) -> Span:
-        directive = source.directive_at(token.start)
-        if directive and not source.macro_at(token.start):
-            return Span(directive.start, directive.end)
-        statement = self._statements(source, token).at(token)
-        is_whole = token.start == statement.start or token.text in (b"{", b"else")
-        return Span(token.start, statement.end if is_whole else statement.part(token.start).end)
-
-    def _up_to(self, source: Source, token: Token, is_last_on_line: bool) -> Span:
-        statements = self._statements(source, token)
-        statement = statements.at(token)
-        if token.end < statement.end:
-            part = statement.part(token.start)
-            return Span(part.start, token.end if is_last_on_line else max(token.end, part.end))
-        # Nothing in `break;` can be a site, so the comment is left from a line such as `case 1: f(v); break;`.
-        earlier = statements.code.before(statement.start)
-        if statements.code[Span(statement.start, token.start)].strip() == b"break" and earlier.text in (b";", b"}"):
-            return Span(statements.at(earlier).start, token.end)
-        return Span(statement.start, token.end)
+    # Code can flow around a `/* */`, so inside a statement that covers both sides wherever it stands.
+    ends_line = source.text.startswith(b"//", comment.start)
+    is_inside = before.text not in b";{}" and source.directive_at(before.start) == directive
+    spans = []
+    if has_before or (is_inside and not ends_line):
+        spans.append(_up_to(statements_at(before), before, ends_line))
+    if has_after or not has_before:
+        spans.append(_from(source, statements_at, after))
+    return Span(spans[0].start, max(span.end for span in spans)), line if has_before else source.line_span(after.start)
 
 
-def _in_build_file(source: Source, comment: Span, suppression: Suppression) -> tuple[Span, Span]:
+def _from(source: Source, statements_at: _StatementsAt, token: Token) -> Span:
+    directive = source.directive_at(token.start)
+    if directive and not source.macro_at(token.start):
+        return Span(directive.start, directive.end)
+    statement = statements_at(token).at(token)
+    is_whole = token.start == statement.start or token.text in (b"{", b"else")
+    return Span(token.start, statement.end if is_whole else statement.part(token.start).end)
+
+
+def _up_to(statements: Statements, token: Token, ends_line: bool) -> Span:
+    statement = statements.at(token)
+    if token.end < statement.end:
+        part = statement.part(token.start)
+        return Span(part.start, token.end if ends_line else max(token.end, part.end))
+    # Nothing in `break;` can be a site, so the comment is left from a line such as `case 1: f(v); break;`.
+    earlier = statements.code.before(statement.start)
+    if statements.code[Span(statement.start, token.start)].strip() == b"break" and earlier.text in (b";", b"}"):
+        return Span(statements.at(earlier).start, token.end)
+    return Span(statement.start, token.end)
+
+
+def _in_build_file(source: Source, comment: Span, form: Form) -> tuple[Span, Span]:
     """Its line, with those that a backslash joins to it. From a line of its own, the next command."""
     text, line = source.text, source.line_span(comment.start)
     start, end = line
-    if suppression.form == "here" and text[start : comment.start].strip():
+    if form == "here" and text[start : comment.start].strip():
         while start and _CONTINUED.search(text, max(0, start - 3), start):
             start = source.line_span(start - 1).start
         return Span(start, end), line
