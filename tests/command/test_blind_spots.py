@@ -86,7 +86,7 @@ def test_cuda_that_may_be_hipified_asks_for_a_key_which_must_name_a_path(project
 
 
 def test_thorough_parses_the_user_that_the_limit_left_out(project, monkeypatch):
-    monkeypatch.setattr(users, "LIKELY_USERS", 1)
+    monkeypatch.setattr(users, "LIKELY_USERS", 3)
     user = RUNTIME + '#include "first.h"\nstruct S { float data[4]; };\nfloat f(S s, float4 v) { return first(%s); }\n'
     project.write({"first.h": "template <class V> float first(V v) { return v.data[0]; }\n"})
     project.write({f"{name}.hip": user % "s" for name in "abcd"} | {"z.hip": user % "v"})

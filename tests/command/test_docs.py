@@ -19,7 +19,7 @@ from tests.toolchain import ROOT
 
 PAGES = {
     name: (ROOT / name).read_text(encoding="utf-8")
-    for name in ("README.md", "CHANGELOG.md", "docs/command-line.md", "docs/hook-and-ci.md")
+    for name in ("README.md", "CHANGELOG.md", "docs/command-line.md", "docs/hook-and-ci.md", "docs/adopting.md")
 }
 MANUAL = PAGES["docs/command-line.md"]
 HOOKS = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_bytes())
@@ -51,7 +51,7 @@ def test_the_readmes_before_and_after_is_real(demo):
 def test_the_readmes_commands_run_in_order(demo):
     commands = [shlex.split(line, comments=True) for line in re.findall(r"(?m)^hipcompat .*#.*", PAGES["README.md"])]
     *quick, verify = (words[1:] for words in commands)
-    assert [demo.run(*words).status for words in quick] == [1, 1, 0, 0, 0]
+    assert [demo.run(*words).status for words in quick] == [1, 1, 0, 0, 0, 0]
     assert demo.run(*verify, "--only", "hneg").status == 0
 
 
@@ -62,7 +62,7 @@ def test_every_flag_is_listed(command):
 
 
 def test_every_key_command_rule_and_name_is_listed():
-    types = {"list": list, "string": str, "boolean": bool}
+    types = {"list": list, "string": str, "boolean": bool, "table": dict}
     rows = re.findall(r"(?m)^\| `(.*?)` \| (\w+) \|", section("Configuration"))
     assert {key: types[kind] for key, kind in rows} == {key: kind for key, (kind, _) in config.KEYS.items()}
     assert all(f"`hipcompat {command}`" in MANUAL for command in cli.COMMANDS)
@@ -91,10 +91,17 @@ def test_the_json_example(project):
 
 
 def test_the_suppression_example(project):
-    [example] = blocks(MANUAL, "cpp")
+    [example] = blocks(PAGES["docs/adopting.md"], "cpp")
     code = f"{RUNTIME}void f(float4 v) {{\n{example}}}\n"
     project.write({"silenced.hip": code, "plain.hip": code.replace("hipcompat:", "")})
-    assert project.flagged() == ["plain.hip"] * 2
+    assert project.flagged() == ["plain.hip"] * (example.count(".data") + 1)
+    assert "warning" not in project.check().err
+
+
+def test_the_baseline_example(project):
+    project.write({"a.hip": SITE})
+    project.check("--write-baseline")
+    assert [project.text("hipcompat-baseline.json")] == blocks(PAGES["docs/adopting.md"], "json")
 
 
 def test_the_python_example(demo):

@@ -86,6 +86,8 @@ def test_pre_commit_stops_a_commit_fixes_it_and_lets_the_next_pass(revision, tmp
 
     first = commit()
     assert (first.returncode, "New file hipcompat_support.h" in first.stderr) == (1, True), first.stderr
+    second = attempt(["git", "commit", "--all", "--message", "Leave out the header"], cwd=project)
+    assert (second.returncode, "git does not track it" in second.stderr) == (1, True), second.stderr
     assert commit().returncode == 0
     assert [git(project, "show", f"HEAD:{name}") for name in ("a.hip", "-b.hip", "vendor/c.hip")] == [
         FIXED,

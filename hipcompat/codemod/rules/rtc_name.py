@@ -97,4 +97,5 @@ RULE = Rule(
     before='const char* text = "__global__ void fill(uint32_t* p) {}";\nauto create = hiprtcCreateProgram;',
     after='const char* text = "__global__ void fill(unsigned int* p) {}";\nauto create = hiprtcCreateProgram;',
     scan=scan,
+    is_once_a_file=True,
 )
