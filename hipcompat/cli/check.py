@@ -48,14 +48,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
     group = parser.add_argument_group("the baseline")
-    group.add_argument(
+    updates = group.add_mutually_exclusive_group()
+    updates.add_argument(
         "--write-baseline",
         action="store_const",
         dest="update",
         const="write",
         help="accept today's findings and unresolved sites, so that later runs report only new ones",
     )
-    group.add_argument(
+    updates.add_argument(
         "--prune-baseline", action="store_const", dest="update", const="prune", help="only remove its spent entries"
     )
     group.add_argument("--baseline", metavar="FILE", help="(default: the nearest hipcompat-baseline.json)")

@@ -9,6 +9,7 @@ from hipcompat.codemod.detect import Detection
 from hipcompat.codemod.project import kinds
 from hipcompat.codemod.rule import Advice, BlindSpot, Fix, NoFix, Resolution
 from hipcompat.codemod.source import suppressions
+from hipcompat.codemod.source.code import Span
 from hipcompat.codemod.source.file import Source
 from hipcompat.codemod.source.suppressions import Suppression
 from hipcompat.errors import unknown
@@ -22,17 +23,24 @@ def apply(detection: Detection) -> Detection:
             by_source.setdefault(each.source, []).append(each)
 
     silenced: set[Resolution] = set()
-    warnings = []
+    warnings, meant = [], []
     for source in map(project.read, sorted(project.named - detection.errors.keys())):
         comments = [] if source.is_generated else suppressions.of(source, kinds.is_build_file(source.path))
         ran = {rule.name for rule in rules.selected_for(project, source.path)} if comments else set()
         for comment in map(_without_prose, comments):
-            covered = _covered(by_source.get(source, []), comment)
+            covered = _within(by_source.get(source, []), comment.span, comment.line)
             named = [each for each in covered if comment.names_rule(each.rule.name)]
             silenced.update(named)
             if comment.is_void or set(comment.names or ()) - rules.RULES.keys():
-                _withhold([each for each in covered if not comment.names_rule(each.rule.name)], source, comment)
+                meant += [(each, comment, "is faulty") for each in covered]
+            elif not named:
+                above = _within(by_source.get(source, []), suppressions.left_behind(source, comment))
+                meant += [
+                    (each, comment, "may be meant for it") for each in above if comment.names_rule(each.rule.name)
+                ]
             warnings += [(source, comment.offset, text) for text in _faults(comment, named, ran)]
+    for site, comment, cause in meant:
+        _withhold(site, comment, cause)
     return replace(
         detection,
         resolutions=[each for each in detection.resolutions if each not in silenced],
@@ -51,19 +59,16 @@ def _without_prose(comment: Suppression) -> Suppression:
     return replace(comment, names=names) if names else replace(comment, names=None, fault=None)
 
 
-def _covered(sites: list[Resolution], comment: Suppression) -> list[Resolution]:
-    bounds = (
-        [bisect_left(sites, at, key=lambda site: site.offset) for at in span] for span in (comment.span, comment.line)
-    )
+def _within(sites: list[Resolution], *spans: Span) -> list[Resolution]:
+    bounds = ([bisect_left(sites, at, key=lambda site: site.offset) for at in span] for span in spans)
     return list(dict.fromkeys(site for first, last in bounds for site in sites[first:last]))
 
 
-def _withhold(sites: list[Resolution], source: Source, comment: Suppression) -> None:
-    """Their author meant to exempt them, and a slip of the pen should not undo that."""
-    reason = f"the fix was withheld: the suppression on line {source.line_number(comment.offset)} is faulty"
-    for each in sites:
-        if isinstance(each.verdict, Advice) and isinstance(each.verdict.fix, Fix):
-            each.verdict = Advice(each.verdict.change, NoFix(reason))
+def _withhold(site: Resolution, comment: Suppression, cause: str) -> None:
+    """Its author meant to exempt it, and neither a slip of the pen nor a formatter should undo that."""
+    if isinstance(site.verdict, Advice) and isinstance(site.verdict.fix, Fix):
+        reason = f"the fix was withheld: the suppression on line {site.source.line_number(comment.offset)} {cause}"
+        site.verdict = Advice(site.verdict.change, NoFix(reason))
 
 
 def _faults(comment: Suppression, silenced: list[Resolution], ran: set[str]) -> Iterator[str]:

@@ -140,6 +140,9 @@ def test_paths_and_flags_mix_and_a_path_may_start_with_a_dash(project):
         (["--include-as", "a.h"], "the header is hipcompat_support.h"),
         (["--include-as", "<absent/hipcompat_support.h>"], "set header-dir"),
         (["--include-as", "a.h", "--no-include"], "contradict each other"),
+        (["--write-baseline"], "--write-baseline fixes nothing"),
+        (["--statistics", "--diff"], "takes the place of the findings"),
+        (["--per-file-ignores", "vec-data"], "write GLOB:RULE"),
         (["--diff", "--format", "sarif"], "no place for the patch"),
     ],
 )

@@ -180,6 +180,9 @@ def test_a_comment_that_a_formatter_would_part_from_its_site_says_so(project):
     code = RUNTIME + "void f(float4 v, float a) {\na = v.data[0]; a += 1; // hipcompat: ignore[vec-data]\n}\n"
     lines, warnings = outcome(project, code)
     assert (lines, warnings.startswith("fragile suppression")) == ([], True)
+    project.write({"a.h": (split := code.replace("; a +=", ";\na +="))})
+    assert "the suppression on line 4 may be meant for it" in project.check("--fix").out
+    assert project.text("a.h") == split
 
 
 def test_the_summary_counts_findings_and_unresolved_sites(project):

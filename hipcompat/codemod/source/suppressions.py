@@ -30,6 +30,9 @@ _SPELLINGS: dict[Form, str] = {
 _FORMS = {verb: form for form, verbs in _SPELLINGS.items() for verb in verbs.split()}
 _ORDINARY_WORDS = ("disable", "enable", "off", "on")
 
+_MOST_SPLIT_OFF = 3
+"""In lines."""
+
 _MENTION = regex(rb"(?i)\bhipcompat(?:(?P<colon>\s*:)\s*|[\s-]+)(?P<verb>[a-z][\w-]*)")
 _LIST = regex(rb"\s*\[(?P<names>[^][]*)(?P<closed>\])?")
 _LOOSE_LIST = regex(
@@ -70,6 +73,15 @@ def of(source: Source, is_build_file: bool = False) -> list[Suppression]:
 
 def is_suppressed(source: Source, offset: int, rule: str) -> bool:
     return any(each.names_rule(rule) and (each.span.holds(offset) or each.line.holds(offset)) for each in of(source))
+
+
+def left_behind(source: Source, suppression: Suppression) -> Span:
+    """The statements just above a trailing comment's own, which a formatter may have split off its line."""
+    first = source.line_number(suppression.span.start)
+    is_after_statement = source.code.before(suppression.span.start).text == b";"
+    if suppression.form != "here" or suppression.offset < suppression.span.start or not is_after_statement:
+        return Span(0, 0)
+    return Span(source.line_starts[max(0, first - 1 - _MOST_SPLIT_OFF)], suppression.span.start)
 
 
 def _read(source: Source, is_build_file: bool) -> list[Suppression]:
@@ -138,7 +150,7 @@ def _parsed(mention: re.Match[bytes], base: int) -> Suppression | None:
     if loose := _LOOSE_LIST.match(text, mention.end()):
         names = _names(loose["names"] or loose["tight"])
         fault = f"write the rules in square brackets: `hipcompat: {verb}[{', '.join(names)}]`"
-        return Suppression(offset, form, names, fault=fault, may_be_prose=bool(loose["names"]))
+        return Suppression(offset, form, names, fault=fault, is_void=not names, may_be_prose=bool(loose["names"]))
     return Suppression(offset, form, None)
 
 
