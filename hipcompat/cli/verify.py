@@ -68,7 +68,7 @@ def run(arguments: argparse.Namespace) -> int:
         )
     else:
         _print_text(report, arguments.prove)
-    print(_summary(report), file=sys.stderr)
+    print(_summary(report, is_whole=not arguments.only), file=sys.stderr)
     return int(not report.passed)
 
 
@@ -121,9 +121,11 @@ def _explain(failure: Failure, subject: str) -> Iterator[str]:
         yield "    returns   " + " ".join(each.removeprefix(f"{failure.path}:") for each in failure.returns)
 
 
-def _summary(report: Verification) -> str:
+def _summary(report: Verification, is_whole: bool) -> str:
     methods = Counter(report.methods.values())
     if failed := {(result.path, result.function) for result in report.failures}:
         return f"FAILED: {len(failed)} of {methods.total()} functions"
     shares = f"{methods['proved']} proved, {methods['enumerated']} enumerated, {methods['sampled']} only sampled"
-    return f"no failure in {methods.total()} function{'s' * (methods.total() != 1)}: {shares}"
+    lines = len({(gap.path, line) for gap in report.not_run for line in gap.lines}) if is_whole else 0
+    gaps = f"; {lines} line{'s' * (lines != 1)} not run" if lines else ""
+    return f"no failure in {methods.total()} function{'s' * (methods.total() != 1)}: {shares}{gaps}"

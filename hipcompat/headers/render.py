@@ -18,7 +18,8 @@ def render(header: str, prefix: Prefix, chips: Path | None = None, folder: Path 
     """One of `HEADERS`, with its banner. Only chipid reads `chips`, and names it relative to `folder`."""
     template = _TEMPLATES.get_template(f"{header}.h.j2")
     if header == "support":
-        return add_banner(template.render(prefix=prefix, **_from_changes()), header, prefix)
+        body = template.render(prefix=prefix, gates=gates(), types=changes.of_kind("type"))
+        return add_banner(body, header, prefix)
     if header != "chipid":
         return add_banner(template.render(prefix=prefix, formats=formats), header, prefix)
     table = load_chips(chips)
@@ -27,14 +28,14 @@ def render(header: str, prefix: Prefix, chips: Path | None = None, folder: Path 
     return add_banner(body, header, prefix, chips_from_folder)
 
 
-def _from_changes() -> dict[str, object]:
+def gates() -> dict[str, tuple[str | None, int]]:
     """A row whose fix depends on the version brings its gate into the support header."""
     gated = [row for row in changes.of_kind("renamed", "type", "call") if row.fields.keys() & {"to", "repeat", "drop"}]
-    gates = {}
+    found = {}
     for row in sorted(gated, key=lambda row: row.gate):
         macro = None if row.gate.startswith("HIP_") else changes.GATES_BY_LIBRARY[row.library]
-        gates[row.gate] = (macro, library_major(macro, row.since) if macro else row.since.major * 100 + row.since.minor)
-    return {"gates": gates, "types": changes.of_kind("type")}
+        found[row.gate] = (macro, library_major(macro, row.since) if macro else row.since.major * 100 + row.since.minor)
+    return found
 
 
 def _c_string(text: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hipcompat.headers.chips import Chip, targets_of
-from hipcompat.reference import Array
+from hipcompat.reference import Array, targets
 
 UNKNOWN = {
     "name": "unknown",
@@ -29,7 +29,8 @@ def satisfies(chips: Sequence[Chip], predicate: str, ids: Array) -> Array:
 
 def look_up_target(chips: Sequence[Chip], fact: str, arch_names: Sequence[str]) -> Array:
     """`fact` is "name", "family", "wavefront_size" or "fp8_format"."""
-    known = {target.name: getattr(target, fact) for target in targets_of(chips)}
+    derive = {"wavefront_size": targets.wave_size, "fp8_format": targets.fp8_format}.get(fact)
+    known = {each.name: derive(each.name) if derive else getattr(each, fact) for each in targets_of(chips)}
     return _column(fact, [known.get(name.partition(":")[0], UNKNOWN.get(fact, "Unknown")) for name in arch_names])
 
 

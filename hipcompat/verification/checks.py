@@ -20,6 +20,8 @@ class Configuration:
     """The name and text of each platform header that it supplies itself, in place of the model's."""
     is_compiled: bool = False
     """Whether the user's compiler builds it, instead of the evaluator interpreting it."""
+    is_macros_only: bool = False
+    """Whether the header is only preprocessed, which is much quicker."""
     byte_order: ByteOrder = "little"
     processor: Processor = field(default_factory=Processor)
 
@@ -47,6 +49,8 @@ class Check:
     """Statements that come before the expression."""
     inputs: Callable[[], list[Array]] | None = None
     """In place of the usual ones for these parameters."""
+    asks_for_error: bool = False
+    """If so, the result is whether the expression fails to compile."""
 
     @property
     def widths(self) -> list[int]:

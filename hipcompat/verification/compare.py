@@ -12,7 +12,7 @@ from hipcompat.verification.evaluator.machine import UndefinedBehaviour
 from hipcompat.verification.evaluator.program import Program
 from hipcompat.verification.lowering.nodes import Unsupported
 from hipcompat.verification.runners import CHUNK, Compiled, Crash, Interpreted, Traced
-from hipcompat.verification.steering import steer
+from hipcompat.verification.steering import by_constants, steer
 
 Runner = Program | Interpreted | Compiled
 _ENUMERATED_BITS = 16
@@ -53,32 +53,40 @@ def compare(job: Job) -> list[Outcome]:
     else:
         values = inputs.every(check.parameters, job.part.start, job.part.stop) if job.part else check.sample()
         arguments = [kind.to_bits(column) for kind, column in zip(check.parameters, values, strict=True)]
-    expected = _expected(check, arguments)
     is_sample = job.part is None and check.width > _ENUMERATED_BITS
-    thinned = [np.ascontiguousarray(column[::_THINNED]) for column in (*arguments, expected)]
+    whole = (*arguments, _expected(check, arguments))
+    thinned = [np.ascontiguousarray(column[::_THINNED]) for column in whole]
     outcomes = []
     for number, runner in enumerate(job.runners):
-        is_repeat = runner.where.byte_order == "big" if isinstance(runner, Interpreted) else number > 0
-        is_thinned = (
-            is_sample and is_repeat and len(expected) > 1 << _ENUMERATED_BITS and not isinstance(runner, Compiled)
-        )
-        *given, wanted = thinned if is_thinned else (*arguments, expected)
-        if isinstance(runner, Program) and is_sample:
+        *given, wanted = thinned if is_sample and _is_repeat(check, number, runner) else whole
+        if is_sample and not isinstance(runner, Compiled):
             outcomes.append(_sample_then_steer(check, runner, given, wanted))
         else:
             outcomes.append(_judge(check, Traced(runner) if isinstance(runner, Program) else runner, given, wanted))
     return outcomes
 
 
-def _sample_then_steer(check: Check, program: Program, arguments: Sequence[Array], expected: Array) -> Outcome:
-    traced = Traced(program, watches=True)
-    sampled = _judge(check, traced, arguments, expected)
+def _is_repeat(check: Check, number: int, runner: Runner) -> bool:
+    """A compiled program always gets the whole sample, and so does a packed function, whose sample is small."""
+    if isinstance(runner, Compiled) or check.parameters[0].lanes > 1:
+        return False
+    return runner.where.byte_order == "big" if isinstance(runner, Interpreted) else number > 0
+
+
+def _sample_then_steer(
+    check: Check, code: Program | Interpreted, arguments: Sequence[Array], expected: Array
+) -> Outcome:
+    runner = Traced(code, watches=True) if isinstance(code, Program) else code
+    sampled = _judge(check, runner, arguments, expected)
     if sampled.trouble:
         return sampled
-    further = steer(program, len(arguments), traced.unchanged or {})
+    if isinstance(runner, Traced):
+        further = steer(runner.program, len(arguments), runner.unchanged or {})
+    else:
+        further = by_constants(runner.function, check.widths)
     if not len(further[0]):
         return sampled
-    steered = _judge(check, Traced(program), further, _expected(check, further))
+    steered = _judge(check, runner, further, _expected(check, further))
     return replace(steered, inputs=sampled.inputs + steered.inputs)
 
 

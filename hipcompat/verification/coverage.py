@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence, Set
+from itertools import pairwise
 
 from hipcompat.verification.discover import Header
 from hipcompat.verification.lowering.nodes import Location
@@ -9,6 +10,7 @@ from hipcompat.verification.lowering.unit import Declaration, Unit
 from hipcompat.verification.report import Failure, NotRun, Result
 
 _CONDITIONAL = re.compile(r"\s*#\s*(ifdef|ifndef|if|elif|else|endif)\b\s*(.*?)\s*(?://.*)?$")
+_TARGET = re.compile(r"__(gfx|GFX|CUDA_ARCH|HIP_DEVICE_COMPILE|AMDGCN|F16C)|_FP16_(AMD|NVIDIA|F16C)")
 
 
 def _declared(units: Sequence[Unit]) -> list[Declaration]:
@@ -36,19 +38,58 @@ def unreached_helpers(header: Header, units: Sequence[Unit], reached: Set[Locati
 
 def unselected_code(header: Header, units: Sequence[Unit]) -> Iterator[NotRun]:
     """Grouped by the outermost condition that kept it out."""
-    skipped = frozenset.intersection(*(unit.skipped_lines for unit in units))
+    skipped = _unselected_lines(header, units) | _missed_lines(units)
     groups: dict[str, list[int]] = {}
-    open_branches: list[tuple[int, str]] = []
+    for number, branches in _conditions(header):
+        if number in skipped:
+            reasons = (condition for start, condition in branches if skipped.issuperset(range(start + 1, number)))
+            groups.setdefault(next(reasons, branches[-1][1]), []).append(number)
+    for condition, lines in groups.items():
+        yield NotRun(str(header.path), f"#if {condition}", tuple(lines))
+
+
+def lines_for_other_targets(header: Header, units: Sequence[Unit], is_whole: bool) -> set[int]:
+    """Those that did not run, where the target decides. If not `is_whole`, only those of public functions that ran."""
+    skipped = _missed_lines(units)
+    if is_whole:
+        skipped |= _unselected_lines(header, units)
+    else:
+        skipped &= {line for function in _declared(units) if function.is_public for line in function.lines}
+    return {number for number, branches in _conditions(header) if number in skipped and _TARGET.search(branches[-1][1])}
+
+
+def _missed_lines(units: Sequence[Unit]) -> set[int]:
+    """Of the functions that ran, the lines that were left out wherever they did."""
+    missed: dict[Declaration, set[int]] = {}
+    for unit in units:
+        for function in unit.declared:
+            if function.location in unit.reached:
+                missed.setdefault(function, set(function.lines)).intersection_update(unit.skipped_lines)
+    return set().union(*missed.values())
+
+
+def _unselected_lines(header: Header, units: Sequence[Unit]) -> set[int]:
+    """A parse of the macros alone selects only directives."""
+    skipped = set.intersection(*(set(unit.skipped_lines) for unit in units))
+    if parsed := [set(unit.skipped_lines) for unit in units if not unit.is_macros_only]:
+        directives, is_directive = set(), False
+        for number, (earlier, line) in enumerate(pairwise([b"", *header.content.splitlines()]), 1):
+            is_directive = line.lstrip().startswith(b"#") or (is_directive and earlier.endswith(b"\\"))
+            directives |= {number} if is_directive else set()
+        skipped |= set.intersection(*parsed) - directives
+    return skipped
+
+
+def _conditions(header: Header) -> Iterator[tuple[int, tuple[tuple[int, str], ...]]]:
+    """Each line of code that is in a branch, with the first line and the condition of those that it is in."""
+    branches: list[tuple[int, str]] = []
     for number, line in enumerate(header.content.splitlines(), 1):
         text = line.decode(errors="replace").strip()
         if directive := _CONDITIONAL.match(text):
             keyword, condition = directive.groups()
-            closed = open_branches.pop()[1] if keyword in ("elif", "else", "endif") and open_branches else ""
+            closed = branches.pop()[1] if keyword in ("elif", "else", "endif") and branches else ""
             if keyword != "endif":
                 wording = {"ifdef": f"defined({condition})", "ifndef": f"!defined({condition})", "else": f"!({closed})"}
-                open_branches.append((number, wording.get(keyword, condition)))
-        elif number in skipped and text and not text.startswith("//"):
-            reasons = (condition for start, condition in open_branches if skipped.issuperset(range(start + 1, number)))
-            groups.setdefault(next(reasons, "?"), []).append(number)
-    for condition, lines in groups.items():
-        yield NotRun(str(header.path), f"#if {condition}", tuple(lines))
+                branches.append((number, wording.get(keyword, condition)))
+        elif branches and text and not text.startswith("//"):
+            yield number, tuple(branches)

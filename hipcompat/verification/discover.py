@@ -9,7 +9,7 @@ from hipcompat.headers import HEADERS
 from hipcompat.headers.banner import as_written, read_banner
 from hipcompat.prefix import Prefix
 from hipcompat.verification.checks import Suite
-from hipcompat.verification.suites import bf16, bitcast, chipid, endian, fp8, fp16, gates, support
+from hipcompat.verification.suites import bf16, bitcast, chipid, endian, fp8, fp16, support
 
 _OWN_MACRO = re.compile(rb"define +(\w+)_(?:(?:FP16|BITCAST|ENDIAN|CHIPID)_API|SUPPORT_INLINE) +__attribute__\(\(host")
 """How the generated headers qualify their functions. It starts with the prefix."""
@@ -27,7 +27,7 @@ class Header:
     @property
     def is_first_release(self) -> bool:
         """Whether 0.1 wrote it, so that it lacks the later functions. The banner, which would say, may be gone."""
-        return not re.search(rb"\b(fp16_detail::encode|hsqrt|TargetInfo|IsRDNA4)\b", self.content)
+        return not re.search(rb"\b(fp16_detail::encode|hsqrt|TargetInfo|IsRDNA4)\b|_(SPLAT|RENAMED)\(", self.content)
 
 
 def find_headers(folder: Path, chips: Path | None) -> list[Header]:
@@ -63,8 +63,7 @@ def suite_of(header: Header) -> Suite:
     """In its C++, `verified` is the header's namespace."""
     match header.name:
         case "support":
-            suite = support.suite(header.prefix)
-            suite = Suite(suite.prelude, (*suite.checks, *gates.checks(header.prefix)))
+            suite = support.suite(header.prefix, header.is_first_release)
         case "fp16":
             suite = fp16.suite(header.prefix, header.is_first_release)
         case "bf16":

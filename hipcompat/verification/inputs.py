@@ -17,6 +17,8 @@ from hipcompat.verification.kinds import Kind, small_float
 _SEED = 2016
 _BATCH = 1 << 17
 """How many values each way of drawing them gives."""
+_PACKED_STRIDE = 13
+"""A packed function gets one in so many of a scalar one's inputs. It is prime, to cross the grids."""
 
 
 def every(parameters: Sequence[Kind], start: int, stop: int) -> list[Array]:
@@ -45,13 +47,14 @@ def sample(parameters: Sequence[Kind], target: Format | None = None) -> list[Arr
     if first.lanes == 1:
         return scalars
     # Each input comes once in each lane, beside a different one.
+    scalars = [column[:: _PACKED_STRIDE if len(column) > 1 << 16 else 1] for column in scalars]
     order = _shuffled(len(scalars[0]))
     return [np.stack([column, column[order]], axis=-1) for column in scalars]
 
 
 def beside_true_lanes(format: Format, test: Callable[..., Array]) -> list[Array]:
     """For a test of both lanes, where a false lane hides the other: each pair in each lane, beside one that is true."""
-    pairs, draw = _operands(format, 2), _Draw(format)
+    pairs, draw = [column[::_PACKED_STRIDE] for column in _operands(format, 2)], _Draw(format)
     is_true = test(*(np.stack([column, column], axis=-1) for column in pairs))
     others = _random().choice(np.flatnonzero(is_true), len(is_true))
     packed = [np.stack([column, column[others]], axis=-1) for column in pairs]
@@ -100,7 +103,7 @@ def chip_ids(listed: Sequence[int]) -> list[Array]:
 
 
 def indices(count: int) -> list[Array]:
-    return [np.arange(count, dtype=np.int32)]
+    return [np.arange(count, dtype=np.uint16)]
 
 
 def _random() -> np.random.Generator:

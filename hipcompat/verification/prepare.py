@@ -12,6 +12,7 @@ from hipcompat.verification.compare import Outcome, Runner, Wrong
 from hipcompat.verification.discover import Header
 from hipcompat.verification.evaluator.machine import UndefinedBehaviour, run
 from hipcompat.verification.evaluator.memory import Memory
+from hipcompat.verification.evaluator.program import flatten
 from hipcompat.verification.evaluator.tracing import Tracer
 from hipcompat.verification.hardware import Processor
 from hipcompat.verification.lowering.nodes import Function, Location, Unsupported
@@ -58,7 +59,7 @@ def builds_of(header: Header, prelude: str, checks: Sequence[tuple[int, Check]])
 def lower(build: Build) -> tuple[Unit, dict[int, Function | Failure], dict[int, Location]]:
     """The parse, with each check's function and place."""
     source, configuration, path = driver(build.prelude, build.checks), build.configurations[0], build.header.path
-    unit = parse(path, source, configuration.flags, configuration.stand_ins)
+    unit = parse(path, source, configuration.flags, configuration.stand_ins, configuration.is_macros_only)
     first_line = source.count("\n") + 2 - len(build.checks)
     for line, message in unit.errors.items():
         if line < first_line:
@@ -84,7 +85,11 @@ def interpret(build: Build) -> Prepared:
         for number, check in build.checks:
             if configuration not in check.configurations:
                 continue
-            if isinstance(function := functions[number], Failure):
+            function = functions[number]
+            if check.asks_for_error:
+                is_error = isinstance(function, Failure) and function.kind == "does not compile"
+                runners[number, configuration] = flatten([np.uint64(is_error), np.False_])
+            elif isinstance(function, Failure):
                 runners[number, configuration] = function
             else:
                 program = None if check.result.is_text else tracer.trace(function, check.widths)

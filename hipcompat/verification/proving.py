@@ -98,7 +98,7 @@ def _widest_arithmetic(program: Program) -> str | None:
 
 def settle(objection: Program, seconds: float, deadline: float) -> dict[int, int] | Literal["none", "no time"]:
     """Inputs that raise the objection. The deadline is by the system's clock, which all processes share."""
-    if (seconds := min(seconds, deadline - time.time())) <= 0:
+    if time.time() >= deadline:
         return "no time"
-    found = Solver(objection, seconds).find({objection.outputs[0]: 0})
+    found = Solver(objection, seconds, deadline=deadline).find({objection.outputs[0]: 0})
     return found if isinstance(found, str) else found[0]

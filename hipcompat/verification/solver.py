@@ -1,5 +1,7 @@
 """Asks an SMT solver, Bitwuzla, for inputs on which a program's steps have certain values."""
 
+import math
+import time
 from collections.abc import Callable, Sequence
 from functools import cached_property, reduce
 from typing import Any, Literal
@@ -52,29 +54,43 @@ class _Value:
 
 
 class Solver:
-    def __init__(self, program: Program, seconds: float, guesses: bool = False) -> None:
-        """With `guesses`, float arithmetic on two unknowns may give anything: quick, but it may mislead."""
+    def __init__(self, program: Program, seconds: float, guesses: bool = False, deadline: float = math.inf) -> None:
+        """Each question gets `seconds` of the processor, so that a busy machine gives the same answers.
+
+        With `guesses`, float arithmetic on two unknowns may give anything: quick, but it may mislead.
+        """
         self._terms, options = bitwuzla.TermManager(), bitwuzla.Options()
         options.set(Option.PRODUCE_MODELS, True)
         options.set(Option.ABSTRACTION, False)  # It slows division.
-        options.set(Option.TIME_LIMIT_PER, max(int(seconds * 1000), 1))
         self._solver = bitwuzla.Bitwuzla(self._terms, options)
+        self._seconds, self._deadline = seconds, deadline
         self._inputs: dict[int, Formula] = {}
-        self._values: list[_Value] = []
-        twins = {} if guesses else _twins(program)
-        for index, step in enumerate(program.steps):
-            operands = [self._values[read] for read in step.reads]
-            is_guessed = all(program.steps[read].operation != "constant" for read in step.reads)
-            self._values.append(self._step(step, operands, guesses and is_guessed))
-            if index in twins:
-                self._values[index].real = self._values[twins[index]].real
+        self._values: dict[int, _Value] = {}
+        self._program, self._guesses = program, guesses
+
+    @cached_property
+    def _twins(self) -> dict[int, int]:
+        return {} if self._guesses else _twins(self._program)
+
+    def _value(self, index: int) -> _Value:
+        """Only the steps that a question depends on become formulas."""
+        if index not in self._values:
+            step = self._program.steps[index]
+            is_guessed = all(self._program.steps[read].operation != "constant" for read in step.reads)
+            operands = [self._value(read) for read in step.reads]
+            self._values[index] = self._step(step, operands, self._guesses and is_guessed)
+            if index in self._twins:
+                self._values[index].real = self._value(self._twins[index]).real
+        return self._values[index]
 
     def find(self, usual: dict[int, int]) -> tuple[dict[int, int], list[int]] | Literal["none", "no time"]:
         """Inputs, by number, on which some of these steps do not have these bits, and which steps those are."""
         differences = {
-            index: self._make("DISTINCT", self._values[index].bits, self._constant(self._values[index].dtype, bits))
+            index: self._make("DISTINCT", self._value(index).bits, self._constant(self._value(index).dtype, bits))
             for index, bits in usual.items()
         }
+        spent, deadline = time.process_time() + self._seconds, self._deadline
+        self._solver.configure_terminator(lambda: time.process_time() > spent or time.time() > deadline)
         answer = self._solver.check_sat(reduce(lambda a, b: self._make("OR", a, b), differences.values()))
         if answer != Result.SAT:
             return "none" if answer == Result.UNSAT else "no time"

@@ -16,9 +16,15 @@ from hipcompat.codemod.results import Progress, no_progress
 from hipcompat.errors import HipcompatError, unknown
 from hipcompat.verification.checks import Check
 from hipcompat.verification.compare import Outcome
-from hipcompat.verification.coverage import unchecked_functions, unreached_helpers, unselected_code
+from hipcompat.verification.coverage import (
+    lines_for_other_targets,
+    unchecked_functions,
+    unreached_helpers,
+    unselected_code,
+)
 from hipcompat.verification.discover import Header, find_headers, suite_of
 from hipcompat.verification.lowering.nodes import Location
+from hipcompat.verification.other_targets import builds_for
 from hipcompat.verification.prepare import Build, Key, Prepared, build_program, builds_of, explain, interpret
 from hipcompat.verification.report import Failure, Method, NotRun, Result, Verification
 from hipcompat.verification.running import EXHAUSTIVE_BITS, Trial, Trials
@@ -71,6 +77,7 @@ def verify(
     with tempfile.TemporaryDirectory(prefix="hipcompat-") as scratch:
         try:
             prepared = _prepare(pool, builds, command, Path(scratch), progress)
+            prepared = _with_other_targets(pool, prepared, is_whole=not names)
             entries = list(_entries(prepared, trials))
             trials.compare(pool, exhaustive, progress)
             if prove:
@@ -147,6 +154,20 @@ def _prepare(
         (build, future.result())
         for build, future in zip(builds, progress(pending, "Reading", len(pending)), strict=True)
     ]
+
+
+def _with_other_targets(pool: Executor, ready: _Ready, is_whole: bool) -> _Ready:
+    """The checks of support are on every target already, and fp16_legacy leaves GPUs to the platform's header."""
+    extended: list[tuple[Build, Prepared | None]] = []
+    for header, group in groupby(ready, lambda pair: pair[0].header):
+        extended += (own := list(group))
+        units = [each.unit for _, each in own if each and each.unit]
+        if header.name not in ("support", "fp16_legacy") and (
+            lines := lines_for_other_targets(header, units, is_whole)
+        ):
+            builds = pool.submit(builds_for, lines, [build for build, _ in own]).result()
+            extended += zip(builds, pool.map(interpret, builds), strict=True)
+    return extended
 
 
 def _entries(ready: _Ready, trials: Trials) -> Iterator[_Entry]:

@@ -1,8 +1,6 @@
 """Every header compiles without a warning: the matrix of compilers, standards and include orders, covered pairwise."""
 
-import ctypes
 import platform
-import sysconfig
 from itertools import combinations, product
 from pathlib import Path
 
@@ -10,6 +8,7 @@ import pytest
 
 from hipcompat.headers import HEADERS
 from tests import toolchain
+from tests.headers import nvrtc
 from tests.headers.signatures import signatures
 
 STANDARDS = ("c++14", "c++17", "c++20")
@@ -162,12 +161,4 @@ def test_with_no_standard_header_as_under_hiprtc(generated):
 
 @pytest.mark.parametrize("flags", [["-arch=sm_90"], ["-arch=sm_75", "-std=c++14", "-DHIPCOMPAT_FP16_PORTABLE"]])
 def test_under_nvrtc(generated, flags):
-    packages = Path(sysconfig.get_path("purelib"))
-    libraries = [path for name in ("nvrtc-builtins", "nvrtc") for path in packages.glob(f"nvidia/*/lib/lib{name}.so.*")]
-    *_, nvrtc = map(ctypes.CDLL, libraries or toolchain.absent("nvidia-cuda-nvrtc is not installed"))
-    program, log = ctypes.c_void_p(), ctypes.create_string_buffer(1 << 20)
-    options = [flag.encode() for flag in (f"-I{generated}", *flags)]
-    nvrtc.nvrtcCreateProgram(ctypes.byref(program), run_time_source().encode(), b"kernel.cu", 0, None, None)
-    status = nvrtc.nvrtcCompileProgram(program, len(options), (ctypes.c_char_p * len(options))(*options))
-    nvrtc.nvrtcGetProgramLog(program, log)
-    assert (status, log.value) == (0, b""), log.value.decode()
+    assert "atom." in nvrtc.to_ptx(run_time_source(), f"-I{generated}", *flags)

@@ -1,8 +1,11 @@
 """The support header compiles wherever rewritten code may be, and its constants follow the version and the target."""
 
+import re
+
 import pytest
 
 from tests import toolchain
+from tests.headers import nvrtc
 from tests.toolchain import STRICT, run
 
 SUPPORT = '#include "hipcompat_support.h"\n'
@@ -51,6 +54,28 @@ def test_c(hip_version, host_compiler, support):
     )
 
 
+def test_cxx98_gets_the_macros(host_compiler, support):
+    """Variadic macros are an extension there, so this is without -Wpedantic."""
+    source = f"""{SUPPORT}
+        struct Row {{ int data[HIPCOMPAT_WAVE_SIZE]; }};
+        typedef char chosen[HIPCOMPAT_RENAMED(HIP_6_0, -1, 1)];
+        int f(Row& row) {{ return HIPCOMPAT_HIPVEC_ACCESS(row)[1] + int(HIPCOMPAT_SPLAT(2.5, int)); }}
+        int hipcompat;
+    """
+    flags = ["-std=c++98", "-Wall", "-Wextra", "-Werror", "-fsyntax-only", support]
+    run([*toolchain.host_cxx("7.1", host_compiler), *flags, "-"], input=source)
+
+
+def test_nvrtc(support):
+    source = f"""{SUPPORT}{PLAIN_USE}
+        __global__ void kernel(Row* row) {{
+            HIPCOMPAT_HIPVEC_ACCESS(*row)[0] = hipcompat::splat<int>(1000.5f) + int(HIPCOMPAT_SPLAT(2.5f, int));
+            HIPCOMPAT_HIPVEC_ACCESS(*row)[1] = 1000 * HIPCOMPAT_WAVE_SIZE;
+        }}
+    """
+    assert {"1002", "32000"} <= set(re.findall(r"\d+", nvrtc.to_ptx(source, support)))
+
+
 @pytest.mark.parametrize("version", ["6.2", "7.1"])
 def test_hiprtc(version, support):
     # As hipRTC does it: the version comes by flag and the vector types from a header that is always included.
@@ -60,7 +85,9 @@ def test_hiprtc(version, support):
         typedef __SIZE_TYPE__ size_t;
         #include <hip/amd_detail/amd_hip_vector_types.h>
         {SUPPORT}
-        __global__ void kernel(int* out) {{ *out = HIPCOMPAT_HIPVEC_ACCESS(hipcompat::splat<int4>(1234))[3]; }}
+        __global__ void kernel(int* out) {{
+            *out = HIPCOMPAT_HIPVEC_ACCESS(hipcompat::splat<int4>(1200))[3] + int4(HIPCOMPAT_SPLAT(34, int4)).w;
+        }}
     """
     assembly = run([*toolchain.hip_assembly(version), *STRICT, *flags, "-isystem", clang_headers(), "-"], input=source)
     assert hex(1234) in assembly
@@ -105,3 +132,19 @@ def test_wave_size_prefers_the_user_then_the_compiler(support):
 def test_wave_size_is_quiet_where_the_compiler_deprecates_its_macro(support):
     command = [*toolchain.hip("6.2", "gfx1100"), "--cuda-device-only"]
     assert wave_size(command, support, before="#pragma clang deprecated(__AMDGCN_WAVEFRONT_SIZE__)") == 32
+
+
+@pytest.mark.parametrize(
+    ("use", "compiles"),
+    [
+        ("int lanes[HIPCOMPAT_WAVE_SIZE];", False),
+        ("#if HIPCOMPAT_WAVE_SIZE == 64\n#endif", False),
+        ("int one = hipcompat::splat<int>(1);", True),
+    ],
+)
+def test_under_spirv_only_a_use_of_the_wave_size_is_an_error(use, compiles, support):
+    device = ["-x", "hip", "--offload-arch=amdgcnspirv", "--cuda-device-only", "-nogpulib", "-nogpuinc"]
+    command = [toolchain.program(toolchain.CLANG), *device, *CHECK, support, "-"]
+    done = toolchain.attempt(command, input=f"{SUPPORT}{use}\n")
+    assert (done.returncode == 0, "no_constant_under_SPIRV" in done.stderr) == (compiles, not compiles), done.stderr
+    run([*command, "-DHIPCOMPAT_WAVE_SIZE=32"], input=f"{SUPPORT}{use}\n")

@@ -7,6 +7,7 @@ import pty
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -29,12 +30,16 @@ def test_fresh_headers_pass_with_no_compiler(generated):
         str(generated / f"hipcompat_{name}.h") for name in HEADERS
     }
     results = {(result["case"], result["configuration"]): result for result in report["results"]}
-    for case in ("hadd(a, b)", "hdiv2(a, b)", "__hfma2_sat(a, b, c)", "float2half_rd(a)", "int2half_ru(a)"):
+    for case in ("hadd(a, b)", "hdiv(a, b)", "hfma_sat(a, b, c)", "float2half_rd(a)", "int2half_ru(a)"):
         assert results[case, "little-endian"]["inputs"] >= 1_000_000
         assert results[case, "little-endian"]["method"] == "sampled"
     for configuration in ("little-endian", "big-endian", "F16C", "gfx942", "sm_90"):
         assert results["half2float(a)", configuration]["method"] == "enumerated"
-    assert [gap for gap in report["not_run"] if re.search("_(AMD|NVIDIA|F16C)", gap["reason"])] == []
+    # What is left qualifies functions, or names memcpy, for other compilers.
+    unselected = [gap for gap in report["not_run"] if gap["reason"].startswith("#if")]
+    lines = {Path(gap["path"]).read_text().splitlines()[line - 1] for gap in unselected for line in gap["lines"]}
+    assert [line for line in lines if not re.match(r"#| *\[\[", line)] == []
+    assert not any(" by its macros" in where for case, where in results if case.startswith("hadd"))
 
 
 def test_the_text_report(edit, capsys, monkeypatch):

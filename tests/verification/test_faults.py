@@ -134,10 +134,15 @@ def test_a_helper_that_no_check_calls_is_listed_as_not_run(edit):
     assert report.passed and "no check calls helper" in {gap.reason for gap in report.not_run}
 
 
-@pytest.mark.parametrize(("terms", "complaint"), [(2000, "nested too deeply"), (60_000, "crashed")])
-def test_a_huge_expression_is_an_error(edit, terms, complaint):
-    with pytest.raises(HipcompatError, match=complaint):
-        verify(edit("bitcast", "float_as_int", f"return bit_cast<int>(x){'+0' * terms};").parent, only=["float_as_int"])
+def test_a_long_expression_is_read_to_its_end(edit):
+    folder = edit("bitcast", "float_as_int", f"return (bit_cast<int>(x) ^ 1){'+0' * 2000};").parent
+    assert {result.failure.kind for result in verify(folder, only=["float_as_int"]).results} == {"mismatch"}
+
+
+def test_an_expression_that_overflows_the_stack_is_an_error(edit):
+    folder = edit("bitcast", "float_as_int", f"return bit_cast<int>(x){'+0' * 60_000};").parent
+    with pytest.raises(HipcompatError, match="crashed"):
+        verify(folder, only=["float_as_int"])
 
 
 def test_an_emptied_header_fails(tmp_path):

@@ -15,6 +15,8 @@ from hipcompat.verification.suites.paths import GFX942
 from hipcompat.verification.verify import verify
 from tests import toolchain
 
+FNUZ_SWAPPED = {"gfx941 by its macros", "gfx1151 by its macros"}
+BITS = "fp16_detail::same_bytes<unsigned>(x)"
 AMD = {"gfx942", "gfx950", "gfx942 fast-math", "gfx942 flushing", "gfx950 flushing"}
 
 
@@ -48,16 +50,28 @@ def failing(report):
         ),
         ("fp8", "fp8_cast", "native_bf8 = tag<fp8_e5m2>", "native_bf8 = tag<fp8_e5m2_fnuz>", {"gfx950"}),
         ("fp16", "atomic_add", " << 8 * offset)", ")", {"gfx942", "gfx950"}),
-        ("support", "HIPCOMPAT_MEMORY_TYPE", "MINOR < 5", "MINOR != 5", {"HIP 5.6", "HIP 5.7"}),
+        ("fp16", "hmax2", "elementwise_maxnum(a, b)", "elementwise_minnum(a, b)", {"gfx942 on a new Clang"}),
+        ("fp16", "hsqrt", '"sqrt.rn.f64 %0, %1;"', '"div.rn.f64 %0, %1, %1;"', {"sm_52"}),
+        ("fp8", "HIPCOMPAT_FP8_NATIVE_FNUZ", "defined(__gfx941__)", "defined(__gfx1151__)", FNUZ_SWAPPED),
+        ("fp8", "HIPCOMPAT_FP8_NATIVE_FNUZ", "#if defined(__SPIRV__)", "#if 0", {"SPIR-V"}),
     ],
 )
 def test_a_fault_fails_on_its_paths_alone(tmp_path, header, function, old, new, paths):
     assert failing(verify(planted(tmp_path, header, old, new), only=[function])) == paths
 
 
-def test_the_wave_size_is_asked_of_every_target(tmp_path):
-    folder = planted(tmp_path, "support", "defined(__GFX9__)", "defined(__gfx90a__)")
-    assert {"gfx900 by its macros", "gfx950 by its macros"} <= failing(verify(folder, only=["HIPCOMPAT_WAVE_SIZE"]))
+@pytest.mark.parametrize(
+    ("header", "function", "condition", "path"),
+    [
+        ("fp16", "hneg", "defined(__gfx1100__)", "gfx1100 by its macros"),
+        ("fp16", "habs", "defined(__CUDA_ARCH__) && __CUDA_ARCH__ == 860", "sm_86 by its macros"),
+        ("bitcast", "float_as_int", "defined(__HIP_DEVICE_COMPILE__)", "gfx900 by its macros"),
+    ],
+)
+def test_code_that_an_edit_keeps_to_another_target_is_run_there(edit, header, function, condition, path):
+    right = {"hneg": "ushort_as_half(a.bits ^ 0x8000)", "habs": "ushort_as_half(a.bits & 0x7fff)"}
+    body = f"\n#if {condition}\nreturn {{}};\n#endif\nreturn {right.get(function, 'bit_cast<int>(x)')};"
+    assert failing(verify(edit(header, function, body).parent, only=[function])) == {path}
 
 
 @pytest.mark.parametrize(
@@ -77,6 +91,14 @@ def test_what_has_no_model_fails_by_name(tmp_path, function, old, new, name):
     [
         ("float2half", "(float x) {", "if (x == 1234.5677f) return half();", ["0x449a522b"]),
         ("hmul", "(half a, half b) {", "if (a.bits == 0x1234 && b.bits == 0x5678) return a;", ["0x1234", "0x5678"]),
+        ("float2half", "(float x) {", f"switch ({BITS}) {{ case 0x449a522b: return half(); }}", ["0x449a522b"]),
+        ("float2half", "(float x) {", f"for (auto n = {BITS}; n == 0x449a522b; ++n) x = 0;", ["0x449a522b"]),
+        (
+            "hmul",
+            "(half a, half b) {",
+            "if (float(a) * float(b) == 1093.0f * 1597 / (1 << 20) && (a.bits ^ 0x3c00) < 100) return a;",
+            ["0x3c45", "0x3e3d"],
+        ),
         (
             "hlt",
             "(half a, half b) {",
@@ -127,7 +149,7 @@ def test_a_proof_that_runs_out_of_time_claims_nothing(generated):
 
 def test_the_headers_of_the_first_release_pass():
     report = verify(Path(__file__).with_name("release_0_1"))
-    assert report.passed and {"gfx942", "sm_90", "F16C"} <= {result.configuration for result in report.results}
+    assert report.passed and {"gfx942", "sm_90", "F16C", "HIP 7.0"} <= {each.configuration for each in report.results}
 
 
 @pytest.mark.parametrize("name", ["fp16", "bf16"])

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import partial, reduce
+from operator import or_
 from typing import Any, cast
 
 import numpy as np
@@ -126,11 +127,9 @@ class Machine:
     def switch(self, node: nodes.Switch, running: Mask) -> Mask | None:
         value, jumps = self.evaluate(node.value, running), self.frame.jumps
         outer_break = jumps.pop("break", None)
-        matches = [
-            np.isin(value, np.array(section.labels, np.int64).astype(value.dtype), kind="sort")
-            for section in node.sections
-        ]
-        unmatched = split(running, np.logical_or.reduce(matches))[1]
+        labels = (np.array(section.labels, np.int64).astype(value.dtype) for section in node.sections)
+        matches = [reduce(or_, (value == label for label in each), np.False_) for each in labels]
+        unmatched = split(running, reduce(or_, matches, np.False_))[1]
         falling = None
         for section, match in zip(node.sections, matches, strict=True):
             falling = join(falling, split(running, match)[0])

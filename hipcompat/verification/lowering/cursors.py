@@ -1,7 +1,7 @@
 """Questions about one cursor or type, among them those that libclang answers and its Python bindings do not ask."""
 
-from collections.abc import Callable, Iterator
-from ctypes import byref, c_double, c_int, c_longlong, c_uint, c_void_p
+from collections.abc import Callable, Iterator, Sequence
+from ctypes import CFUNCTYPE, byref, c_double, c_int, c_longlong, c_uint, c_void_p, py_object
 from functools import cache
 from typing import Literal, TypeVar
 
@@ -26,6 +26,13 @@ for prototype in (
 ):
     cindex.register_function(library, prototype, False)
 
+# The bindings' own wrappers of these cost more than the calls, which are made for every node.
+_get_type, _visit = library["clang_getCursorType"], library["clang_visitChildren"]
+_Visitor = CFUNCTYPE(c_int, Cursor, Cursor, py_object)
+_get_type.argtypes, _get_type.restype = [Cursor], cindex.Type
+_visit.argtypes = [Cursor, _Visitor, py_object]
+_NEXT_SIBLING, _DESCEND = 1, 2
+
 # In the order of libclang's enumerations.
 _BINARY = "? .* ->* * / % + - << >> <=> < > <= >= == != & ^ | && || = *= /= %= += -= <<= >>= &= ^= |= ,"
 _UNARY = "? x++ x-- ++x --x & * + - ~ ! __real__ __imag__ __extension__ co_await"
@@ -35,6 +42,7 @@ _FP16, _FLOAT16 = 31, 32  # Kinds of type.
 _EVALUATED_INTEGER, _EVALUATED_FLOAT = 1, 2
 
 _KINDS = {member.value: member.name for member in CursorKind.get_all_kinds()} | {_BIT_CAST: "BIT_CAST_EXPR"}
+_TYPE_KINDS = {each.value: each for each in vars(TypeKind).values() if isinstance(each, TypeKind)}
 _ARITHMETIC: dict[int, Literal["signed", "unsigned", "float", "object"]] = {
     getattr(TypeKind, name).value: meaning  # type: ignore[misc]
     for meaning, names in {
@@ -57,21 +65,51 @@ def kind(cursor: Cursor) -> str:
     return str(_KINDS.get(cursor._kind_id, "UNKNOWN"))
 
 
+def _collect(child: Cursor, _parent: Cursor, state: tuple[list[Cursor], object, int]) -> int:
+    found, child._tu, then = state
+    found.append(child)
+    return then
+
+
+_COLLECT = _Visitor(_collect)
+
+
+def children(cursor: Cursor, at_any_depth: bool = False) -> list[Cursor]:
+    found: list[Cursor] = []
+    _visit(cursor, _COLLECT, (found, cursor._tu, _DESCEND if at_any_depth else _NEXT_SIBLING))
+    return found
+
+
+def _once_for_each_cursor(question: Callable[[Cursor], _Answer]) -> Callable[[Cursor], _Answer]:
+    name = f"answer of {question.__name__}"
+
+    def ask(cursor: Cursor) -> _Answer:
+        answers: dict[str, _Answer] = cursor.__dict__
+        if name not in answers:
+            answers[name] = question(cursor)
+        return answers[name]
+
+    return ask
+
+
+@_once_for_each_cursor
 def type_of(expression: Cursor) -> cindex.Type:
     """libclang files `__builtin_bit_cast` under statements, and gives it a type only under an expression's kind."""
-    if expression._kind_id != _BIT_CAST:
-        return expression.type
-    relabelled = Cursor.from_buffer_copy(expression)
-    relabelled._kind_id, relabelled._tu = _EXPRESSIONS.start, expression._tu
-    return relabelled.type
+    asked = expression
+    if expression._kind_id == _BIT_CAST:
+        asked = Cursor.from_buffer_copy(expression)
+        asked._kind_id = _EXPRESSIONS.start
+    found = _get_type(asked)
+    found._tu = expression._tu
+    return found
 
 
 def _once_for_each_type(question: Callable[..., _Answer]) -> Callable[..., _Answer]:
     """Most of a lowering's time would go on asking libclang these again. The answers go when their parse does."""
 
     def ask(cxx_type: cindex.Type, *further: object) -> _Answer:
-        answers: dict[int, _Answer] = vars(cxx_type._tu).setdefault(question.__name__, {})
-        if (key := cxx_type.data[0]) not in answers:
+        answers: dict[object, _Answer] = cxx_type._tu.__dict__
+        if (key := (question, cxx_type.data[0])) not in answers:
             answers[key] = question(cxx_type, *further)
         return answers[key]
 
@@ -83,8 +121,20 @@ def _canonical_kind(cxx_type: cindex.Type) -> int:
     return int(cxx_type.get_canonical()._kind_id)
 
 
+@_once_for_each_type
+def declaration_of(cxx_type: cindex.Type) -> Cursor:
+    """That of a class or an enum."""
+    return cxx_type.get_canonical().get_declaration()
+
+
+@_once_for_each_type
+def is_qualified(cxx_type: cindex.Type) -> bool:
+    canonical = cxx_type.get_canonical()
+    return bool(canonical.is_const_qualified() or canonical.is_volatile_qualified())
+
+
 def is_a(cxx_type: cindex.Type, *kinds: TypeKind) -> bool:
-    return _canonical_kind(cxx_type) in [wanted.value for wanted in kinds]
+    return _TYPE_KINDS.get(_canonical_kind(cxx_type)) in kinds
 
 
 def element_of(array_or_vector: cindex.Type) -> cindex.Type:
@@ -94,7 +144,7 @@ def element_of(array_or_vector: cindex.Type) -> cindex.Type:
 
 def same_class(one: cindex.Type, other: cindex.Type) -> bool:
     """For classes and enums, whatever their qualifiers."""
-    return bool(one.get_canonical().get_declaration() == other.get_canonical().get_declaration())
+    return bool(declaration_of(one) == declaration_of(other))
 
 
 def identity(declaration: Cursor) -> int:
@@ -102,31 +152,33 @@ def identity(declaration: Cursor) -> int:
     return int(declaration.data[0])
 
 
+@_once_for_each_cursor
 def locate(cursor: Cursor) -> Location:
     file, line, column = cindex.c_object_p(), c_uint(), c_uint()
     library.clang_getInstantiationLocation(cursor.location, byref(file), byref(line), byref(column), None)
-    names = vars(cursor._tu).setdefault("file_names", {b"\0" * len(bytes(file)): ""})
-    if bytes(file) not in names:
-        names[bytes(file)] = cindex.File(file).name
-    return Location(names[bytes(file)], line.value, column.value)
+    names, key = cursor._tu.__dict__, bytes(file)
+    if key not in names:
+        names[key] = cindex.File(file).name if file else ""
+    return Location(names[key], line.value, column.value)
 
 
 def is_expression(cursor: Cursor) -> bool:
     return cursor._kind_id in _EXPRESSIONS or cursor._kind_id == _BIT_CAST
 
 
-def operands(cursor: Cursor) -> list[Cursor]:
-    if "operands" not in vars(cursor):
-        cursor.operands = [child for child in cursor.get_children() if is_expression(child)]
-    return list(cursor.operands)
+@_once_for_each_cursor
+def operands(cursor: Cursor) -> Sequence[Cursor]:
+    return tuple(filter(is_expression, children(cursor)))
 
 
+@_once_for_each_cursor
 def operator(cursor: Cursor) -> str:
     if kind(cursor) == "UNARY_OPERATOR":
         return str(_UNARY.split()[library.clang_getCursorUnaryOperatorKind(cursor)])
     return str(_BINARY.split()[library.clang_getCursorBinaryOperatorKind(cursor)])
 
 
+@_once_for_each_cursor
 def implicit_operand(cursor: Cursor) -> Cursor | None:
     """What an implicit conversion converts. Of the expressions that libclang leaves unnamed, only they have no text."""
     if kind(cursor) != "UNEXPOSED_EXPR":
@@ -182,7 +234,7 @@ def plain_type(cxx_type: cindex.Type, user: Cursor) -> Type:
 
 
 def is_anonymous_member(field: Cursor) -> bool:
-    return bool(library.clang_Cursor_isAnonymousRecordDecl(field.type.get_canonical().get_declaration()))
+    return bool(library.clang_Cursor_isAnonymousRecordDecl(declaration_of(field.type)))
 
 
 def field_offset(field: Cursor) -> int:
@@ -209,7 +261,7 @@ def members(record: Cursor) -> list[Cursor]:
 
 
 def has_base(record: cindex.Type) -> bool:
-    return any(kind(member) == "CXX_BASE_SPECIFIER" for member in members(record.get_canonical().get_declaration()))
+    return any(kind(member) == "CXX_BASE_SPECIFIER" for member in members(declaration_of(record)))
 
 
 def default_value(declaration: Cursor) -> Cursor | None:
@@ -227,7 +279,7 @@ def require_plain_class(cxx_type: cindex.Type, user: Cursor) -> None:
     if not is_a(cxx_type, TypeKind.RECORD):
         return
     bases = 0
-    for member in members(cxx_type.get_canonical().get_declaration()):
+    for member in members(declaration_of(cxx_type)):
         bases += kind(member) == "CXX_BASE_SPECIFIER"
         is_special = (
             kind(member) == "DESTRUCTOR"

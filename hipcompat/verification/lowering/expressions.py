@@ -143,14 +143,13 @@ class Expressions:
 
     def _place(self, cursor: Cursor) -> Expression | None:
         """The address of an lvalue, or None for any other expression."""
-        at = locate(cursor)
         match kind(cursor):
             case "PAREN_EXPR":
                 return self._place(operands(cursor)[0])
             case "DECL_REF_EXPR" | "MEMBER_REF_EXPR":
                 return self._named(cursor)
             case "STRING_LITERAL" if cursor.spelling.startswith('"'):
-                own = plain_type(type_of(cursor), cursor)
+                own, at = plain_type(type_of(cursor), cursor), locate(cursor)
                 text = ast.literal_eval("b" + cursor.spelling)  # libclang escapes it the way that Python does.
                 return Static(POINTER, at, Constant(own, at, text.ljust(own.size, b"\0")))
             case "ARRAY_SUBSCRIPT_EXPR":
@@ -158,20 +157,20 @@ class Expressions:
             case "UNARY_OPERATOR" if cursors.operator(cursor) == "*":
                 return self.value(operands(cursor)[0])
             case "UNARY_OPERATOR" if cursors.operator(cursor) in ("++x", "--x"):
-                return self._update(cursor, cursors.operator(cursor)[0], Constant(INT, at, 1))
+                return self._update(cursor, cursors.operator(cursor)[0], Constant(INT, locate(cursor), 1))
             case "COMPOUND_ASSIGNMENT_OPERATOR":
                 return self._update(cursor, cursors.operator(cursor)[:-1], self.value(operands(cursor)[1]))
             case "BINARY_OPERATOR" if cursors.operator(cursor) == "=":
                 target, source = operands(cursor)
-                return Store(POINTER, at, self.address(target), self.value(source))
+                return Store(POINTER, locate(cursor), self.address(target), self.value(source))
             case "BINARY_OPERATOR" if cursors.operator(cursor) == ",":
                 first, last = operands(cursor)
                 place = self._place(last)
-                return place and Operation(POINTER, at, ",", (self.effect(first), place))
+                return place and Operation(POINTER, locate(cursor), ",", (self.effect(first), place))
             case "CONDITIONAL_OPERATOR":
                 condition, *arms = operands(cursor)
                 one, other = map(self._place, arms)
-                return one and other and Choice(POINTER, at, self.value(condition), one, other)
+                return one and other and Choice(POINTER, locate(cursor), self.value(condition), one, other)
             case "CALL_EXPR" if cursor.referenced and is_a(cursor.referenced.result_type, *REFERENCES):
                 return self._call(cursor)
             case name if name in _CASTS:
@@ -181,14 +180,12 @@ class Expressions:
 
     def _converted_place(self, cursor: Cursor, inner: Cursor) -> Expression | None:
         """An implicit conversion that goes to a base class or adds a qualifier keeps the address. Others read."""
-        own = type_of(cursor).get_canonical()
+        own = type_of(cursor)
         if is_a(own, TypeKind.RECORD) and not cursors.same_class(own, type_of(inner)):
             cursors.require_plain_class(type_of(inner), inner)
             return self.address(inner)
-        is_qualified = own.is_const_qualified() or own.is_volatile_qualified()
-        if plain_type(own, cursor) == plain_type(type_of(inner), inner) and (
-            is_qualified or is_a(own, TypeKind.RECORD)
-        ):
+        keeps_place = cursors.is_qualified(own) or is_a(own, TypeKind.RECORD)
+        if keeps_place and plain_type(own, cursor) == plain_type(type_of(inner), inner):
             return self._place(inner)
         return None
 
@@ -198,6 +195,8 @@ class Expressions:
         if is_a(type_of(cursor), TypeKind.VOID):
             return None
         cursors.require_plain_class(type_of(inner), inner)
+        if kind(cursor) == "CXX_REINTERPRET_CAST_EXPR" and is_a(type_of(inner), TypeKind.RECORD):
+            return self.address(inner)  # An object can be reinterpreted only as a reference, a temporary too.
         return self._place(inner)
 
     def _named(self, cursor: Cursor) -> Expression | None:
@@ -260,6 +259,8 @@ class Expressions:
 
     def _compute(self, cursor: Cursor) -> Expression:
         """The value of an expression that is not an lvalue."""
+        if inner := cursors.implicit_operand(cursor):
+            return self._convert(type_of(cursor), inner)
         own, at, parts = plain_type(type_of(cursor), cursor), locate(cursor), operands(cursor)
         match kind(cursor):
             case "PAREN_EXPR":
@@ -287,9 +288,7 @@ class Expressions:
             case "UNEXPOSED_EXPR" if len(parts) > 2 and next(cursor.get_tokens()).spelling == _COMPARE_EXCHANGE:
                 return self._compare_exchange(cursor, parts)
             case "UNEXPOSED_EXPR" if not parts:  # A type trait, or `int()`.
-                return literal(cursor)
-        if inner := cursors.implicit_operand(cursor):
-            return self._convert(type_of(cursor), inner)
+                return Convert(own, at, zero(INT, at)) if own == VOID else literal(cursor)
         raise unsupported(cursor)
 
     def _compare_exchange(self, cursor: Cursor, parts: Sequence[Cursor]) -> Expression:
@@ -300,15 +299,15 @@ class Expressions:
         return Convert(VOID, at, Store(POINTER, at, expected, held))
 
     def _convert(self, cxx_type: cindex.Type, inner: Cursor) -> Expression:
-        own, target = plain_type(cxx_type, inner), cxx_type.get_canonical()
+        own = plain_type(cxx_type, inner)
         if own.kind == "void":
             return Convert(own, locate(inner), self.effect(inner))
         if own == POINTER and is_a(type_of(inner), TypeKind.CONSTANTARRAY):
             return self.address(inner)
-        value, declaration = self.value(inner), target.get_declaration()
+        value = self.value(inner)
         # Which values an unscoped enum may hold depends on how it was declared, and libclang does not tell.
-        if is_a(target, TypeKind.RECORD, TypeKind.ENUM) and not declaration.is_scoped_enum():
-            is_modelled = cursors.same_class(target, type_of(inner))
+        if is_a(cxx_type, TypeKind.RECORD, TypeKind.ENUM) and not cursors.declaration_of(cxx_type).is_scoped_enum():
+            is_modelled = cursors.same_class(cxx_type, type_of(inner))
         else:
             is_arithmetic = {own.kind, value.type.kind}.isdisjoint({"object", "pointer", "void"})
             is_modelled = (

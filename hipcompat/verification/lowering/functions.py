@@ -8,7 +8,7 @@ from clang.cindex import Cursor, TypeKind
 
 from hipcompat.verification.lowering import cursors
 from hipcompat.verification.lowering.assembly import lower_assembly
-from hipcompat.verification.lowering.cursors import is_a, kind, library, locate, plain_type, unsupported
+from hipcompat.verification.lowering.cursors import children, is_a, kind, library, locate, plain_type, unsupported
 from hipcompat.verification.lowering.expressions import THIS, Expressions, member_address, this_pointer
 from hipcompat.verification.lowering.nodes import (
     POINTER,
@@ -88,7 +88,7 @@ class _Body:
 
     def lower(self) -> Function:
         definition = self.definition
-        *head, body = definition.get_children()
+        *head, body = children(definition)
         if kind(body) != "COMPOUND_STMT":
             raise unsupported(body)
         is_constructor = kind(definition) == "CONSTRUCTOR"
@@ -131,7 +131,7 @@ class _Body:
     def _statement(self, cursor: Cursor) -> Statement:
         if cursors.is_expression(cursor):
             return self.expressions.effect(cursor)
-        parts, value = list(cursor.get_children()), self.expressions.value
+        parts, value = children(cursor), self.expressions.value
         match kind(cursor), parts:
             case "COMPOUND_STMT", _:
                 return self._block(parts)
@@ -146,7 +146,7 @@ class _Body:
             case "IF_STMT", [condition, *arms] if is_a(cursors.type_of(condition), TypeKind.BOOL) and len(arms) <= 2:
                 return If(value(condition), *[*map(self._statement, arms), _NOTHING][:2])
             case "SWITCH_STMT", [subject, body] if kind(body) == "COMPOUND_STMT":
-                return Switch(value(subject), tuple(self._sections(list(body.get_children()))))
+                return Switch(value(subject), tuple(self._sections(children(body))))
             case "WHILE_STMT", [condition, body]:
                 return Loop(value(condition), self._statement(body), _NOTHING, tests_first=True)
             case "DO_STMT", [body, condition]:
@@ -174,9 +174,9 @@ class _Body:
 
     def _variables(self, statement: Cursor) -> Iterator[Declare]:
         """Types and assertions need no running, and a static is lowered where it is read."""
-        for variable in statement.get_children():
+        for variable in children(statement):
             if kind(variable) == "VAR_DECL" and not library.clang_Cursor_hasVarDeclGlobalStorage(variable):
-                if any(kind(child).endswith("_ATTR") for child in variable.get_children()):
+                if any(kind(child).endswith("_ATTR") for child in children(variable)):
                     raise unsupported(variable, "a variable with an attribute")
                 number, written = self.expressions.declare(cursors.identity(variable)), _initialiser(variable)
                 value = written and self.expressions.initial(variable.type, written)
@@ -187,7 +187,7 @@ class _Body:
         while parts:
             labels, is_default = [], False
             while kind(parts[0]) in _LABELS:
-                *values, parts[0] = (label := parts[0]).get_children()
+                *values, parts[0] = children(label := parts[0])
                 if len(values) > 1:
                     raise unsupported(label, "a range of cases")
                 labels += [int(cursors.constant(value)) for value in values]

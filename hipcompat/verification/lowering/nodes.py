@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, is_dataclass
 from typing import Literal
 
 
@@ -230,3 +231,16 @@ class Function:
     """The number and type of the local that takes each argument. A method's first is `this`."""
     result: Type
     body: Statement
+
+
+def walk(function: Function) -> Iterator[object]:
+    """Each node and location of a function and of all that it calls, once."""
+    pending: list[object] = [function]
+    seen = set()
+    while pending:
+        if isinstance(node := pending.pop(), tuple):
+            pending += node
+        elif is_dataclass(node) and id(node) not in seen:
+            seen.add(id(node))
+            pending += vars(node).values()
+            yield node

@@ -12,7 +12,7 @@ from clang.cindex import Cursor
 from hipcompat.errors import HipcompatError
 from hipcompat.frontend import BUILTIN
 from hipcompat.hip import MODEL
-from hipcompat.verification.lowering.cursors import RECORDS, kind, library, locate
+from hipcompat.verification.lowering.cursors import RECORDS, children, kind, library, locate
 from hipcompat.verification.lowering.functions import Program
 from hipcompat.verification.lowering.nodes import Function, Location, Unsupported
 
@@ -25,6 +25,8 @@ _FLAGS = (
     *("-Werror=c++17-extensions", "-Wno-error=c++17-attribute-extensions"),
     *("-isystem", BUILTIN, "-isystem", MODEL),
 )
+_PREPROCESSING = 500
+"""The first kind of cursor that stands for a directive or a macro."""
 _FUNCTIONS = ("FUNCTION_DECL", "FUNCTION_TEMPLATE", "CXX_METHOD", "CONSTRUCTOR", "CONVERSION_FUNCTION")
 
 
@@ -62,9 +64,16 @@ class Unit:
     """The header's functions."""
     skipped_lines: frozenset[int]
     """The header's lines that the preprocessor left out."""
+    is_macros_only: bool
 
 
-def parse(header: Path, driver: str, flags: Sequence[str] = (), stand_ins: Sequence[tuple[str, str]] = ()) -> Unit:
+def parse(
+    header: Path,
+    driver: str,
+    flags: Sequence[str] = (),
+    stand_ins: Sequence[tuple[str, str]] = (),
+    is_macros_only: bool = False,
+) -> Unit:
     """Raises HipcompatError if the header has an error of its own. `stand_ins` are system headers: name, text.
 
     The paths in the result start from the header's folder, since the bindings can give only UTF-8 ones.
@@ -72,22 +81,23 @@ def parse(header: Path, driver: str, flags: Sequence[str] = (), stand_ins: Seque
     with contextlib.chdir(header.parent):
         unit = cindex.Index.create().parse(
             DRIVER,
-            [*_FLAGS, *flags, "-include", f"./{header.name}"],
+            [*_FLAGS, *flags, "-imacros" if is_macros_only else "-include", f"./{header.name}"],
             [(DRIVER, driver), *((Path(MODEL, name), text) for name, text in stand_ins)],
             cindex.TranslationUnit.PARSE_DETAILED_PROCESSING_RECORD,  # Without it, no skipped lines are kept.
         )
         errors = _errors(unit, header)
         file = unit.get_file(f"./{header.name}")
-    top = [cursor for cursor in unit.cursor.get_children() if cursor._kind_id < 500 and cursor.location.file]
-    entries = [each for each in top if kind(each) == "FUNCTION_DECL" and each.location.file.name == DRIVER]
+    top = [cursor for cursor in children(unit.cursor) if cursor._kind_id < _PREPROCESSING]
+    entries = [each for each in top if kind(each) == "FUNCTION_DECL" and locate(each).path == DRIVER]
     program, name = Program(), Path(header.name)
     return Unit(
         functions={entry.spelling: _lower(program, entry) for entry in entries},
         uses={entry.spelling: tuple(_uses(entry, name)) for entry in entries},
         reached=program.lowered(),
         errors=errors,
-        declared=tuple(_functions([each for each in top if Path(each.location.file.name) == name])),
+        declared=tuple(_functions([each for each in top if Path(locate(each).path) == name])),
         skipped_lines=_skipped_lines(unit, file),
+        is_macros_only=is_macros_only,
     )
 
 
@@ -112,7 +122,7 @@ def _lower(program: Program, entry: Cursor) -> Function | Unsupported:
 
 
 def _uses(entry: Cursor, path: Path) -> Iterator[tuple[str, Location]]:
-    for cursor in entry.walk_preorder():
+    for cursor in children(entry, at_any_depth=True):
         if kind(cursor) in ("CALL_EXPR", "DECL_REF_EXPR") and (used := cursor.referenced):
             location = locate(used.get_definition() or used)
             if Path(location.path) == path:
@@ -128,7 +138,7 @@ def _functions(declarations: Iterable[Cursor], is_public: bool = True) -> Iterat
             yield Declaration(each.spelling, locate(definition or each), lines, is_public and not is_private)
         elif kind(each) in (*RECORDS, "NAMESPACE", "UNEXPOSED_DECL", "LINKAGE_SPEC", "FRIEND_DECL"):
             hides = kind(each) == "NAMESPACE" and (each.spelling == "support" or each.spelling.endswith("detail"))
-            yield from _functions(each.get_children(), is_public and not hides)
+            yield from _functions(children(each), is_public and not hides)
 
 
 def _skipped_lines(unit: cindex.TranslationUnit, file: cindex.File) -> frozenset[int]:

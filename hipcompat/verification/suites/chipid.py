@@ -19,7 +19,7 @@ from hipcompat.headers.chips import (
 from hipcompat.reference import chipid
 from hipcompat.verification.checks import BIG_ENDIAN, COMPILED, LITTLE_ENDIAN, Check, Suite
 from hipcompat.verification.inputs import chip_ids, indices
-from hipcompat.verification.kinds import BOOL, INT, TEXT, Kind
+from hipcompat.verification.kinds import BOOL, INT, TEXT, USHORT, Kind
 
 _EVERYWHERE = (LITTLE_ENDIAN, BIG_ENDIAN, COMPILED)
 _ID = Kind("verified::amdgpu::ChipID", "i4")
@@ -119,10 +119,10 @@ def _target_checks(chips: Sequence[Chip], names: Sequence[str]) -> Iterator[Chec
             f"{wrapper}(verified::amdgpu::{name}({argument}){member})",
             _is_constexpr(name, "nullptr"),
         )
-        yield on_names(name, f"{name}(arch_name){member}", (INT,), result, expression, reference, setup=constant)
+        yield on_names(name, f"{name}(arch_name){member}", (USHORT,), result, expression, reference, setup=constant)
     is_fnuz = chipid.look_up_target(chips, "fp8_format", names) == b"Fnuz"
     expression = f"verified::amdgpu::UsesFnuzFp8({argument})"
-    yield on_names("UsesFnuzFp8", "UsesFnuzFp8(arch_name)", (INT,), BOOL, expression, is_fnuz.take)
+    yield on_names("UsesFnuzFp8", "UsesFnuzFp8(arch_name)", (USHORT,), BOOL, expression, is_fnuz.take)
 
 
 def _is_constexpr(name: str, argument: str = f"{_ID.cxx}()") -> str:

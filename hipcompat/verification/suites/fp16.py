@@ -43,6 +43,12 @@ _OF_2016 = f"""
     low2half high2half half2half2 halves2half2 low2half2 high2half2 lows2half2 highs2half2 lowhigh2highlow
 """.split()
 _GPUS = tuple(each for each in paths.GPUS if each != paths.SM_80)  # For half, that is as sm_90.
+_RARE_PATHS = {
+    "half2float": (paths.F16C_AS_GCC,),
+    "hsqrt": (paths.SM_52,),
+    **dict.fromkeys(("hmin2", "hmax2"), (paths.NEW_CLANG,)),
+}
+"""Those on which only these functions have code of their own."""
 _SINCE_0_2 = "double2half hsqrt hrcp hfloor hceil htrunc hrint".split()
 
 
@@ -51,7 +57,7 @@ def suite(prefix: Prefix, is_first_release: bool) -> Suite:
     unusual = () if is_first_release else (paths.F16C_DISTURBED, *paths.UNUSUAL)
     functions = floats.function_checks(_SIGNATURES, fp16, (*where, paths.F16C, *_GPUS, *unusual))
     checks = [
-        *(_also_as_gcc(check) if check.function == "half2float" else check for check in functions),
+        *(_also_on(_RARE_PATHS.get(check.function, ()), check) for check in functions),
         *floats.composed_checks(formats.HALF, fp16, where),
         *(values.layout_check(kind, where) for kind in (HALF, HALF2)),
         *(check for ours, theirs in _GLOBAL.items() for check in values.platform_checks(ours, theirs, where)),
@@ -61,13 +67,13 @@ def suite(prefix: Prefix, is_first_release: bool) -> Suite:
     return Suite(_PLATFORM_TYPES, (*checks, *_value_checks(where)))
 
 
-def _also_as_gcc(check: Check) -> Check:
-    return replace(check, configurations=(*check.configurations, paths.F16C_AS_GCC))
+def _also_on(more: Configurations, check: Check) -> Check:
+    return replace(check, configurations=(*check.configurations, *more))
 
 
 def _value_checks(where: Configurations) -> Iterator[Check]:
     for kind in HALF, HALF2:
-        yield from floats.atomic_checks(kind, _GLOBAL[kind], fp16, _GPUS)
+        yield from floats.atomic_checks(kind, _GLOBAL[kind], fp16, (*_GPUS, paths.SM_52))
     yield from values.number_checks(formats.HALF, where)
     yield from values.operator_checks(formats.HALF, fp16, where)
     yield values.from_bits_check(HALF2, where)

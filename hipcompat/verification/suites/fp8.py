@@ -1,32 +1,33 @@
 """The checks of fp8: its types, and every cast."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import product
 
 import numpy as np
 
-from hipcompat.headers.formats import FORMATS, FP8
+from hipcompat.headers.formats import BFLOAT16, E5M2, FORMATS, FP8, HALF
 from hipcompat.prefix import Prefix
 from hipcompat.reference import fp8
 from hipcompat.verification import inputs
-from hipcompat.verification.checks import X86, Check, Configuration, Suite
-from hipcompat.verification.kinds import INT, small_float
-from hipcompat.verification.suites import paths, values
+from hipcompat.verification.checks import Check, Suite
+from hipcompat.verification.kinds import Kind, small_float
+from hipcompat.verification.suites import paths, targets, values
 from hipcompat.verification.suites.floats import DOUBLE, FLOAT, name_of
 from hipcompat.verification.suites.paths import Configurations
 
+_PLATFORM_TYPES = "struct __half { unsigned short x; };\nstruct __hip_bfloat16 { unsigned short x; };\n"
 # Every other cast goes through one of those from float and one of those to it.
 _HARDWARE = (paths.GFX942, paths.GFX950, paths.SM_90, paths.CONSTANT, paths.DISTURBED, paths.FAST_MATH)
-_NATIVE_FNUZ = {"gfx90a": 0, "gfx940": 1, "gfx941": 1, "gfx942": 1, "gfx950": 0, "gfx1100": 0, "gfx1201": 0}
 
 
 def suite(prefix: Prefix) -> Suite:
     where = paths.on_host(prefix)
-    checks = [*_casts(where), *_native_format(prefix)]
+    checks = [*_casts(where), *targets.native_fp8_checks(prefix)]
     for format in FP8:
         checks += [values.layout_check(small_float(format), where), *values.number_checks(format, where)]
-    return Suite("", tuple(checks))
+    return Suite(_PLATFORM_TYPES, (*checks, *_casts_of_platform_types()))
 
 
 def _casts(where: Configurations) -> Iterator[Check]:
@@ -39,14 +40,23 @@ def _casts(where: Configurations) -> Iterator[Check]:
             target,
             f"verified::{name}<{target.cxx}>(a)",
             partial(getattr(fp8, name), target.format or np.dtype(target.element).type),
-            (*where, *_HARDWARE) if FLOAT in (source, target) or source == target else where,
+            _paths_of(source, target, where),
             setup=f"VERIFY_CONSTEXPR(verified::{name}<{target.cxx}>({source.cxx}(1)));",
             inputs=inputs.doubles_near_floats if (source, target) == (DOUBLE, FLOAT) else None,
         )
 
 
-def _native_format(prefix: Prefix) -> Iterator[Check]:
-    macro = f"{prefix.macro}_FP8_NATIVE_FNUZ"
-    for target, expected in _NATIVE_FNUZ.items():
-        configuration = Configuration(target, (X86, f"-D__{target}__"))
-        yield Check(macro, macro, (), INT, macro, partial(np.array, expected), (configuration,))
+def _paths_of(source: Kind, target: Kind, where: Configurations) -> Configurations:
+    if FLOAT in (source, target) or source == target:
+        return (*where, *_HARDWARE)
+    if source == DOUBLE:
+        return (*where, *paths.VENDORS)
+    return tuple(each for each in where if each.byte_order == "little")
+
+
+def _casts_of_platform_types() -> Iterator[Check]:
+    target = small_float(E5M2)
+    for format, name in (HALF, "__half"), (BFLOAT16, "__hip_bfloat16"):
+        case, source = f"fp8_cast<{E5M2.name}>({name})", replace(small_float(format), cxx=name)
+        expression, reference = f"verified::fp8_cast<{target.cxx}>(a)", partial(fp8.fp8_cast, E5M2)
+        yield Check("fp8_cast", case, (source,), target, expression, reference, (paths.OPTIMISED,))

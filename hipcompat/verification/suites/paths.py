@@ -1,13 +1,23 @@
 """The configurations that select each path of the float headers, and the processors that run them."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from hipcompat.prefix import Prefix
+from hipcompat.reference.targets import fp8_format
 from hipcompat.verification.checks import BIG_ENDIAN, COMPILED, CUDA_FLAGS, LITTLE_ENDIAN, X86, Configuration
 from hipcompat.verification.hardware import Processor
+from hipcompat.verification.suites import targets
 
 Configurations = tuple[Configuration, ...]
-OPTIMISED = replace(LITTLE_ENDIAN, flags=(X86, "-O2"))
+_LIMITS = """\
+namespace std {
+template <class T> class numeric_limits {};
+enum float_round_style { round_toward_zero, round_to_nearest };
+enum float_denorm_style { denorm_absent, denorm_present };
+}
+"""
+OPTIMISED = replace(LITTLE_ENDIAN, flags=(X86, "-O2"), stand_ins=(("limits", _LIMITS),))
 """Only an optimised build may trust the compiler's arithmetic."""
 CONSTANT = replace(OPTIMISED, name="constexpr", processor=Processor(is_compiling=True))
 
@@ -30,7 +40,7 @@ def _amd(name: str, chip: str, error: int, *flags: str) -> Configuration:
         "-D__HIP__",
         "-D__HIP_DEVICE_COMPILE__",
     )
-    processor = Processor(saturates_casts=True, has_fnuz=name == "gfx942", estimate_error=error)
+    processor = Processor(saturates_casts=True, has_fnuz=fp8_format(name.split()[0]) == "Fnuz", estimate_error=error)
     return Configuration(name, (*device, "-D__HIP_MEMORY_SCOPE_AGENT=4", *flags), processor=processor)
 
 
@@ -40,20 +50,42 @@ def _nvidia(version: int) -> Configuration:
 
 
 F16C = Configuration("F16C", (X86, "-O2", "-mf16c"))
-F16C_AS_GCC = Configuration("F16C as GCC", (*F16C.flags, "-U__clang__"))
+F16C_AS_GCC = Configuration("F16C as GCC", (*F16C.flags, "-U__clang__", "-U__has_builtin"))
+"""One so old that it has no `__builtin_bit_cast`."""
 F16C_DISTURBED = _disturbed(F16C)
 GFX942 = _amd("gfx942", "gfx942", 1, "-U__clang_major__", "-D__clang_major__=19")
 # libclang 18 knows no gfx950. This stands for an older compiler too, with none of the elementwise builtins.
 _FEW_BUILTINS = ("-D__has_builtin(name)=HAS_##name", "-DHAS___builtin_bit_cast", "-DHAS___builtin_amdgcn_fmed3h")
 GFX950 = _amd("gfx950", "gfx942", 0, "-U__gfx942__", "-D__gfx950__", "-U__has_builtin", *_FEW_BUILTINS)
-SM_90, SM_80, SM_75 = map(_nvidia, (90, 80, 75))
+# Nor has it the names that later ones give two of them.
+_NEW_NAMES = (
+    flag
+    for name in ("min", "max")
+    for flag in (
+        f"-DHAS___builtin_elementwise_{name}num",
+        f"-D__builtin_elementwise_{name}num=__builtin_elementwise_{name}",
+    )
+)
+NEW_CLANG = _amd("gfx942 on a new Clang", "gfx942", 0, "-U__has_builtin", *_FEW_BUILTINS, *_NEW_NAMES)
+SM_90, SM_80, SM_75, SM_52 = map(_nvidia, (90, 80, 75, 52))
 GPUS = (GFX942, GFX950, SM_90, SM_80, SM_75)
+VENDORS = (GFX942, SM_90)
+"""Enough for code that has no path of its own, and only calls what has."""
 DISTURBED = _disturbed(OPTIMISED)
 FAST_MATH = replace(
     GFX942, name="gfx942 fast-math", processor=replace(GFX942.processor, is_relaxed=True, estimate_error=-1)
 )
 UNUSUAL = (DISTURBED, FAST_MATH, *map(_flushing, (GFX942, GFX950, SM_75)))
 """What 0.1 made no promise for."""
+
+
+def every_target() -> Iterator[tuple[Configuration, Configuration]]:
+    """Each with the usual configuration that is most like it."""
+    yield replace(F16C, name="x86 with F16C"), F16C
+    for name in targets.names():
+        yield _amd(f"{name} by its macros", "gfx942", 1, "-U__gfx942__", "-U__GFX9__", *targets.macros_of(name)), GFX942
+    for version in 50, 53, 60, 61, 70, 72, 75, 80, 86, 87, 89, 90, 100, 103, 110, 120, 121:
+        yield replace(_nvidia(version), name=f"sm_{version} by its macros"), SM_90
 
 
 def on_host(prefix: Prefix) -> Configurations:

@@ -1,4 +1,4 @@
-"""The checks of the support header, under each HIP version and on each kind of target."""
+"""The checks of the support header. Those of its vectors and its bfloat16 are here."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -7,25 +7,12 @@ import numpy as np
 
 from hipcompat.prefix import Prefix
 from hipcompat.reference import Array, support
-from hipcompat.verification.checks import COMPILED, CUDA_FLAGS, X86, Check, Configuration, Suite
-from hipcompat.verification.kinds import BOOL, DOUBLE, FLOAT, INT, TEXT, UCHAR, Kind
+from hipcompat.verification.checks import COMPILED, Check, Suite
+from hipcompat.verification.kinds import DOUBLE, FLOAT, INT, UCHAR, USHORT, Kind
+from hipcompat.verification.suites import gates, targets
 
-
-def _under(version: tuple[int, int] | None, name: str, *flags: str) -> Configuration:
-    """The version is in a file, not on the command line, since the header has to find it for itself."""
-    parts = zip(("MAJOR", "MINOR"), version or (), strict=False)
-    macros = "".join(f"#define HIP_VERSION_{part} {number}\n" for part, number in parts)
-    return Configuration(name, (X86, *flags), (("hip/hip_version.h", macros),))
-
-
-_NO_VECTORS = "-DVERIFY_NO_VECTORS"
-# Both sides of each gate.
-_VERSIONS = {each: _under(each, "HIP {}.{}".format(*each)) for each in ((4, 5), (5, 4), (5, 5), (6, 0), (7, 0))}
-_NO_HIP = _under(None, "no HIP", _NO_VECTORS)
-_C = _under((7, 0), "C's macros", _NO_VECTORS, "-U__cplusplus")
-_GIVEN = _under((7, 0), "HIP 5.4 by -D", _NO_VECTORS, "-DHIP_VERSION_MAJOR=5", "-DHIP_VERSION_MINOR=4")
-_AS_GCC = _under((7, 0), "HIP 7.0 as GCC", "-U__clang__")
-_EVERYWHERE = (*(_VERSIONS[version] for version in ((5, 5), (6, 0), (7, 0))), _AS_GCC, COMPILED)
+_VERSIONS = (gates.under(f"HIP {major}.{minor}", (major, minor)) for major, minor in ((5, 5), (6, 0), (7, 0)))
+_EVERYWHERE = (*_VERSIONS, gates.under("HIP 7.0 as GCC", (7, 0), "-U__clang__"), COMPILED)
 _ELEMENTS = {"uchar": "unsigned char", "float": "float", "longlong": "long long"}
 _BYTES = Kind("verify_word", "u1", 4, decode="{bits}")
 """A byte for each lane of a vector, and zeros after them."""
@@ -33,22 +20,14 @@ _PRELUDE = """\
 #ifndef VERIFY_NO_VECTORS
 #include <hip/hip_vector_types.h>
 #endif
-#define VERIFY_SPELL(...) #__VA_ARGS__
-#define VERIFY_EXPAND(...) VERIFY_SPELL(__VA_ARGS__)
 // The model of HIP only declares these. Under GCC they stay so: there HIP 7's read stale lanes, and must not be called.
 #if defined(__MODEL_LANES) && defined(__clang__)
 template <class T> T& HIP_vector_base<T, 3>::Native_vec_::operator[](unsigned lane) noexcept { return d[lane]; }
 template <class T> T HIP_vector_base<T, 3>::Native_vec_::operator[](unsigned lane) const noexcept { return d[lane]; }
 #endif
+struct __hip_bfloat16 { __hip_bfloat16(unsigned short given) : bits(given) {} protected: unsigned short bits; };
 namespace verify_detail {
-inline bool is_plain_member(const char* text) {
-  const char* wanted = "v.data";
-  for (const char* at = text; *at != 0 && *wanted != 0; ++at) {
-    if (*at == *wanted) ++wanted;
-    else if (*at != '(' && *at != ')' && *at != ' ') return false;
-  }
-  return *wanted == 0;
-}
+struct bfloat16_heir : __hip_bfloat16 { bfloat16_heir(unsigned short given) : __hip_bfloat16(given) {} };
 struct own { int before, data; };
 template <class T> T& counted(T& object, int& count) { ++count; return object; }
 #ifndef VERIFY_NO_VECTORS
@@ -68,12 +47,16 @@ template <class A, class B> using same_on_clang = same<A, A>;
 """
 
 
-def suite(prefix: Prefix) -> Suite:
+def suite(prefix: Prefix, is_first_release: bool) -> Suite:
     access = f"{prefix.macro}_HIPVEC_ACCESS"
     checks = [
         check for element in _ELEMENTS for rank in (1, 2, 3, 4) for check in _vector_checks(access, element, rank)
     ]
-    return Suite(_PRELUDE, (*checks, *_other_types(access), *_gates(access, prefix), *_wave_size(prefix)))
+    checks += _other_types(access)
+    if not is_first_release:
+        checks += (*_splat_macro(f"{prefix.macro}_SPLAT"), *_bfloat16_bits(f"{prefix.macro}_BF16_BITS"))
+    checks += (*gates.checks(prefix, is_first_release), *targets.wave_size_checks(prefix, is_first_release))
+    return Suite(gates.PRELUDE + _PRELUDE, tuple(checks))
 
 
 def _vector_checks(access: str, element: str, rank: int) -> Iterator[Check]:
@@ -139,33 +122,32 @@ def _other_types(access: str) -> Iterator[Check]:
     yield Check("splat", "splat<float4>(a).w", (FLOAT,), FLOAT, last_lane, np.asarray, _EVERYWHERE)
 
 
-def _gates(access: str, prefix: Prefix) -> Iterator[Check]:
-    name = f"{prefix.macro}_MEMORY_TYPE"
-    is_plain = f"verify_detail::is_plain_member(VERIFY_EXPAND({access}(v)))"
-    for version, configuration in (*_VERSIONS.items(), (None, _NO_HIP), ((7, 0), _C), ((5, 4), _GIVEN)):
-        field = partial(np.array, support.memory_type(version).encode(), object)
-        yield Check(name, name, (), TEXT, f"+VERIFY_EXPAND({name})", field, (configuration,))
-        plain = partial(np.array, support.is_plain_member(version, in_c=configuration is _C))
-        yield Check(access, "whether it is plain .data", (), BOOL, is_plain, plain, (configuration,))
+def _splat_macro(macro: str) -> Iterator[Check]:
+    for vector, qualifier in {"int2": "", "float3": "const ", "uchar4": "volatile ", "int4": "const volatile "}.items():
+        rank, use = int(vector[-1]), f"{vector}({macro}(a, {qualifier}{vector}))"
+        lanes, reference = _packed([f"v.{name}" for name in "xyzw"[:rank]]), partial(_padded, support.splat, rank)
+        yield Check(macro, use, (UCHAR,), _BYTES, lanes, reference, _EVERYWHERE, f"const {vector} v = {use};")
+    on_int = partial(Check, macro, parameters=(INT,), result=INT, reference=np.asarray, configurations=_EVERYWHERE)
+    yield on_int("for a number", expression=f"{macro}(a, double)")
+    yield on_int("for a struct", expression=f"verify_detail::wrapped({macro}(a, verify_detail::wrapped)).value")
+    yield on_int("of a vector", expression=f"int(int2({macro}(v, int2)).y)", setup="const int2 v(0, a);")
+    setup = f"int count = 0; const int2 v({macro}(++count, HIP_vector_type<int, 2>));"
+    yield Check(macro, "how often it evaluates", (), INT, "count * int(v.y)", partial(np.array, 1), _EVERYWHERE, setup)
 
 
-def _wave_size(prefix: Prefix) -> Iterator[Check]:
-    name = f"{prefix.macro}_WAVE_SIZE"
-    new_macro, old_macro = "__AMDGCN_WAVEFRONT_SIZE__", "__AMDGCN_WAVEFRONT_SIZE"
-    cases = [(Configuration("CUDA", (*CUDA_FLAGS, _NO_VECTORS)), support.wave_size("nvidia"))]
-    for target in ("gfx600", "gfx700", "gfx803", "gfx90a", "gfx1100"):
-        device = ("-x", "hip", "--cuda-device-only", f"--offload-arch={target}", "-nogpulib", "-nogpuinc", _NO_VECTORS)
-        neither = (*device, f"-U{new_macro}", f"-U{old_macro}")
-        cases.append((Configuration(f"{target} with no wavefront macro", neither), support.wave_size(target)))
-        if target in ("gfx90a", "gfx1100"):
-            cases.append((Configuration(target, device), support.wave_size(target)))
-            size = 96 - support.wave_size(target)  # The size that this target does not have by default.
-            for macro in (new_macro, old_macro):
-                flagged = Configuration(f"{target} with {macro}={size}", (*neither, f"-D{macro}={size}"))
-                cases.append((flagged, support.wave_size(target, compiler_says=size)))
-            flagged = Configuration(f"{target} with {name}={size}", (*device, f"-D{name}={size}"))
-            cases.append((flagged, support.wave_size(target, user_says=size)))
-    for configuration, size in cases:
-        yield Check(name, name, (), INT, name, partial(np.array, size), (configuration,))
-    placeholder = f"{name} == 32 || {name} == 64"
-    yield Check(name, "a placeholder on the host", (), BOOL, placeholder, partial(np.array, True), _EVERYWHERE)
+def _bfloat16_bits(macro: str) -> Iterator[Check]:
+    types = " ".join(
+        f"static_assert(same<decltype({macro}(*static_cast<{cv} __hip_bfloat16*>(nullptr))), "
+        f'{cv} unsigned short&>::value, "the bits do not have the qualifiers of the object");'
+        for cv in ("", "const")
+    )
+    uses = {
+        "read": (f"{types} const __hip_bfloat16 v(a);", f"{macro}(v)"),
+        "write": (f"__hip_bfloat16 v(0); {macro}(v) = a;", "static_cast<unsigned short>(to_bits(v))"),
+        "temporary": ("", f"{macro}(__hip_bfloat16(a))"),
+        "a derived class": ("verify_detail::bfloat16_heir v(a);", f"{macro}(v)"),
+    }
+    for case, (setup, expression) in uses.items():
+        yield Check(macro, case, (USHORT,), USHORT, expression, np.asarray, _EVERYWHERE, setup)
+    setup = f"int count = 0; __hip_bfloat16 v(0); {macro}(verify_detail::counted(v, count)) = 1;"
+    yield Check(macro, "how often it evaluates", (), INT, "count", partial(np.array, 1), _EVERYWHERE, setup)

@@ -14,7 +14,7 @@ from hipcompat.verification import inputs
 from hipcompat.verification.checks import Check, call
 from hipcompat.verification.kinds import BOOL, INT, UCHAR, UINT, USHORT, Kind, small_float
 from hipcompat.verification.suites.floats import DOUBLE, FLOAT, name_of
-from hipcompat.verification.suites.paths import CONSTANT, Configurations
+from hipcompat.verification.suites.paths import CONSTANT, OPTIMISED, VENDORS, Configurations
 
 _ARITHMETIC = {"+": "hadd", "-": "hsub", "*": "hmul", "/": "hdiv"}
 _COMPARISONS = {"==": "heq", "!=": "hneu", "<": "hlt", "<=": "hle", ">": "hgt", ">=": "hge"}
@@ -77,7 +77,7 @@ def number_checks(format: Format, where: Configurations) -> Iterator[Check]:
     """What the type of one number has, in any format."""
     one, name = small_float(format), format.name
     yield from_bits_check(one, where)
-    converting = (*where, CONSTANT)
+    converting = (*where, CONSTANT, *VENDORS)
     for real in FLOAT, DOUBLE, INT:
         constant = f"VERIFY_CONSTEXPR({one.cxx}({real.cxx}(1)));"
         made = Check(
@@ -90,6 +90,10 @@ def number_checks(format: Format, where: Configurations) -> Iterator[Check]:
         case = f"limits<{name}>::{member}"
         expression = f"static_cast<{kind.cxx}>(verified::limits<{one.cxx}>::{member})"
         yield Check("limits", case, (), kind, expression, partial(np.array, value), where)
+    standard = f"std::numeric_limits<{one.cxx}>"
+    facts = f"{standard}::round_style == std::round_to_nearest && {standard}::has_denorm == std::denorm_present"
+    facts += f" && !{standard}::has_denorm_loss && __is_base_of(verified::limits<{one.cxx}>, {standard})"
+    yield Check("limits", f"std::numeric_limits<{name}>", (), BOOL, facts, true, (OPTIMISED,))
 
 
 def _limits(format: Format) -> dict[str, tuple[Kind, float]]:
@@ -122,7 +126,7 @@ def _limits(format: Format) -> dict[str, tuple[Kind, float]]:
 
 
 def operator_checks(format: Format, references: ModuleType, where: Configurations) -> Iterator[Check]:
-    one = small_float(format)
+    one, where = small_float(format), (*where, *VENDORS)
     for sign, reference in ("+", np.asarray), ("-", references.hneg):
         yield Check(f"operator{sign}", f"{sign}a", (one,), one, f"{sign}a", reference, where)
     for sign, function in (_ARITHMETIC | _COMPARISONS).items():
