@@ -26,6 +26,8 @@ class Job:
     runners: tuple[Runner, ...]
     part: range | tuple[int, ...] | None = None
     """Part of the whole input space, or the arguments of one call. None for the check's usual inputs."""
+    has_first_path: bool = True
+    """Whether the first runner is the function's first path, which gets the whole of a sample."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ def compare(job: Job) -> list[Outcome]:
     thinned = [np.ascontiguousarray(column[::_THINNED]) for column in whole]
     outcomes = []
     for number, runner in enumerate(job.runners):
-        *given, wanted = thinned if is_sample and _is_repeat(check, number, runner) else whole
+        *given, wanted = thinned if is_sample and _is_repeat(job, number) else whole
         if is_sample and not isinstance(runner, Compiled):
             outcomes.append(_sample_then_steer(check, runner, given, wanted))
         else:
@@ -66,11 +68,11 @@ def compare(job: Job) -> list[Outcome]:
     return outcomes
 
 
-def _is_repeat(check: Check, number: int, runner: Runner) -> bool:
+def _is_repeat(job: Job, number: int) -> bool:
     """A compiled program always gets the whole sample, and so does a packed function, whose sample is small."""
-    if isinstance(runner, Compiled) or check.parameters[0].lanes > 1:
+    if isinstance(runner := job.runners[number], Compiled) or job.check.parameters[0].lanes > 1:
         return False
-    return runner.where.byte_order == "big" if isinstance(runner, Interpreted) else number > 0
+    return runner.where.byte_order == "big" if isinstance(runner, Interpreted) else number > 0 or not job.has_first_path
 
 
 def _sample_then_steer(

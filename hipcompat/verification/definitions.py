@@ -42,6 +42,8 @@ def name_of(check: Check) -> str:
 def definition_of(check: Check, via: str | None = None) -> Definition | None:
     """With `via`, arithmetic is first rounded to that float type. That this changes nothing has to be proved too."""
     name, first = name_of(check), check.parameters[0]
+    if check.inputs and check.width <= 16:  # An index into a list of cases.
+        return None
     if not first.nans_match and not (first == INT and check.result.format):
         return _moved_bytes(check)
     if name == "atomic_add":

@@ -41,5 +41,4 @@ def cases(size):
 
 
 def prelude():
-    own = "".join(suite.prelude for suite in suites())
-    return f'#include "hipcompat_fp8.h"\n#define verified ::hipcompat\n{own}'
+    return f'#include "hipcompat_fp8.h"\n#define verified ::hipcompat\n{fp8.suite(Prefix()).prelude}'

@@ -1,7 +1,7 @@
 """Every header compiles without a warning: the matrix of compilers, standards and include orders, covered pairwise."""
 
 import platform
-from itertools import combinations, product
+from itertools import combinations, cycle, product
 from pathlib import Path
 
 import pytest
@@ -107,9 +107,17 @@ def compile_as_cuda(source, generated, folder, *flags):
     toolchain.run([toolchain.program("nvcc"), *NVCC_STRICT, *flags, f"-I{generated}", "-c", "test.cu"], cwd=folder)
 
 
-@pytest.mark.parametrize(("header", "order", "standard"), pairwise(HEADERS, ORDERS, STANDARDS))
-def test_as_cuda(generated, tmp_path, header, order, standard):
-    compile_as_cuda(source_for(header, order, CUDA_INCLUDES, on_device=True), generated, tmp_path, f"-std={standard}")
+@pytest.mark.parametrize(("header", "standard"), list(zip(HEADERS, cycle(STANDARDS))))
+def test_alone_as_cuda(generated, tmp_path, header, standard):
+    compile_as_cuda(source_for(header, "alone", "", on_device=True), generated, tmp_path, f"-std={standard}")
+
+
+@pytest.mark.parametrize(("order", "standard"), [("before", "c++14"), ("after", "c++17"), ("before", "c++20")])
+def test_together_as_cuda(generated, tmp_path, order, standard):
+    """nvcc is slow, so the headers share a file. In it, all but fp16_legacy come before CUDA's, or after."""
+    early = "".join(f'#include "hipcompat_{header}.h"\n' for header in HEADERS if header != "fp16_legacy")
+    uses = (source_for(header, order, CUDA_INCLUDES, on_device=True).replace(" on_", f" {header}_") for header in HEADERS)
+    compile_as_cuda(early * (order == "before") + "".join(uses), generated, tmp_path, f"-std={standard}")
 
 
 @pytest.mark.parametrize(

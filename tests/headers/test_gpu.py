@@ -11,7 +11,7 @@ from hipcompat.headers.generate import generate
 from hipcompat.prefix import Prefix
 from hipcompat.verification.checks import driver, entry
 from tests import toolchain
-from tests.headers import conformance
+from tests.headers import conformance, instructions
 from tests.headers.signatures import signatures
 from tests.skips import NO_GPU
 
@@ -60,25 +60,37 @@ def build_all(source, folder, include):
         return dict(zip(BUILDS, pool.map(lambda flags: build(source, folder, include, flags), BUILDS), strict=True))
 
 
+def complaints(cases, programs, folder):
+    with (folder / "inputs").open("wb") as inputs:
+        for number, case in enumerate(cases):
+            inputs.write(np.uint64([number, len(case.expected)]).tobytes())
+            inputs.write(np.stack((case.arguments * 3)[:3], axis=-1).tobytes())
+    ends = np.cumsum([len(case.expected) for case in cases])
+    print(f"{len(cases)} checks on {ends[-1]:,} inputs, in {len(programs)} builds")
+    found = {}
+    for name, program in programs.items():
+        toolchain.run(["sh", "-c", '"$0" < inputs > results', program], cwd=folder)
+        results = np.split(np.fromfile(folder / "results", np.uint64), ends[:-1])
+        found[name] = list(filter(None, map(conformance.Case.complaint, cases, results)))
+    return found
+
+
 def test_every_path_agrees_with_the_reference(generated, tmp_path):
     cases = conformance.cases(200_000)
     calls = [", ".join(f"in[{index}]" for index in range(len(case.arguments))) for case in cases]
     switch = "\n".join(f"case {n}: out[row] = {entry(n)}({call}); break;" for n, call in enumerate(calls))
     checks = driver(conformance.prelude(), list(enumerate(case.check for case in cases)))
     (tmp_path / "checks.cu").write_text(f"#define VERIFY_QUALIFIER __device__\n{checks}{MAIN % switch}")
-    with (tmp_path / "inputs").open("wb") as inputs:
-        for number, case in enumerate(cases):
-            inputs.write(np.uint64([number, len(case.expected)]).tobytes())
-            inputs.write(np.stack((case.arguments * 3)[:3], axis=-1).tobytes())
-    ends = np.cumsum([len(case.expected) for case in cases])
-    print(f"{len(cases)} checks on {ends[-1]:,} inputs, in {len(BUILDS)} builds")
+    programs = build_all(tmp_path / "checks.cu", tmp_path, generated)
+    assert complaints(cases, programs, tmp_path) == {flags: [] for flags in BUILDS}
 
-    found = {}
-    for flags, program in build_all(tmp_path / "checks.cu", tmp_path, generated).items():
-        toolchain.run(["sh", "-c", '"$0" < inputs > results', program], cwd=tmp_path)
-        results = np.split(np.fromfile(tmp_path / "results", np.uint64), ends[:-1])
-        found[flags] = list(filter(None, map(conformance.Case.complaint, cases, results)))
-    assert found == {flags: [] for flags in BUILDS}
+
+def test_the_model_of_each_instruction_agrees_with_the_gpu(generated, tmp_path):
+    cases = instructions.cases(generated)
+    switch = "\n".join(f"case {n}: {{ {case.check.setup} }} break;" for n, case in enumerate(cases))
+    (tmp_path / "models.cu").write_text(f"typedef unsigned long long verify_word;{MAIN % switch}")
+    program = build(tmp_path / "models.cu", tmp_path, generated, PATHS[0])
+    assert len(cases) > 80 and complaints(cases, {"models": program}, tmp_path) == {"models": []}
 
 
 def test_atomic_add_loses_no_update(generated, tmp_path):

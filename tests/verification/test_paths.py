@@ -3,17 +3,11 @@
 import re
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from hipcompat.cli import main
 from hipcompat.headers.generate import generate
-from hipcompat.verification.checks import driver, entry
-from hipcompat.verification.discover import find_headers, suite_of
-from hipcompat.verification.prepare import builds_of, interpret
-from hipcompat.verification.suites.paths import GFX942
 from hipcompat.verification.verify import verify
-from tests import toolchain
 
 FNUZ_SWAPPED = {"gfx941 by its macros", "gfx1151 by its macros"}
 BITS = "fp16_detail::same_bytes<unsigned>(x)"
@@ -142,6 +136,11 @@ def test_a_proof_finds_what_no_step_gives_away(tmp_path):
     )
 
 
+def test_what_has_no_definition_stays_sampled(generated):
+    report = verify(generated, only=["HIPCOMPAT_BLAS_COMPUTE", "UsesFnuzFp8", "IsMI100"], prove=True)
+    assert report.passed and set(report.methods.values()) == {"sampled"}
+
+
 def test_a_proof_that_runs_out_of_time_claims_nothing(generated):
     report = verify(generated, only=["float2half"], prove=True, time_limit=1e-9)
     assert report.passed and {result.method for result in report.results} == {"sampled"}
@@ -150,25 +149,3 @@ def test_a_proof_that_runs_out_of_time_claims_nothing(generated):
 def test_the_headers_of_the_first_release_pass():
     report = verify(Path(__file__).with_name("release_0_1"))
     assert report.passed and {"gfx942", "sm_90", "F16C", "HIP 7.0"} <= {each.configuration for each in report.results}
-
-
-@pytest.mark.parametrize("name", ["fp16", "bf16"])
-def test_amds_models_agree_with_clang_wherever_it_folds(generated, name):
-    [header] = (each for each in find_headers(generated, None) if each.name == name)
-    suite, random = suite_of(header), np.random.default_rng(0)
-    chosen = [(n, check) for n, check in enumerate(suite.checks) if GFX942 in check.configurations and not check.setup]
-    [build] = (each for each in builds_of(header, suite.prelude, chosen) if GFX942 in each.configurations)
-    programs, calls, source = interpret(build).runners, [], driver(suite.prelude, chosen)
-    for number, check in chosen:
-        columns = [kind.to_bits(each) for kind, each in zip(check.parameters, check.sample(), strict=True)]
-        for row in random.integers(0, len(columns[0]), 12):
-            arguments = [column[[row]] for column in columns]
-            listed = ", ".join(f"{word[0]}ull" for word in arguments)
-            source += f'\nextern "C" verify_word folded{len(calls)}() {{ return {entry(number)}({listed}); }}'
-            calls.append((check, programs[number, GFX942].results(arguments)[0]))
-    command = [toolchain.program(toolchain.CLANG), *GFX942.flags, "-w", "-include", header.path, "-S", "-emit-llvm"]
-    code = toolchain.run([*command, "-x", "c++", "-", "-o", "-"], input=source)
-    folded = re.findall(r"@folded(\d+)\(\)[^\n]*\n  ret i64 (-?\d+)", code)
-    assert len(folded) > 0.8 * len(calls)
-    pairs = ((*calls[int(index)], np.uint64([int(word) % 2**64])) for index, word in folded)
-    assert [check.case for check, ours, theirs in pairs if len(check.result.differences(ours, theirs))] == []

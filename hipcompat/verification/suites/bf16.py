@@ -9,7 +9,7 @@ from hipcompat.verification.checks import Suite
 from hipcompat.verification.kinds import small_float
 from hipcompat.verification.suites import floats, paths, values
 
-_PLATFORM_TYPES = """\
+PLATFORM_TYPES = """\
 typedef struct { unsigned short data; } hip_bfloat16;
 """ + "".join(
     f"""\
@@ -37,4 +37,4 @@ def suite(prefix: Prefix) -> Suite:
             checks += [*values.platform_checks(ours, theirs, where), values.volatile_check(ours, theirs, where)]
     for ours, theirs in (one, their_one), (pair, their_pair):
         checks += floats.atomic_checks(ours, theirs, bf16, paths.GPUS)
-    return Suite(_PLATFORM_TYPES, (*checks, *values.on_volatile_twins(checks, one, their_one)))
+    return Suite(PLATFORM_TYPES, (*checks, *values.on_volatile_twins(checks, one, their_one)))

@@ -21,7 +21,7 @@ _GLOBAL = {
     HALF2: _PLATFORM_HALF2,
     FLOAT2: replace(FLOAT2, cxx="::float2"),
 }
-_PLATFORM_TYPES = """\
+PLATFORM_TYPES = """\
 struct __half { unsigned short x; };
 struct alignas(4) __half2 { __half p, q; };
 #if !defined(__NVCC__)
@@ -63,8 +63,8 @@ def suite(prefix: Prefix, is_first_release: bool) -> Suite:
         *(check for ours, theirs in _GLOBAL.items() for check in values.platform_checks(ours, theirs, where)),
     ]
     if is_first_release:
-        return Suite(_PLATFORM_TYPES, tuple(check for check in checks if check.function not in _SINCE_0_2))
-    return Suite(_PLATFORM_TYPES, (*checks, *_value_checks(where)))
+        return Suite(PLATFORM_TYPES, tuple(check for check in checks if check.function not in _SINCE_0_2))
+    return Suite(PLATFORM_TYPES, (*checks, *_value_checks(where)))
 
 
 def _also_on(more: Configurations, check: Check) -> Check:
@@ -92,7 +92,7 @@ def legacy_suite() -> Suite:
     originals = [check for check in floats.function_checks(_SIGNATURES, fp16, everywhere) if check.function in _OF_2016]
     checks = [_as_legacy(check) for check in (*originals, *bitcast.named_casts(everywhere))]
     # Where the platform has the types, the header supplies only what has since been dropped.
-    on_cuda = Configuration("CUDA's host pass", CUDA_FLAGS, (("cuda_fp16.h", _PLATFORM_TYPES),))
+    on_cuda = Configuration("CUDA's host pass", CUDA_FLAGS, (("cuda_fp16.h", PLATFORM_TYPES),))
     dropped = ("__hneq(a)", "__hneq2(a)", "__low2half2(a, b)")
     checks = [replace(each, configurations=(*everywhere, on_cuda)) if each.case in dropped else each for each in checks]
     typedefs = "same<half, __half>::value && same<half2, __half2>::value"

@@ -13,11 +13,10 @@ from hipcompat.reference import fp8
 from hipcompat.verification import inputs
 from hipcompat.verification.checks import Check, Suite
 from hipcompat.verification.kinds import Kind, small_float
-from hipcompat.verification.suites import paths, targets, values
+from hipcompat.verification.suites import bf16, fp16, paths, targets, values
 from hipcompat.verification.suites.floats import DOUBLE, FLOAT, name_of
 from hipcompat.verification.suites.paths import Configurations
 
-_PLATFORM_TYPES = "struct __half { unsigned short x; };\nstruct __hip_bfloat16 { unsigned short x; };\n"
 # Every other cast goes through one of those from float and one of those to it.
 _HARDWARE = (paths.GFX942, paths.GFX950, paths.SM_90, paths.CONSTANT, paths.DISTURBED, paths.FAST_MATH)
 
@@ -27,7 +26,7 @@ def suite(prefix: Prefix) -> Suite:
     checks = [*_casts(where), *targets.native_fp8_checks(prefix)]
     for format in FP8:
         checks += [values.layout_check(small_float(format), where), *values.number_checks(format, where)]
-    return Suite(_PLATFORM_TYPES, (*checks, *_casts_of_platform_types()))
+    return Suite(fp16.PLATFORM_TYPES + bf16.PLATFORM_TYPES, (*checks, *_casts_of_platform_types()))
 
 
 def _casts(where: Configurations) -> Iterator[Check]:
