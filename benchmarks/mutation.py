@@ -39,6 +39,7 @@ from hipcompat.verification.report import Failure
 SOLVER_SECONDS = 60
 """Of the processor, for all the proofs of one mutant."""
 _NEVER_RUNS = re.compile(r" *(template <|static_assert)")
+_SIGNATURE = re.compile(r" *HIPCOMPAT_[^{]*")
 _TABLE_ROW = re.compile(r" *(\w+ += 0x\w+,.*|return \{.*|\{.gfx.*)")
 _TABLE_ROWS_KEPT = 8
 """One in so many of chipid's rows is mutated, since they are all alike."""
@@ -101,9 +102,10 @@ def _reach(builds: Sequence[Build]) -> dict[Use, set[tuple[str, int]]]:
 
 def _mutants(header: Header, builds: Sequence[Build], reach: dict[Use, set[tuple[str, int]]]) -> Iterator[Mutant]:
     simplest_first = sorted(reach, key=lambda use: (len(reach[use]), use))
-    for number, line in enumerate(header.content.decode().splitlines(), 1):
+    lines = header.content.decode().splitlines()
+    for number, line in enumerate(lines, 1):
         # The conditions of support are its meaning. Elsewhere they pick among paths that mean the same.
-        if header.name == "support" and line.startswith(("#", "    ((type)", "     (type)")):
+        if header.name == "support" and (line.startswith("#") or lines[number - 2].endswith("\\")):
             uses = [(at, own) for at, build in enumerate(builds) if build.header == header for own, _ in build.checks]
         elif re.search(r"layout<\d", line):  # A format's description, which only constants read.
             uses = [use for use in simplest_first if builds[use[0]].header.name in ("fp16", "bf16", "fp8")]
@@ -111,6 +113,9 @@ def _mutants(header: Header, builds: Sequence[Build], reach: dict[Use, set[tuple
             uses = [use for use in simplest_first if (header.path.name, number) in reach[use]]
         for change in changes(line) if uses and not _NEVER_RUNS.match(line) else ():
             mutant = Mutant(header, number, change, tuple(uses), _group(header, (builds[at] for at, _ in uses)))
+            if (head := _SIGNATURE.match(line)) and not change.startswith(head[0]):  # It may draw other calls to it.
+                places = {at for at, _ in uses}
+                mutant = replace(mutant, uses=tuple(use for use in simplest_first if use[0] in places))
             if not (header.name == "chipid" and _TABLE_ROW.fullmatch(line) and mutant.lot % _TABLE_ROWS_KEPT):
                 yield mutant
 

@@ -17,8 +17,13 @@ def _declared(units: Sequence[Unit]) -> list[Declaration]:
     return sorted({each for unit in units for each in unit.declared}, key=lambda each: (each.location, each.name))
 
 
+def _used(units: Sequence[Unit]) -> set[Location]:
+    """What the checks name themselves."""
+    return {location for unit in units for uses in unit.uses.values() for _, location in uses}
+
+
 def unchecked_functions(header: Header, units: Sequence[Unit]) -> Iterator[Result]:
-    used = {location for unit in units for uses in unit.uses.values() for _, location in uses}
+    used = _used(units)
     for function in _declared(units):
         if function.is_public and function.location not in used:
             message = "nothing says what this public function means; a helper belongs in a detail namespace"
@@ -49,12 +54,13 @@ def unselected_code(header: Header, units: Sequence[Unit]) -> Iterator[NotRun]:
 
 
 def lines_for_other_targets(header: Header, units: Sequence[Unit], is_whole: bool) -> set[int]:
-    """Those that did not run, where the target decides. If not `is_whole`, only those of public functions that ran."""
+    """Those that did not run, where the target decides. If not `is_whole`, only those of the functions checked."""
     skipped = _missed_lines(units)
     if is_whole:
         skipped |= _unselected_lines(header, units)
     else:
-        skipped &= {line for function in _declared(units) if function.is_public for line in function.lines}
+        used = _used(units)
+        skipped &= {line for function in _declared(units) if function.location in used for line in function.lines}
     return {number for number, branches in _conditions(header) if number in skipped and _TARGET.search(branches[-1][1])}
 
 

@@ -6,19 +6,18 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from hipcompat.reference import Array
-from hipcompat.verification.evaluator.program import Program, Step
+from hipcompat.verification.evaluator.program import Program
 from hipcompat.verification.hardware.ieee import bits
 from hipcompat.verification.lowering.nodes import Constant, Function, Section, walk
 from hipcompat.verification.solver import Solver
 
 _SECONDS = 2
 _COMBINATIONS = 1 << 16
-_ORDERS = ("less", "greater")
 
 
 def steer(program: Program, count: int, unchanged: dict[int, int]) -> list[Array]:
     """`count` arguments on which those steps differ from the bits that they have had so far, for each step that can."""
-    wanted = {at: usual for at, usual in unchanged.items() if _is_worth_asking(program, at)}
+    wanted = {at: unchanged[at] for at in _worth_asking(program) if at in unchanged}
     rows: list[list[int]] = []
     # With guesses the solver soon rules out most steps. It does the arithmetic only for a test where a guess misled it.
     for guesses in True, False:
@@ -27,22 +26,26 @@ def steer(program: Program, count: int, unchanged: dict[int, int]) -> list[Array
         while wanted and not isinstance(found := solver.find(wanted), str):
             rows.append([found[0].get(number, 0) for number in range(count)])
             claimed |= {index: wanted.pop(index) for index in found[1]}
-        tests = {at: usual for at, usual in claimed.items() if _is_test(program.steps[at])}
+        tests = {at: usual for at, usual in claimed.items() if program.steps[at].dtype == "?"}
         wanted = _still_unchanged(program, tests, _columns(rows, count)) if tests else {}
     return _columns(rows, count)
 
 
-def _is_worth_asking(program: Program, index: int) -> bool:
-    """The result's steps come first. Of the rest, which look for undefined behaviour, only equalities are cheap."""
-    step = program.steps[index]
-    if step.operation.startswith(_ORDERS) and program.steps[step.reads[0]].dtype in "efd":
-        return False  # The sample has floats of every size, so these are the ones that cannot change.
-    return index <= program.outputs[0] or step.operation == "equal"
+def _worth_asking(program: Program) -> Iterator[int]:
+    """The result's steps come first. Of the rest, which look for undefined behaviour, only equalities are cheap.
 
-
-def _is_test(step: Step) -> bool:
-    """Whether it can single out an input."""
-    return step.dtype == "?" and not step.operation.startswith(_ORDERS)
+    The model of a fused multiply-add compares its own rounding errors, which takes the solver seconds to no purpose.
+    """
+    steps, computed = program.steps, set[int]()
+    for index, step in enumerate(steps):
+        operands = [steps[read] for read in step.reads]
+        is_on_floats = bool(operands) and operands[0].dtype in "efd"
+        if (is_on_floats and step.operation == "multiply") or not computed.isdisjoint(step.reads):
+            computed.add(index)
+        has_threshold = any(each.operation == "constant" and each.operands[0] for each in operands)
+        is_idle = index in computed and is_on_floats and step.operation == "greater" and not has_threshold
+        if step.operation == "equal" or (index <= program.outputs[0] and not is_idle):
+            yield index
 
 
 def _columns(rows: Sequence[Sequence[int]], count: int) -> list[Array]:

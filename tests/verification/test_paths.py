@@ -85,6 +85,7 @@ def test_what_has_no_model_fails_by_name(tmp_path, function, old, new, name):
     [
         ("float2half", "(float x) {", "if (x == 1234.5677f) return half();", ["0x449a522b"]),
         ("hmul", "(half a, half b) {", "if (a.bits == 0x1234 && b.bits == 0x5678) return a;", ["0x1234", "0x5678"]),
+        ("float2half", "(float x) {", "x = __builtin_fabsf(x - 1234.5677f) < 1e-5f ? 0 : x;", ["0x449a522b"]),
         ("float2half", "(float x) {", f"switch ({BITS}) {{ case 0x449a522b: return half(); }}", ["0x449a522b"]),
         ("float2half", "(float x) {", f"for (auto n = {BITS}; n == 0x449a522b; ++n) x = 0;", ["0x449a522b"]),
         (
