@@ -28,9 +28,16 @@ atexit.register(gc.freeze)
 
 
 def supervise(command: Callable[[], int]) -> int:
+    if not sys.stderr:  # it was closed, and the next file to be opened would take its place
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+        sys.stderr = os.fdopen(2, "w")
+    if not sys.stdout:
+        return _fail("hipcompat: error: standard output is closed; to discard it, send it to /dev/null")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
+    # A run makes millions of objects and keeps nearly all, so collections find little and cost a tenth of its time.
+    gc.set_threshold(200_000, 50, 100)
     previous = signal.signal(signal.SIGTERM, _terminate)
     try:
         status = command()

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from hipcompat import disk
 from hipcompat.errors import HipcompatError
 from hipcompat.headers import HEADERS
 from hipcompat.headers.banner import as_written, read_banner
@@ -34,7 +35,7 @@ def find_headers(folder: Path, chips: Path | None) -> list[Header]:
     """A header is known by its banner. One that has lost it is known by its name, if its prefix is in use here."""
     try:
         paths = [path for path in sorted(folder.iterdir()) if path.suffix == ".h" and not path.is_dir()]
-        files = {path: as_written(path.read_bytes()) for path in paths}
+        files = {path: as_written(disk.read(str(path))) for path in paths}
     except OSError as error:
         raise HipcompatError(f"cannot read {error.filename}: {error.strerror}") from None
     banners = {path: banner for path, content in files.items() if (banner := read_banner(content))}

@@ -8,6 +8,7 @@ import zipfile
 
 import pytest
 
+from hipcompat.headers import HEADERS
 from tests import toolchain
 from tests.command.workspace import FIXED, SITE, git, isolate_git
 from tests.files import write_files
@@ -45,7 +46,7 @@ def assert_works(environment, folder):
         return done.returncode
 
     assert (status("check"), status("check", "--fix"), (folder / "a.hip").read_text()) == (1, 0, FIXED)
-    assert (status("generate", "-o", "out"), len(os.listdir(folder / "out"))) == (0, 6)
+    assert (status("generate", "-o", "out"), len(os.listdir(folder / "out"))) == (0, len(HEADERS))
     assert status("verify", "out", "--only", "hneg") == 0
 
 

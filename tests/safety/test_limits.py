@@ -21,6 +21,11 @@ Tree<60, int> forest;
 """
 
 
+def waiting_on(pipe):
+    """Only clang follows an include that a macro names."""
+    return f'#define PIPE "{pipe}"\n#include PIPE\n{SITE}'
+
+
 def assert_costs_one_file(project, cause):
     project.write({"good.hip": SITE})
     done = project.check("--fix", "--format=json")
@@ -38,7 +43,7 @@ def test_a_crash(project):
 def test_a_hang(project, monkeypatch, tmp_path):
     monkeypatch.setattr(workers, "SECONDS", 4)
     os.mkfifo(tmp_path / "pipe")
-    project.write({"bad.hip": f'#include "{tmp_path}/pipe"\n{SITE}'})
+    project.write({"bad.hip": waiting_on(tmp_path / "pipe")})
     assert_costs_one_file(project, "more than the limit of 4 s")
 
 
@@ -65,7 +70,7 @@ def once_it_is_read(pipe, run):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=lambda number: number.name)
 def test_a_signal_stops_a_worker_that_hangs(project, tmp_path, number):
     os.mkfifo(tmp_path / "pipe")
-    project.write({"a.hip": f'#include "{tmp_path}/pipe"\n{SITE}'})
+    project.write({"a.hip": waiting_on(tmp_path / "pipe")})
     run = subprocess.Popen(
         [*COMMAND, "check"], stdout=subprocess.PIPE, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     )

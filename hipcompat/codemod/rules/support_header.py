@@ -25,7 +25,7 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
     lost = (each.include for each in edges if not each.target and os.path.basename(each.include.name) == file_name)
     offsets = [include.start for include in lost if source.is_live(include)]
     offsets += (found.start() for found in _calls(project, source) if not _is_declared(project, source, found[0]))
-    if offsets and not _is_made_by_build(project):
+    if offsets and not is_made_by_build(project):
         yield Candidate(source, min(offsets))
 
 
@@ -49,7 +49,7 @@ def _is_declared(project: Project, source: Source, name: bytes) -> bool:
     if project.settings.no_include:
         copies = project.tree.by_name.get(project.settings.prefix.file_name("support"), ())
         return any(project.read(path).mentions(word) for path in copies)
-    declares = re.compile(rb"define\s+%(word)s\b|\w[\s&(]+%(word)s\)?\(" % {b"word": word})
+    declares = re.compile((rb"define\s+%s\b" if word.isupper() else rb"\w[\s&(]+%s\)?\(") % word)
     own = project.graph.sources(source.path)
     return any(
         word in each.raw and declares.search(each.raw)
@@ -58,7 +58,7 @@ def _is_declared(project: Project, source: Source, name: bytes) -> bool:
     )
 
 
-def _is_made_by_build(project: Project) -> bool:
+def is_made_by_build(project: Project) -> bool:
     return any(
         re.search(rb"hipcompat\S*\s+generate|(?i:\$\{hipcompat\w*\})\s+generate", file.raw)
         for file in build_files.all_of(project)
