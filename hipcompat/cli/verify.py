@@ -20,6 +20,9 @@ from hipcompat.verification.checks import ARGUMENTS
 from hipcompat.verification.report import Failure, Method, Result, Verification, weakest
 from hipcompat.verification.verify import TIME_LIMIT, verify
 
+_LISTED = 5
+"""How many of a row's configurations the table names. JSON has them all."""
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR", help="the folder that `generate -o` was given")
@@ -105,10 +108,15 @@ def _table(results: Sequence[Result]) -> Table:
     function_column, inputs_column = Column("function", no_wrap=True), Column("inputs", justify="right", no_wrap=True)
     table = Table(function_column, "configuration", inputs_column, "how", "result", box=None, pad_edge=False)
     for (function, method, failed), tried in rows.items():
-        where = f"all {len(tried)}" if len(tried) == totals[function] > 3 else ", ".join(tried)
+        where = f"all {len(tried)}" if len(tried) == totals[function] > 3 else _listed(list(tried))
         verdict = Text("FAIL", "bold red") if failed else Text("ok", "green")
         table.add_row(function, where, f"{max(tried.values()):,}", method, verdict)
     return table
+
+
+def _listed(configurations: Sequence[str]) -> str:
+    more = len(configurations) - _LISTED
+    return ", ".join(configurations) if more < 2 else f"{', '.join(configurations[:_LISTED])} and {more} more"
 
 
 def _explain(failure: Failure, subject: str) -> Iterator[str]:

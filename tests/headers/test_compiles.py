@@ -116,7 +116,7 @@ def test_alone_as_cuda(generated, tmp_path, header, standard):
 def test_together_as_cuda(generated, tmp_path, order, standard):
     """nvcc is slow, so the headers share a file. In it, all but fp16_legacy come before CUDA's, or after."""
     early = "".join(f'#include "hipcompat_{header}.h"\n' for header in HEADERS if header != "fp16_legacy")
-    uses = (source_for(header, order, CUDA_INCLUDES, on_device=True).replace(" on_", f" {header}_") for header in HEADERS)
+    uses = (source_for(name, order, CUDA_INCLUDES, on_device=True).replace(" on_", f" {name}_") for name in HEADERS)
     compile_as_cuda(early * (order == "before") + "".join(uses), generated, tmp_path, f"-std={standard}")
 
 

@@ -12,7 +12,7 @@ from clang.cindex import Cursor
 from hipcompat.errors import HipcompatError
 from hipcompat.frontend import BUILTIN
 from hipcompat.hip import MODEL
-from hipcompat.verification.lowering.cursors import RECORDS, children, kind, library, locate
+from hipcompat.verification.lowering.cursors import RECORDS, children, identity, kind, library, locate
 from hipcompat.verification.lowering.functions import Program
 from hipcompat.verification.lowering.nodes import Function, Location, Unsupported
 
@@ -27,6 +27,7 @@ _FLAGS = (
 )
 _PREPROCESSING = 500
 """The first kind of cursor that stands for a directive or a macro."""
+_NAMING = ("CALL_EXPR", "DECL_REF_EXPR")
 _FUNCTIONS = ("FUNCTION_DECL", "FUNCTION_TEMPLATE", "CXX_METHOD", "CONSTRUCTOR", "CONVERSION_FUNCTION")
 
 
@@ -122,11 +123,11 @@ def _lower(program: Program, entry: Cursor) -> Function | Unsupported:
 
 
 def _uses(entry: Cursor, path: Path) -> Iterator[tuple[str, Location]]:
-    for cursor in children(entry, at_any_depth=True):
-        if kind(cursor) in ("CALL_EXPR", "DECL_REF_EXPR") and (used := cursor.referenced):
-            location = locate(used.get_definition() or used)
-            if Path(location.path) == path:
-                yield used.spelling, location
+    named = (each.referenced for each in children(entry, at_any_depth=True) if kind(each) in _NAMING)
+    for used in {identity(each): each for each in named if each}.values():
+        location = locate(used.get_definition() or used)
+        if location.path != DRIVER and Path(location.path) == path:
+            yield used.spelling, location
 
 
 def _functions(declarations: Iterable[Cursor], is_public: bool = True) -> Iterator[Declaration]:

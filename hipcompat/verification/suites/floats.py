@@ -1,5 +1,6 @@
 """What the checks of fp16, bf16 and fp8 share: their kinds, and the functions that both 16-bit formats have."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -13,7 +14,7 @@ from hipcompat.reference import Array
 from hipcompat.verification import inputs, kinds
 from hipcompat.verification.checks import Check, call
 from hipcompat.verification.kinds import BOOL, INT, SHORT, USHORT, Kind, small_float
-from hipcompat.verification.suites.paths import Configurations
+from hipcompat.verification.suites.paths import VARIANTS, Configurations
 
 Signatures = tuple[tuple[tuple[Kind, ...], Kind, str], ...]
 """Parameters, result, and the names that have them."""
@@ -30,6 +31,10 @@ FLOAT2 = Kind(
 )
 ORDERED = "eq ne lt le gt ge"
 MODES = "rn rz rd ru"
+_PLAIN = re.compile(
+    r"hb?(eq|ne|lt|le|gt|ge)(u|u?2)|h(ne[gq]|abs|isnan|isinf)2?|\w+_as_\w+|(low|high|halves)s?2(half|bfloat16)2?|lowhigh\w+"
+)
+"""These move bits, or combine the results of functions that run on every variant of a path. They need only the path."""
 
 
 def name_of(kind: Kind) -> str:
@@ -78,7 +83,8 @@ def function_checks(table: Signatures, references: ModuleType, where: Configurat
     for parameters, result, names in table:
         for name in names.split():
             reference, case, first = getattr(references, name), call(name, len(parameters)), parameters[0]
-            check = Check(name, case, parameters, result, f"verified::{case}", reference, where)
+            paths = tuple(each for each in where if each not in VARIANTS) if _PLAIN.fullmatch(name) else where
+            check = Check(name, case, parameters, result, f"verified::{case}", reference, paths)
             if first == INT:
                 check = replace(check, inputs=inputs.integers)
             elif first.format and first.lanes == 2 and result == BOOL:

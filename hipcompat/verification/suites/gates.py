@@ -25,7 +25,8 @@ enum {{ {", ".join(_DATA_TYPES)} }};
 enum {{ verify_gap = {_FIRST_COMPUTE_TYPE - 1}, {", ".join(support.COMPUTE_TYPES)} }};
 #endif
 namespace verify_detail {{
-inline bool spells(const char* text, const char* wanted) {{
+template <bool Answer> struct folded {{ enum {{ value = Answer }}; }};
+constexpr bool spells(const char* text, const char* wanted) {{
   for (const char* at = text; *at != 0; ++at) {{
     if (*at == *wanted) ++wanted;
     else if (*at != '(' && *at != ')' && *at != ' ') return false;
@@ -121,5 +122,5 @@ def _spelling(macro: str, text: str, where: Configuration) -> Check:
 
 
 def _plainness(macro: str, arguments: str, plain: str, is_plain: bool, where: Configuration) -> Check:
-    test = f'verify_detail::spells(VERIFY_EXPAND({macro}{arguments}), "{plain}")'
+    test = f'verify_detail::folded<verify_detail::spells(VERIFY_EXPAND({macro}{arguments}), "{plain}")>::value != 0'
     return Check(macro, f"whether it is plain {plain}", (), BOOL, test, partial(np.array, is_plain), (where,))

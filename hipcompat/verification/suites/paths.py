@@ -77,6 +77,8 @@ FAST_MATH = replace(
 )
 UNUSUAL = (DISTURBED, FAST_MATH, *map(_flushing, (GFX942, GFX950, SM_75)))
 """What 0.1 made no promise for."""
+VARIANTS = (GFX950, SM_80, SM_75, F16C_DISTURBED, *UNUSUAL)
+"""All but one of each path."""
 
 
 def every_target() -> Iterator[tuple[Configuration, Configuration]]:

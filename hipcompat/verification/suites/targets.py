@@ -36,9 +36,9 @@ def _refused(macro: str, where: Configuration) -> Check:
 
 
 def native_fp8_checks(prefix: Prefix) -> Iterator[Check]:
-    macro = f"{prefix.macro}_FP8_NATIVE_FNUZ"
+    macro, without_includes = f"{prefix.macro}_FP8_NATIVE_FNUZ", f"-D{prefix.macro}_BF16_H"
     for target in names():
-        where = _macros_under(f"{target} by its macros", (X86, *macros_of(target)))
+        where = _macros_under(f"{target} by its macros", (X86, without_includes, *macros_of(target)))
         yield _constant(macro, targets.fp8_format(target) == "Fnuz", where)
     yield _refused(macro, _SPIRV)
 

@@ -11,7 +11,7 @@ import numpy as np
 from hipcompat.headers.formats import HALF, Format
 from hipcompat.reference.rounding import as_real, ladder, round_to
 from hipcompat.verification import inputs
-from hipcompat.verification.checks import Check, call
+from hipcompat.verification.checks import COMPILED, Check, call
 from hipcompat.verification.kinds import BOOL, INT, UCHAR, UINT, USHORT, Kind, small_float
 from hipcompat.verification.suites.floats import DOUBLE, FLOAT, name_of
 from hipcompat.verification.suites.paths import CONSTANT, OPTIMISED, VENDORS, Configurations
@@ -89,7 +89,7 @@ def number_checks(format: Format, where: Configurations) -> Iterator[Check]:
     for member, (kind, value) in _limits(format).items():
         case = f"limits<{name}>::{member}"
         expression = f"static_cast<{kind.cxx}>(verified::limits<{one.cxx}>::{member})"
-        yield Check("limits", case, (), kind, expression, partial(np.array, value), where)
+        yield Check("limits", case, (), kind, expression, partial(np.array, value), (OPTIMISED, COMPILED))
     standard = f"std::numeric_limits<{one.cxx}>"
     facts = f"{standard}::round_style == std::round_to_nearest && {standard}::has_denorm == std::denorm_present"
     facts += f" && !{standard}::has_denorm_loss && __is_base_of(verified::limits<{one.cxx}>, {standard})"
