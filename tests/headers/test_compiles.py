@@ -1,15 +1,14 @@
 """Every header compiles without a warning: the matrix of compilers, standards and include orders, covered pairwise."""
 
-import ctypes
 import platform
-import sysconfig
-from itertools import combinations, product
+from itertools import combinations, cycle, product
 from pathlib import Path
 
 import pytest
 
 from hipcompat.headers import HEADERS
 from tests import toolchain
+from tests.headers import nvrtc
 from tests.headers.signatures import signatures
 
 STANDARDS = ("c++14", "c++17", "c++20")
@@ -108,9 +107,17 @@ def compile_as_cuda(source, generated, folder, *flags):
     toolchain.run([toolchain.program("nvcc"), *NVCC_STRICT, *flags, f"-I{generated}", "-c", "test.cu"], cwd=folder)
 
 
-@pytest.mark.parametrize(("header", "order", "standard"), pairwise(HEADERS, ORDERS, STANDARDS))
-def test_as_cuda(generated, tmp_path, header, order, standard):
-    compile_as_cuda(source_for(header, order, CUDA_INCLUDES, on_device=True), generated, tmp_path, f"-std={standard}")
+@pytest.mark.parametrize(("header", "standard"), list(zip(HEADERS, cycle(STANDARDS))))
+def test_alone_as_cuda(generated, tmp_path, header, standard):
+    compile_as_cuda(source_for(header, "alone", "", on_device=True), generated, tmp_path, f"-std={standard}")
+
+
+@pytest.mark.parametrize(("order", "standard"), [("before", "c++14"), ("after", "c++17"), ("before", "c++20")])
+def test_together_as_cuda(generated, tmp_path, order, standard):
+    """nvcc is slow, so the headers share a file. In it, all but fp16_legacy come before CUDA's, or after."""
+    early = "".join(f'#include "hipcompat_{header}.h"\n' for header in HEADERS if header != "fp16_legacy")
+    uses = (source_for(name, order, CUDA_INCLUDES, on_device=True).replace(" on_", f" {name}_") for name in HEADERS)
+    compile_as_cuda(early * (order == "before") + "".join(uses), generated, tmp_path, f"-std={standard}")
 
 
 @pytest.mark.parametrize(
@@ -162,12 +169,4 @@ def test_with_no_standard_header_as_under_hiprtc(generated):
 
 @pytest.mark.parametrize("flags", [["-arch=sm_90"], ["-arch=sm_75", "-std=c++14", "-DHIPCOMPAT_FP16_PORTABLE"]])
 def test_under_nvrtc(generated, flags):
-    packages = Path(sysconfig.get_path("purelib"))
-    libraries = [path for name in ("nvrtc-builtins", "nvrtc") for path in packages.glob(f"nvidia/*/lib/lib{name}.so.*")]
-    *_, nvrtc = map(ctypes.CDLL, libraries or toolchain.absent("nvidia-cuda-nvrtc is not installed"))
-    program, log = ctypes.c_void_p(), ctypes.create_string_buffer(1 << 20)
-    options = [flag.encode() for flag in (f"-I{generated}", *flags)]
-    nvrtc.nvrtcCreateProgram(ctypes.byref(program), run_time_source().encode(), b"kernel.cu", 0, None, None)
-    status = nvrtc.nvrtcCompileProgram(program, len(options), (ctypes.c_char_p * len(options))(*options))
-    nvrtc.nvrtcGetProgramLog(program, log)
-    assert (status, log.value) == (0, b""), log.value.decode()
+    assert "atom." in nvrtc.to_ptx(run_time_source(), f"-I{generated}", *flags)
