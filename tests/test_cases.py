@@ -22,7 +22,9 @@ checked = cache(lambda case, *flags: check(case, case.files, *flags))
 
 
 def each(cases):
-    return pytest.mark.parametrize("case", cases, ids=lambda case: case.name)
+    """One worker takes all the tests of a case, since they share its runs and builds."""
+    grouped = [pytest.param(case, id=case.name, marks=pytest.mark.xdist_group(case.name)) for case in cases]
+    return pytest.mark.parametrize("case", grouped)
 
 
 @pytest.fixture

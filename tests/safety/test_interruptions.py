@@ -24,7 +24,7 @@ CHAIN = {
     "include/between.inl": b'#include "b.inl"\n',
     "include/c.h": RUNTIME.encode() + b'namespace lib {\n#include "between.inl"\n}\n',
 }
-FIX = ["check", "--fix", "--select", "vec-data"]
+FIX = ["check", "--fix", "--no-cache", "--select", "vec-data"]
 
 
 @pytest.fixture(scope="module")

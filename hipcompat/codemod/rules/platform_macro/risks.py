@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
+from hipcompat import disk
 from hipcompat.codemod.project import build_files, kinds
 from hipcompat.codemod.project.discovery import exclusion
 from hipcompat.codemod.project.project import Project, remembered
@@ -13,6 +14,7 @@ from hipcompat.codemod.source.conditions import assuming
 from hipcompat.codemod.source.directives import Branch
 from hipcompat.codemod.source.file import Source
 from hipcompat.codemod.source.suppressions import is_suppressed
+from hipcompat.hip import MODEL
 from hipcompat.hip.names import CUDA_HEADER, REMOVED, RENAMED_MACROS
 from hipcompat.patterns import regex
 
@@ -90,7 +92,9 @@ def _risk_in(project: Project, source: Source, branch: Branch, old: bytes) -> st
             return f"uses {found[0].decode()}, which HIP 6 removed"
         for edge in project.graph.edges(file.path):
             is_unknown = edge.is_missing and not edge.brings_hip and not CUDA_HEADER.fullmatch(edge.include.name)
-            if is_unknown and span.holds(edge.include.start) and kinds.may_bring_hip(edge.include.name):
+            is_unknown &= kinds.may_bring_hip(edge.include.name)
+            is_internal = "_detail/" in (edge.hip_header or "") and not disk.is_file(f"{MODEL}/{edge.hip_header}")
+            if (is_unknown or is_internal) and span.holds(edge.include.start):
                 return f"includes {edge.include.name}, which was not found and may be gone"
     names = (
         scope.name
