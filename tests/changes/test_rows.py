@@ -136,7 +136,9 @@ def test_the_script_derives_the_runtime_table():
     script = [sys.executable, toolchain.ROOT / "scripts/derive-changes", *sets, "--since", "6.0"]
     derived = {name: fields for rows in tomllib.loads(toolchain.run(script)).values() for name, fields in rows.items()}
     table = {row.name: row for row in changes.all_rows() if row.library == "HIP" and row.kind != "behaviour"}
-    assert {"hiparray", "hipArray::width", "hipGLGetDevices", "hipMemoryType::hipMemoryTypeHost"} <= derived.keys()
+    from_c = ("moved", "relocated", "renamed", "removed", "field", "renumbered")
+    expected = {name for name, row in table.items() if row.kind in from_c and row.since == Version(6)}
+    assert expected - derived.keys() == {"hipArray::flags", "hipMemoryType::hipMemoryTypeManaged"}  # 5.2 had neither
     for name, fields in derived.items():
         assert name in table
         assert all(table[name].fields[key] == fields[key] for key in fields.keys() & {"to", "was", "now"})
