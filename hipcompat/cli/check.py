@@ -10,7 +10,7 @@ from typing import Any, TextIO
 
 from hipcompat import Configuration, HipcompatError, Report, check, fix, write_baseline
 from hipcompat.cli.terminal import has_colour, progress_bar
-from hipcompat.codemod.output import machine, statistics, text
+from hipcompat.codemod.output import text
 from hipcompat.config import inline
 from hipcompat.settings import NAMES
 
@@ -195,17 +195,21 @@ def _configuration(arguments: argparse.Namespace) -> Configuration:
 
 def _show(report: Report, arguments: argparse.Namespace) -> None:
     concise = arguments.format == "concise"
-    if arguments.format == "sarif":
+    if arguments.statistics:
+        from hipcompat.codemod.output import statistics
+
+        _print(statistics.as_json(report) if arguments.format == "json" else statistics.as_text(report), sys.stdout)
+    elif arguments.format == "sarif":
         from hipcompat.codemod.output import sarif
 
         _print([sarif.as_sarif(report)], sys.stdout)
-    elif arguments.format == "github":
-        _print(machine.as_github(report), sys.stdout)
-    elif arguments.statistics:
-        tallies = statistics.of(report)
-        _print([machine.statistics(tallies)] if arguments.format == "json" else text.statistics(tallies), sys.stdout)
-    elif arguments.format == "json":
-        _print([machine.as_json(report, report.diff() if arguments.diff else None)], sys.stdout)
+    elif arguments.format in ("json", "github"):
+        from hipcompat.codemod.output import machine
+
+        patch = report.diff() if arguments.diff else None
+        _print(
+            [machine.as_json(report, patch)] if arguments.format == "json" else machine.as_github(report), sys.stdout
+        )
     elif not arguments.diff:
         _print(text.sites(report, report.findings, has_colour(sys.stdout), concise=concise), sys.stdout)
     else:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from hipcompat import disk
 from hipcompat.codemod import baseline_file, rules
@@ -23,8 +23,7 @@ from hipcompat.paths import ancestors, is_repository, is_within
 Update = Literal["record", "prune"] | None
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(NamedTuple):
     detections: list[Detection]
     """Without the sites that a baseline has."""
     baselined: int

@@ -55,7 +55,7 @@ def _without_prose(comment: Suppression) -> Suppression:
         return comment
     from difflib import get_close_matches
 
-    names = tuple(name for name in comment.names or () if get_close_matches(name, rules.RULES, cutoff=0.8))
+    names = tuple(name for name in comment.names or () if get_close_matches(name, rules.RULES, cutoff=0.85))
     return replace(comment, names=names) if names else replace(comment, names=None, fault=None)
 
 

@@ -124,7 +124,7 @@ def outcome(project, text, name="a.h"):
         ("hipcompat: disable[platform-macro]", "hipcompat: enable[platform-macro]", [6]),
         ("hipcompat: off", "hipcompat: on", [6]),
         ("hipcompat: ignore because of the old SDK", "", [6]),
-        ("hipcompat: ignore false-positive", "", [6]),
+        ("hipcompat: ignore build-time switch", "", [6]),
         ("hipcompat: on HIP 7 this is dead", "hipcompat ignores hipcompat::splat[0]; hipcompat: fixed", [2, 6]),
     ],
 )

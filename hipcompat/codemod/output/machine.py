@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Iterator
 
-from hipcompat.codemod.output.statistics import Tally
 from hipcompat.codemod.results import Located, Report
 from hipcompat.printable import printable
 
@@ -28,10 +27,6 @@ def as_json(report: Report, patch: str | None) -> str:
     if patch is not None:
         document["diff"] = patch
     return json.dumps(document, indent=2)
-
-
-def statistics(tallies: list[Tally]) -> str:
-    return json.dumps(list(map(vars, tallies)), indent=2)
 
 
 def as_github(report: Report) -> Iterator[str]:

@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from hipcompat.codemod.output.statistics import Tally
 from hipcompat.codemod.results import Finding, Located, Report, Unresolved
 from hipcompat.paths import is_within
 from hipcompat.printable import printable
@@ -35,12 +34,6 @@ def sites(report: Report, findings: tuple[Finding, ...], colour: bool, *, concis
 
 def warnings(report: Report, colour: bool) -> Iterator[str]:
     return (_line(item, "warning", item.message, colour) for item in report.warnings)
-
-
-def statistics(tallies: list[Tally]) -> Iterator[str]:
-    width = len(str(max((each.count for each in tallies), default=0)))
-    for each in tallies:
-        yield f"{each.count:>{width}}  {each.rule:<15}  {each.fixable} fixable, {each.unresolved} unresolved"
 
 
 def patch(content: str, colour: bool) -> Iterator[str]:

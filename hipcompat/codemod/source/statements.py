@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from hipcompat.codemod.source.code import Code, Span, Token
@@ -27,15 +26,14 @@ class Statement(NamedTuple):
         return Span(start, next((block.start + 1 for block in self.blocks if block.start >= offset), self.end))
 
 
-@dataclass(frozen=True)
-class Statements:
+class Statements(NamedTuple):
     code: Code
-    _all: list[Statement]
+    ordered: list[Statement]
 
     def at(self, token: Token) -> Statement:
         """The innermost that holds the token."""
-        earlier = reversed(range(bisect_right(self._all, token.start, key=lambda each: each.start)))
-        holding = (self._all[index] for index in earlier if token.start < self._all[index].end)
+        earlier = reversed(range(bisect_right(self.ordered, token.start, key=lambda each: each.start)))
+        holding = (self.ordered[index] for index in earlier if token.start < self.ordered[index].end)
         return next(holding, Statement(token.start, token.end, ()))
 
 
