@@ -16,6 +16,8 @@ from hipcompat.verification.steering import by_constants, steer
 
 Runner = Program | Interpreted | Compiled
 _ENUMERATED_BITS = 16
+_RARE = 10_000
+"""An equality is rare if it holds for at most one input in so many."""
 _THINNED = 7
 """After the first path of a function, the others get one in so many of its inputs. It is prime, to cross the grids."""
 
@@ -83,7 +85,8 @@ def _sample_then_steer(
     if sampled.trouble:
         return sampled
     if isinstance(runner, Traced):
-        further = steer(runner.program, len(arguments), runner.unchanged or {})
+        rare = {index for index, hits in runner.hits.items() if hits <= sampled.inputs // _RARE}
+        further = steer(runner.program, len(arguments), runner.unchanged or {}, rare)
     else:
         further = by_constants(runner.function, check.widths)
     if not len(further[0]):

@@ -2,8 +2,9 @@
 
 import shlex
 import subprocess
+from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ from hipcompat.verification.lowering.nodes import Function, Location
 
 CHUNK = 1 << 15
 """Lanes at a time: enough to outweigh the walk of the tree, and few enough to stay in the processor's cache."""
+EQUALITIES = ("equal", "not_equal")
 _SECONDS = 300
 
 _MAIN = """
@@ -72,6 +74,8 @@ class Traced:
     watches: bool = False
     unchanged: dict[int, int] | None = None
     """If it watches: the steps that have had one value on every input so far, each with those bits."""
+    hits: Counter[int] = field(default_factory=Counter)
+    """If it watches: on how many inputs the operands of each `==` or `!=` have been equal."""
 
     def run(self, arguments: Sequence[Array]) -> Array:
         with np.errstate(all="ignore"):
@@ -82,6 +86,8 @@ class Traced:
         for index, value in enumerate(self.program.run(arguments)):
             if index in self.program.outputs:
                 outputs[index] = value
+            if self.watches and value.ndim and (operation := self.program.steps[index].operation) in EQUALITIES:
+                self.hits[index] += int(np.count_nonzero(value if operation == "equal" else ~value))
             if self.watches and value.ndim and (self.unchanged is None or index in self.unchanged):
                 seen = bits(value)
                 usual = int(seen[0]) if self.unchanged is None else self.unchanged[index]

@@ -1,12 +1,13 @@
 """Finds inputs that a sample misses. A fault on a single input hides behind a step that the sample never changes."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 
 import numpy as np
 
 from hipcompat.reference import Array
-from hipcompat.verification.evaluator.program import Program
+from hipcompat.verification.evaluator.program import Program, Step, flatten
+from hipcompat.verification.evaluator.terms import unknown
 from hipcompat.verification.hardware.ieee import bits
 from hipcompat.verification.lowering.nodes import Constant, Function, Section, walk
 from hipcompat.verification.solver import Solver
@@ -15,8 +16,8 @@ _SECONDS = 2
 _COMBINATIONS = 1 << 16
 
 
-def steer(program: Program, count: int, unchanged: dict[int, int]) -> list[Array]:
-    """`count` arguments on which those steps differ from the bits that they have had so far, for each step that can."""
+def steer(program: Program, count: int, unchanged: dict[int, int], rare: Set[int]) -> list[Array]:
+    """`count` arguments for each step that can differ from its bits so far, and for each rare equality that matters."""
     wanted = {at: unchanged[at] for at in _worth_asking(program) if at in unchanged}
     rows: list[list[int]] = []
     # With guesses the solver soon rules out most steps. It does the arithmetic only for a test where a guess misled it.
@@ -28,7 +29,30 @@ def steer(program: Program, count: int, unchanged: dict[int, int]) -> list[Array
             claimed |= {index: wanted.pop(index) for index in found[1]}
         tests = {at: usual for at, usual in claimed.items() if program.steps[at].dtype == "?"}
         wanted = _still_unchanged(program, tests, _columns(rows, count)) if tests else {}
+    for index in rare & _on_integers_alone(program):
+        effect = _effect(program, index)
+        if not isinstance(found := Solver(effect, _SECONDS, guesses=True).find({effect.outputs[0]: 0}), str):
+            rows.append([found[0].get(number, 0) for number in range(count)])
     return _columns(rows, count)
+
+
+def _on_integers_alone(program: Program) -> set[int]:
+    """Those of the result's steps that no floating-point value leads to."""
+    found: set[int] = set()
+    for index, step in enumerate(program.steps[: program.outputs[0] + 1]):
+        if step.dtype not in "efd" and found.issuperset(step.reads):
+            found.add(index)
+    return found
+
+
+def _effect(program: Program, equality: int) -> Program:
+    """Whether the result depends on its holding. Another condition may hide it on the few inputs that meet it."""
+    steps = list(program.steps)
+    steps[equality] = Step("constant", "?", (int(steps[equality].operation == "not_equal"),))
+    widths = {step.operands[0]: 8 * np.dtype(step.dtype).itemsize for step in steps if step.operation == "input"}
+    inputs = [unknown(number, widths.get(number, 8)) for number in range(max(widths) + 1)]
+    one, other = (each.results(inputs)[0] for each in (program, Program(tuple(steps), program.outputs)))
+    return flatten([one != other])
 
 
 def _worth_asking(program: Program) -> Iterator[int]:

@@ -152,6 +152,6 @@ def test_an_emptied_header_fails(tmp_path):
 
 
 def test_a_seeded_sample_of_mutants(tmp_path):
-    fates = {mutant.line: mutation.fate(mutant) for mutant in mutation.draw(tmp_path, ["fp16", "endian"], 8)}
+    fates = {mutant.line: mutation.fate(mutant) for mutant in mutation.draw(tmp_path, ["bitcast", "endian"], 16)}
     assert [line for line, fate in fates.items() if fate in ("SURVIVED", "UNDECIDED")] == []
-    assert list(fates.values()).count("mismatch") >= 3
+    assert list(fates.values()).count("mismatch") >= 8

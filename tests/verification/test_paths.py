@@ -43,7 +43,7 @@ def failing(report):
             {"gfx942 flushing", "gfx950 flushing"},
         ),
         ("fp8", "fp8_cast", "native_bf8 = tag<fp8_e5m2>", "native_bf8 = tag<fp8_e5m2_fnuz>", {"gfx950"}),
-        ("fp16", "atomic_add", " << 8 * offset)", ")", {"gfx942", "gfx950"}),
+        ("fp16", "atomic_add", " << 8 * offset)", ")", {"gfx942", "gfx950", "sm_52"}),
         ("fp16", "hmax2", "elementwise_maxnum(a, b)", "elementwise_minnum(a, b)", {"gfx942 on a new Clang"}),
         ("fp16", "hsqrt", '"sqrt.rn.f64 %0, %1;"', '"div.rn.f64 %0, %1, %1;"', {"sm_52"}),
         ("fp8", "HIPCOMPAT_FP8_NATIVE_FNUZ", "defined(__gfx941__)", "defined(__gfx1151__)", FNUZ_SWAPPED),
