@@ -78,6 +78,8 @@ class Macros:
             return int(is_amd) if self.target.platform is not Platform.NVIDIA else None
         if name in predefined(self.target) or _is_derived(project, self.source, name, 0):
             return self._as_defined(leaf)
+        if _numbers_a_back_end(project, self.source, name):
+            return self._as_defined(leaf)
         if leaf.kind == "opaque" and definitions(project, self.source, name):
             return self._as_defined(leaf)
         if (
@@ -163,6 +165,19 @@ def _is_derived(project: Project, source: Source, name: bytes, depth: int) -> bo
             if switches.is_for_nvidia(project, home, word) or _is_derived(project, home, word, depth + 1):
                 return True
     return False
+
+
+@remembered
+def _numbers_a_back_end(project: Project, source: Source, name: bytes) -> bool:
+    """As `BACKEND_CUDA` does, where the platform decides whether `BACKEND` stands for that or for another number."""
+    found = definitions(project, source, name)
+    if len(found) != 1 or not found[0][0].body(found[0][1]).isdigit():
+        return False
+    alias = re.compile(rb"define[ \t]+(\w+)[ \t]+\(?%s\b" % re.escape(name))
+    users = (
+        user for file in project.graph.sources(source.path) if name in file.raw for user in alias.findall(file.raw)
+    )
+    return any(len(definitions(project, source, user)) > 1 and _is_derived(project, source, user, 0) for user in users)
 
 
 @remembered

@@ -48,7 +48,7 @@ def beside(project: Project, source: Source, offset: int, old: bytes, new: bytes
     prefix = re.search(rb"[-/]D[ \t]*\Z", source.text[max(0, offset - 8) : offset])
     flag = _FLAG.match(source.text, offset - len(prefix[0]) if prefix else offset)
     assert flag
-    if _is_taken_apart(source, statement):
+    if _is_taken_apart(project, source, statement):
         return None
     if build_files.is_cmake(source):
         return _in_cmake(statement, flag, old, new)
@@ -57,7 +57,7 @@ def beside(project: Project, source: Source, offset: int, old: bytes, new: bytes
     )
 
 
-def _is_taken_apart(source: Source, statement: Statement) -> bool:
+def _is_taken_apart(project: Project, source: Source, statement: Statement) -> bool:
     """Whether the variable that gets the flag is compared, rewritten, or passed on as a single word."""
     assigned = re.match(
         rb"\s*(?:(?i:set)\s*\(\s*(\w+)|(?:export\s+|override\s+|local\s+)*(\w+)\s*[+:?]?=)", statement.text
@@ -65,12 +65,16 @@ def _is_taken_apart(source: Source, statement: Statement) -> bool:
     if not assigned:
         return False
     name = assigned[1] or assigned[2]
+    texts = [file.text for file in {source, *build_files.all_of(project)} if name in file.raw]
+    in_a_flag = rb"[-/]D[ \t]*[\"']?\$[({]?%(name)s\b|\$[({]%(name)s[)}]=" % {b"name": name}
+    if any(re.search(in_a_flag, text) for text in texts):
+        return True
     uses = rb"(?:ifn?eq|findstring|filter(?!-out)|subst)\b.*\$[({]%(name)s\b|\$[({]%(name)s[:/%%#]"
     uses += rb'|\b%(name)s[}"]*\s+(?:STREQUAL|MATCHES)'
     if source.path.endswith(".sh"):
         uses += rb'|(?<!=)"\$\{?%(name)s\}?"|\bcase\b.*\$\{?%(name)s\b'
     is_one_of_many = len(re.findall(rb"[\s=\"]-|\$", statement.text)) > 1
-    return not is_one_of_many and bool(re.search(uses % {b"name": name}, source.text))
+    return not is_one_of_many and any(re.search(uses % {b"name": name}, text) for text in texts)
 
 
 def _in_words(source: Source, flag: re.Match[bytes], old: bytes, new: bytes) -> Edit | None:
