@@ -1,6 +1,7 @@
 """No public function takes more than 1.5 times the instructions of HIP's own, plus 2. `pytest -s` prints the counts."""
 
 import re
+from functools import cache
 from itertools import product
 from pathlib import Path
 
@@ -123,6 +124,7 @@ def wrapped(number, signature, expression, is_ours):
     return define(f"{'ours' if is_ours else 'theirs'}{number}", parameters, f"{unpacked}return {given};")
 
 
+@cache
 def counts(generated, arch):
     """For each signature, our instructions and the baseline's."""
     cases = [*named_functions(), *operators(), *byte_order(), *fp8_casts()]
@@ -138,7 +140,7 @@ def counts(generated, arch):
 
 @pytest.mark.parametrize("arch", ["gfx90a", "gfx942", "gfx1100"])
 def test_every_function_is_about_as_short_as_hips(generated, arch):
-    measured = counts(generated, arch)
+    measured = dict(counts(generated, arch))
     if arch == "gfx942":  # It has no instruction for OCP's formats, so their baseline is HIP's software.
         in_software = counts(generated, "gfx90a")
         for name in filter(re.compile(r"fp8_e\dm\d\b").search, measured):

@@ -17,7 +17,8 @@ from tests import toolchain
 def interpreted(generated):
     """For each header, its compiled build, and the evaluator's results on some 10,000 of each check's inputs."""
     found = []
-    for header in find_headers(generated, None):
+    # tests/headers/test_any_flags.py holds compiled bf16 and fp8 to the reference, as `verify` holds the evaluator.
+    for header in (each for each in find_headers(generated, None) if each.name not in ("bf16", "fp8")):
         suite = suite_of(header)
         configuration = suite.checks[0].configurations[0]
         checks = tuple(
@@ -38,7 +39,7 @@ def interpreted(generated):
     return found
 
 
-def test_the_evaluator_agrees_bit_for_bit_on_every_function(interpreted, host_compiler, tmp_path):
+def test_the_evaluator_agrees_bit_for_bit(interpreted, host_compiler, tmp_path):
     compiler = [toolchain.program(host_compiler), "-O1", *toolchain.STRICT, *toolchain.hip_flags("7.1")]
     agreed = {}
     for build, results in interpreted:
