@@ -20,6 +20,9 @@ from hipcompat.verification.checks import ARGUMENTS
 from hipcompat.verification.report import Failure, Method, Result, Verification, weakest
 from hipcompat.verification.verify import TIME_LIMIT, verify
 
+_LISTED = 5
+"""How many of a row's configurations the table names. JSON has them all."""
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR", help="the folder that `generate -o` was given")
@@ -68,7 +71,7 @@ def run(arguments: argparse.Namespace) -> int:
         )
     else:
         _print_text(report, arguments.prove)
-    print(_summary(report), file=sys.stderr)
+    print(_summary(report, is_whole=not arguments.only), file=sys.stderr)
     return int(not report.passed)
 
 
@@ -105,10 +108,15 @@ def _table(results: Sequence[Result]) -> Table:
     function_column, inputs_column = Column("function", no_wrap=True), Column("inputs", justify="right", no_wrap=True)
     table = Table(function_column, "configuration", inputs_column, "how", "result", box=None, pad_edge=False)
     for (function, method, failed), tried in rows.items():
-        where = f"all {len(tried)}" if len(tried) == totals[function] > 3 else ", ".join(tried)
+        where = f"all {len(tried)}" if len(tried) == totals[function] > 3 else _listed(list(tried))
         verdict = Text("FAIL", "bold red") if failed else Text("ok", "green")
         table.add_row(function, where, f"{max(tried.values()):,}", method, verdict)
     return table
+
+
+def _listed(configurations: Sequence[str]) -> str:
+    more = len(configurations) - _LISTED
+    return ", ".join(configurations) if more < 2 else f"{', '.join(configurations[:_LISTED])} and {more} more"
 
 
 def _explain(failure: Failure, subject: str) -> Iterator[str]:
@@ -121,9 +129,11 @@ def _explain(failure: Failure, subject: str) -> Iterator[str]:
         yield "    returns   " + " ".join(each.removeprefix(f"{failure.path}:") for each in failure.returns)
 
 
-def _summary(report: Verification) -> str:
+def _summary(report: Verification, is_whole: bool) -> str:
     methods = Counter(report.methods.values())
     if failed := {(result.path, result.function) for result in report.failures}:
         return f"FAILED: {len(failed)} of {methods.total()} functions"
     shares = f"{methods['proved']} proved, {methods['enumerated']} enumerated, {methods['sampled']} only sampled"
-    return f"no failure in {methods.total()} function{'s' * (methods.total() != 1)}: {shares}"
+    lines = len({(gap.path, line) for gap in report.not_run for line in gap.lines}) if is_whole else 0
+    gaps = f"; {lines} line{'s' * (lines != 1)} not run" if lines else ""
+    return f"no failure in {methods.total()} function{'s' * (methods.total() != 1)}: {shares}{gaps}"

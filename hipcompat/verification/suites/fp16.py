@@ -21,7 +21,7 @@ _GLOBAL = {
     HALF2: _PLATFORM_HALF2,
     FLOAT2: replace(FLOAT2, cxx="::float2"),
 }
-_PLATFORM_TYPES = """\
+PLATFORM_TYPES = """\
 struct __half { unsigned short x; };
 struct alignas(4) __half2 { __half p, q; };
 #if !defined(__NVCC__)
@@ -43,6 +43,12 @@ _OF_2016 = f"""
     low2half high2half half2half2 halves2half2 low2half2 high2half2 lows2half2 highs2half2 lowhigh2highlow
 """.split()
 _GPUS = tuple(each for each in paths.GPUS if each != paths.SM_80)  # For half, that is as sm_90.
+_RARE_PATHS = {
+    "half2float": (paths.F16C_AS_GCC,),
+    "hsqrt": (paths.SM_52,),
+    **dict.fromkeys(("hmin2", "hmax2"), (paths.NEW_CLANG,)),
+}
+"""Those on which only these functions have code of their own."""
 _SINCE_0_2 = "double2half hsqrt hrcp hfloor hceil htrunc hrint".split()
 
 
@@ -51,23 +57,23 @@ def suite(prefix: Prefix, is_first_release: bool) -> Suite:
     unusual = () if is_first_release else (paths.F16C_DISTURBED, *paths.UNUSUAL)
     functions = floats.function_checks(_SIGNATURES, fp16, (*where, paths.F16C, *_GPUS, *unusual))
     checks = [
-        *(_also_as_gcc(check) if check.function == "half2float" else check for check in functions),
+        *(_also_on(_RARE_PATHS.get(check.function, ()), check) for check in functions),
         *floats.composed_checks(formats.HALF, fp16, where),
         *(values.layout_check(kind, where) for kind in (HALF, HALF2)),
         *(check for ours, theirs in _GLOBAL.items() for check in values.platform_checks(ours, theirs, where)),
     ]
     if is_first_release:
-        return Suite(_PLATFORM_TYPES, tuple(check for check in checks if check.function not in _SINCE_0_2))
-    return Suite(_PLATFORM_TYPES, (*checks, *_value_checks(where)))
+        return Suite(PLATFORM_TYPES, tuple(check for check in checks if check.function not in _SINCE_0_2))
+    return Suite(PLATFORM_TYPES, (*checks, *_value_checks(where)))
 
 
-def _also_as_gcc(check: Check) -> Check:
-    return replace(check, configurations=(*check.configurations, paths.F16C_AS_GCC))
+def _also_on(more: Configurations, check: Check) -> Check:
+    return replace(check, configurations=(*check.configurations, *more))
 
 
 def _value_checks(where: Configurations) -> Iterator[Check]:
     for kind in HALF, HALF2:
-        yield from floats.atomic_checks(kind, _GLOBAL[kind], fp16, _GPUS)
+        yield from floats.atomic_checks(kind, _GLOBAL[kind], fp16, (*_GPUS, paths.SM_52))
     yield from values.number_checks(formats.HALF, where)
     yield from values.operator_checks(formats.HALF, fp16, where)
     yield values.from_bits_check(HALF2, where)
@@ -86,7 +92,7 @@ def legacy_suite() -> Suite:
     originals = [check for check in floats.function_checks(_SIGNATURES, fp16, everywhere) if check.function in _OF_2016]
     checks = [_as_legacy(check) for check in (*originals, *bitcast.named_casts(everywhere))]
     # Where the platform has the types, the header supplies only what has since been dropped.
-    on_cuda = Configuration("CUDA's host pass", CUDA_FLAGS, (("cuda_fp16.h", _PLATFORM_TYPES),))
+    on_cuda = Configuration("CUDA's host pass", CUDA_FLAGS, (("cuda_fp16.h", PLATFORM_TYPES),))
     dropped = ("__hneq(a)", "__hneq2(a)", "__low2half2(a, b)")
     checks = [replace(each, configurations=(*everywhere, on_cuda)) if each.case in dropped else each for each in checks]
     typedefs = "same<half, __half>::value && same<half2, __half2>::value"
