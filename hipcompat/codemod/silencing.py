@@ -32,15 +32,17 @@ def apply(detection: Detection) -> Detection:
             named = [each for each in covered if comment.names_rule(each.rule.name)]
             silenced.update(named)
             if comment.is_void or set(comment.names or ()) - rules.RULES.keys():
-                meant += [(each, comment, "is faulty") for each in covered]
+                meant += [(each, "its suppression is faulty") for each in covered]
             elif not named:
                 above = _within(by_source.get(source, []), suppressions.left_behind(source, comment))
                 meant += [
-                    (each, comment, "may be meant for it") for each in above if comment.names_rule(each.rule.name)
+                    (each, "the suppression below may be meant for it")
+                    for each in above
+                    if comment.names_rule(each.rule.name)
                 ]
             warnings += [(source, comment.offset, text) for text in _faults(comment, named, ran)]
-    for site, comment, cause in meant:
-        _withhold(site, comment, cause)
+    for site, cause in meant:
+        _withhold(site, cause)
     return replace(
         detection,
         resolutions=[each for each in detection.resolutions if each not in silenced],
@@ -64,11 +66,10 @@ def _within(sites: list[Resolution], *spans: Span) -> list[Resolution]:
     return list(dict.fromkeys(site for first, last in bounds for site in sites[first:last]))
 
 
-def _withhold(site: Resolution, comment: Suppression, cause: str) -> None:
+def _withhold(site: Resolution, cause: str) -> None:
     """Its author meant to exempt it, and neither a slip of the pen nor a formatter should undo that."""
     if isinstance(site.verdict, Advice) and isinstance(site.verdict.fix, Fix):
-        reason = f"the fix was withheld: the suppression on line {site.source.line_number(comment.offset)} {cause}"
-        site.verdict = Advice(site.verdict.change, NoFix(reason))
+        site.verdict = Advice(site.verdict.change, NoFix(f"the fix was withheld: {cause}"))
 
 
 def _faults(comment: Suppression, silenced: list[Resolution], ran: set[str]) -> Iterator[str]:

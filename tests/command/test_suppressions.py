@@ -163,7 +163,7 @@ def test_a_slip_of_the_pen_does_not_let_a_fix_in(project, comment):
     project.write({"a.h": text})
     done = project.check("--fix")
     assert (done.status, project.text("a.h")) == (1, text)
-    assert "the suppression on line 1 is faulty" in done.out
+    assert "its suppression is faulty" in done.out
 
 
 def test_an_unused_comment_is_a_warning_only_if_its_rule_ran(project):
@@ -181,7 +181,7 @@ def test_a_comment_that_a_formatter_would_part_from_its_site_says_so(project):
     lines, warnings = outcome(project, code)
     assert (lines, warnings.startswith("fragile suppression")) == ([], True)
     project.write({"a.h": (split := code.replace("; a +=", ";\na +="))})
-    assert "the suppression on line 4 may be meant for it" in project.check("--fix").out
+    assert "the suppression below may be meant for it" in project.check("--fix").out
     assert project.text("a.h") == split
 
 
@@ -196,3 +196,17 @@ def test_build_files(project):
     assert outcome(project, cmake, "CMakeLists.txt") == ([4], "")
     project.write({"CMakeLists.txt": ""})
     assert outcome(project, f"A = {flag}\nB = {flag} \\\n  -O2 {comment}\n", "Makefile") == ([1], "")
+
+
+@pytest.mark.parametrize(
+    "covered",
+    [
+        f"#include <array>\n{RUNTIME}// hipcompat: ignore\n#include <rocblas.h>\n",
+        "/* Why:\n   hipcompat: ignore */\n__device__ int old[__AMDGCN_WAVEFRONT_SIZE];\n",
+    ],
+)
+def test_a_new_include_never_parts_a_comment_from_its_code(project, covered):
+    project.write({"a.hip": f"{covered}std::unique_ptr<int> p;\n__device__ int fresh[__AMDGCN_WAVEFRONT_SIZE];\n"})
+    assert project.check("--fix").status == 0
+    assert covered[covered.index("hipcompat:") :] in project.text("a.hip")
+    assert "HIPCOMPAT_WAVE_SIZE" in project.text("a.hip")

@@ -11,7 +11,7 @@ from hipcompat.codemod.project.builds import builds_reaching
 from hipcompat.codemod.project.graph import Edge
 from hipcompat.codemod.project.project import Project
 from hipcompat.codemod.project.targets import OPENCL, RTC
-from hipcompat.codemod.source import lexing
+from hipcompat.codemod.source import lexing, suppressions
 from hipcompat.codemod.source.directives import Branch, Directive
 from hipcompat.codemod.source.edits import Edit
 from hipcompat.codemod.source.file import Source
@@ -34,7 +34,7 @@ def insertion_points(project: Project, source: Source, offsets: list[int], spell
         return []
     for points in (head.for_all_builds(), head.beside_each_hip_include()):
         if points and all(_can_include(project, source, point) for point in points):
-            return points
+            return [suppressions.room_for_a_line(source, point) for point in points]
     return []
 
 

@@ -52,6 +52,7 @@ class Suppression:
     span: Span = Span(0, 0)  # noqa: RUF009 - it is immutable
     line: Span = Span(0, 0)  # noqa: RUF009
     """This it covers too, until a formatter breaks the line."""
+    comment_start: int = 0
     fault: str | None = None
     is_void: bool = False
     """If so, the fault is such that it silences nothing."""
@@ -73,6 +74,15 @@ def of(source: Source, is_build_file: bool = False) -> list[Suppression]:
 
 def is_suppressed(source: Source, offset: int, rule: str) -> bool:
     return any(each.names_rule(rule) and (each.span.holds(offset) or each.line.holds(offset)) for each in of(source))
+
+
+def room_for_a_line(source: Source, offset: int) -> int:
+    """`offset`, unless a new line there would come between a comment and the code that it covers."""
+    for each in of(source):
+        start = source.line_span(each.comment_start).start
+        if each.offset < offset <= each.span.start and not source.text[start : each.comment_start].strip():
+            return start
+    return offset
 
 
 def left_behind(source: Source, suppression: Suppression) -> Span:
@@ -107,7 +117,7 @@ def _read(source: Source, is_build_file: bool) -> list[Suppression]:
                     if is_build_file
                     else _in_code(source, statements_at, comment, each.form)
                 )
-                each = replace(each, span=span, line=line)
+                each = replace(each, span=span, line=line, comment_start=comment.start)
             found.append(each)
     return list(_paired(found, len(source.raw)))
 
