@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests import toolchain
+from tests.command.test_placement import USE
 from tests.command.workspace import OLD_MACRO, RUNTIME, SITE, UNRESOLVED
 
 # A comment covers each `v.data`, and no `w.data`.
@@ -202,11 +203,11 @@ def test_build_files(project):
     "covered",
     [
         f"#include <array>\n{RUNTIME}// hipcompat: ignore\n#include <rocblas.h>\n",
-        "/* Why:\n   hipcompat: ignore */\n__device__ int old[__AMDGCN_WAVEFRONT_SIZE];\n",
+        "/* Why:\n   hipcompat: ignore */\n__device__ int old() { return __AMDGCN_WAVEFRONT_SIZE; }\n",
     ],
 )
 def test_a_new_include_never_parts_a_comment_from_its_code(project, covered):
-    project.write({"a.hip": f"{covered}std::unique_ptr<int> p;\n__device__ int fresh[__AMDGCN_WAVEFRONT_SIZE];\n"})
+    project.write({"a.hip": f"{covered}std::unique_ptr<int> p;\n{USE}"})
     assert project.check("--fix").status == 0
     assert covered[covered.index("hipcompat:") :] in project.text("a.hip")
     assert "HIPCOMPAT_WAVE_SIZE" in project.text("a.hip")
