@@ -202,7 +202,7 @@ def test_build_files(project):
 @pytest.mark.parametrize(
     "covered",
     [
-        f"#include <array>\n{RUNTIME}// hipcompat: ignore\n#include <rocblas.h>\n",
+        f"{RUNTIME}// hipcompat: ignore\n#include <rocblas.h>\n#include <vector>\n",
         "/* Why:\n   hipcompat: ignore */\n__device__ int old() { return __AMDGCN_WAVEFRONT_SIZE; }\n",
     ],
 )
