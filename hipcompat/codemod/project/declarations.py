@@ -139,6 +139,8 @@ def _nearest(
     for home in seeing(project, source, name):
         for at, words in declarations(project, home, name):
             in_class = [scope.kind for scope in home.scopes.around(at)[-1:]] == ["class"]
+            if is_member and not in_class and home.scopes.function(at):
+                continue  # a local variable of the same name
             if (is_member and in_class and b"(" not in home.scopes.lead(at)) or is_in_sight(home, at, source, offset):
                 yield home, at, words
 

@@ -103,7 +103,8 @@ class _Path:
 
     def fate(self, start: int, ends: list[int]) -> Fate | None:
         steps: list[Step] = []
-        is_in_doubt, has_retried, returned = False, False, None
+        has_retried = self.code.after(start).text == b"while"  # the call is then its condition
+        is_in_doubt, returned = False, None
         for span, place in self._walk(start, ends):
             text = self._text(span)
             reads, is_first = self.result in lexing.words(text), span.holds(self.call.start)
