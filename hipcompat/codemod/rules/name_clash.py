@@ -74,7 +74,9 @@ def _clashes(project: Project, source: Source, name: Span, row: Row) -> bool:
         return False
     if not is_function:
         has_header = "header" not in row.fields or seeing(project, source, row.fields["header"].encode())
-        return bool(not named and has_header and declared_type(source, name.start) and b"(" not in lead)
+        is_forward = code.before(name.start).text in (b"struct", b"class") and code.after(name.end).text == b";"
+        is_declared = declared_type(source, name.start) and b"(" not in lead and not is_forward
+        return bool(not named and has_header and is_declared)
     opener = code.after(name.end)
     is_template = b"template" in lead and not row.fields.get("template")
     if opener.text != b"(" or not re.search(rb"\w", lead) or is_template or b"=" in lead:

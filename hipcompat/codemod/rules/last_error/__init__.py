@@ -14,10 +14,10 @@ from hipcompat.codemod.source.file import Source
 from hipcompat.hip.versions import Version
 from hipcompat.patterns import regex
 
-# The rest cannot fail, report an error and do not cause one, or fail only where there is no GPU to go on with.
+# The rest return no error, report one and do not cause one, or fail only where there is no GPU to go on with.
 _CALL = regex(
     rb"hip(?<!\whip)(?!GetLastError|PeekAtLast|ExtGetLast|GetError|DrvGetError|LaunchKernelGGL|"
-    rb"GetDeviceCount|Init\b|C[a-z]{3,5}\b)[A-Z]\w+"
+    rb"GetDeviceCount|GetStreamDeviceId|ApiName|KernelNameRef|Init\b|C[a-z]{3,5}\b)[A-Z]\w+"
 )
 _OFTEN_FAIL = regex(rb"hip(?:DeviceEnablePeerAccess|DeviceDisablePeerAccess|CtxEnablePeerAccess)\b")
 _HINTS = (b"hipHostRegister", b"hipMemAdvise")

@@ -24,7 +24,9 @@ from hipcompat.hip.versions import HIP_7
 from hipcompat.patterns import regex
 
 BUILT_IN = b"warpSize"
-_DECLARED = regex(rb"\b(?:int|unsigned|auto|\w+_t)(?:\s+const)?[\s&]+warpSize\s*[={;(,)]")
+_DECLARED = regex(rb"\b(?:int|unsigned|auto|\w+_t)(?:\s+const)?[\s&]+warpSize\s*[={;(,)>]")
+# In a constant, a name that only the build defines would be an error on the old HIP too, and hide the new one.
+_ALWAYS_EVALUATED = regex(rb"\b(?:asm|__asm__|static)\b|\bconstexpr\s[\w\s:<>,]*=[\w\s()*/%+-]*\Z")
 _SIZE_OF = regex(rb"\b(?:sizeof|alignof)[\s(]*\Z")
 
 
@@ -86,7 +88,9 @@ def _locals(_: Project, source: Source) -> list[Span]:
     found = []
     for declaration in _DECLARED.finditer(source.code.text):
         start, is_in_brackets = declaration.start(), b"(" in outline(source.scopes.lead(declaration.start()))
-        if not is_in_brackets and source.scopes.function(start):
+        if re.search(rb"\btemplate\s*<[^<>]*\Z", source.scopes.lead(start)):
+            found += [Span(start, each.end) for each in source.scopes.all if each.head_start <= start < each.start]
+        elif not is_in_brackets and source.scopes.function(start):
             found.append(Span(start, source.scopes.around(start)[-1].end))
         elif not source.scopes.function(start) and outline(source.scopes.lead(start)).count(b"(") == 1:
             found += [Span(start, body.end) for body in source.scopes.bodies_around(start) if body.start > start]
@@ -114,7 +118,7 @@ def _breaks_unseen(project: Project, source: Source, offset: int) -> bool:
     if not source.code_at(offset):
         return False
     lead = statement_up_to(source.scopes, offset)
-    if is_sized(source, offset) or (re.search(rb"\b(?:asm|__asm__|static)\b", lead) and needs_constant(source, offset)):
+    if is_sized(source, offset) or (_ALWAYS_EVALUATED.search(lead) and needs_constant(source, offset)):
         return True
     onward = readers(project, source, offset) if b"const" in lead else []
     if any(_is_constant_in_template(source, at) for at in (offset, *onward)):
