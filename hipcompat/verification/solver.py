@@ -90,7 +90,11 @@ class Solver:
             for index, bits in usual.items()
         }
         spent, deadline = time.process_time() + self._seconds, self._deadline
-        self._solver.configure_terminator(lambda: time.process_time() > spent or time.time() > deadline)
+        # This is asked all the time, and the processor's clock is slow to read. It cannot be ahead of the system's.
+        soonest = min(time.time() + self._seconds, deadline)
+        self._solver.configure_terminator(
+            lambda: time.time() > soonest and (time.time() > deadline or time.process_time() > spent)
+        )
         answer = self._solver.check_sat(reduce(lambda a, b: self._make("OR", a, b), differences.values()))
         if answer != Result.SAT:
             return "none" if answer == Result.UNSAT else "no time"

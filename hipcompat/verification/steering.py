@@ -29,7 +29,9 @@ def steer(program: Program, count: int, unchanged: dict[int, int], rare: Set[int
             claimed |= {index: wanted.pop(index) for index in found[1]}
         tests = {at: usual for at, usual in claimed.items() if program.steps[at].dtype == "?"}
         wanted = _still_unchanged(program, tests, _columns(rows, count)) if tests else {}
-    for index in rare & _on_integers_alone(program):
+    for index in sorted(rare & _on_integers_alone(program)):
+        if count == 1 and _fixes_the_input(program, index):
+            continue
         effect = _effect(program, index)
         if not isinstance(found := Solver(effect, _SECONDS, guesses=True).find({effect.outputs[0]: 0}), str):
             rows.append([found[0].get(number, 0) for number in range(count)])
@@ -43,6 +45,15 @@ def _on_integers_alone(program: Program) -> set[int]:
         if step.dtype not in "efd" and found.issuperset(step.reads):
             found.add(index)
     return found
+
+
+def _fixes_the_input(program: Program, equality: int) -> bool:
+    """If so, one input alone meets it, as for a `case` label. That input has been run, or found above."""
+    operands = [program.steps[read] for read in program.steps[equality].reads]
+    sources = {
+        program.steps[each.operands[0]].operation if each.operation == "view" else each.operation for each in operands
+    }
+    return sources == {"input", "constant"}
 
 
 def _effect(program: Program, equality: int) -> Program:
