@@ -1,4 +1,4 @@
-"""Regular expressions that are compiled on first use. Most are never used by a commit hook, which has 150 ms."""
+"""Regular expressions that are compiled on first use. A commit hook needs few of them, and has to start at once."""
 
 import re
 from typing import AnyStr, cast

@@ -105,7 +105,8 @@ def uses_of_object(site: Candidate) -> list[bytes]:
         return []
     nearby = Span(max(function.start, site.offset - 50_000), min(function.end, site.offset + 50_000))
     spelled = re.escape(source.code[Span(site.probe.span.start, site.offset)])
-    if re.search(rb"if\s+constexpr", source.code[nearby]):
+    declares = rb"[\w>](?<!return)(?<!else)[\s&*]+%s\s*[=;{(:]" % re.escape(source.code[site.probe.span])
+    if re.search(rb"if\s+constexpr", source.code[nearby]) or len(re.findall(declares, source.code[nearby])) > 1:
         return []
     return re.findall(
         rb"%s(?<![\w.>]%s)(?=(\w+(?:\s*(?:\[\s*\d+\s*\]|\.\w+|->))?))" % (spelled, spelled), source.code[nearby]

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from hipcompat.codemod.analysis import units, variants
+from hipcompat.codemod.analysis.scheduling import cost_of
 from hipcompat.codemod.analysis.search import Search
 from hipcompat.codemod.analysis.units import Unit
 from hipcompat.codemod.analysis.users import next_users
-from hipcompat.codemod.analysis.workers import cost_of
 from hipcompat.codemod.project import aliases, kinds, languages, macro_hazards
 from hipcompat.codemod.project.builds import Build, builds_of
 from hipcompat.codemod.project.project import Project

@@ -10,9 +10,9 @@ from hipcompat.codemod.analysis.attribution import Suspects
 from hipcompat.codemod.analysis.planning import Plan
 from hipcompat.codemod.analysis.precompiling import precompile_for
 from hipcompat.codemod.analysis.run_unit import Answer, NewError, run_unit
+from hipcompat.codemod.analysis.scheduling import run_units
 from hipcompat.codemod.analysis.search import Attempt, Search
 from hipcompat.codemod.analysis.units import Unit
-from hipcompat.codemod.analysis.workers import run_units
 from hipcompat.codemod.project import kinds
 from hipcompat.codemod.project.project import Project
 from hipcompat.codemod.results import Progress

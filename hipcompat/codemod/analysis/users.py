@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from itertools import accumulate, islice, takewhile
 
 from hipcompat.codemod.analysis import units
+from hipcompat.codemod.analysis.scheduling import cost_of
 from hipcompat.codemod.analysis.search import Search
-from hipcompat.codemod.analysis.workers import cost_of
 from hipcompat.codemod.project import aliases, kinds, languages, vectors
 from hipcompat.codemod.project.builds import builds_of
 from hipcompat.codemod.project.expansion import macros_over

@@ -8,9 +8,9 @@ from itertools import islice
 from hipcompat.codemod.analysis import units
 from hipcompat.codemod.analysis.planning import Plan
 from hipcompat.codemod.analysis.precompiling import precompile_for
+from hipcompat.codemod.analysis.scheduling import cost_of, run_units
 from hipcompat.codemod.analysis.units import Unit
 from hipcompat.codemod.analysis.users import other_users
-from hipcompat.codemod.analysis.workers import cost_of, run_units
 from hipcompat.codemod.fixing.changes import FileChange
 from hipcompat.codemod.fixing.trial import Trial
 from hipcompat.codemod.project import kinds
