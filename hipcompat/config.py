@@ -115,7 +115,8 @@ class Configuration:
     ) -> None:
         if file is not None and isolated:
             raise HipcompatError("a configuration file and isolated contradict each other: drop one")
-        self.overrides, self.file, self.isolated = converted({**(overrides or {}), **keywords}), file, isolated
+        self.overrides, self.isolated = converted({**(overrides or {}), **keywords}), isolated
+        self.file: Path | None = converted({"file": file})["file"]
         self._values: dict[str, Values] = {}
         self._settings: dict[Path | None, Settings] = {}
 

@@ -19,8 +19,11 @@ from hipcompat.codemod.rule import Advice, Doubt, Resolution
 from hipcompat.codemod.source import anchors
 from hipcompat.errors import HipcompatError
 from hipcompat.paths import ancestors, is_repository, is_within
+from hipcompat.patterns import regex
 
 Update = Literal["record", "prune"] | None
+# What a formatter can move, add or drop in a statement, and what the fix for vec-data changes around another site.
+_RESTYLED = regex(r"\b(?:const|volatile)\b|\[\[\w+\]\]|[() ]|[A-Z][A-Z\d_]*_HIPVEC_ACCESS(?:\(\*)?|(?:\.|->)data\b")
 
 
 class Outcome(NamedTuple):
@@ -169,11 +172,13 @@ def _match(
 
 
 def _ways_to_match(baseline: _Baseline) -> Iterator[tuple[Callable[[Entry], bool], Callable[[Entry], Hashable]]]:
-    """Which entries each way is open to, and what must agree: all, or all but a function or file that was renamed."""
+    """Which entries each way is open to, and what must agree: all, or all but the style or a name that changed."""
 
     def lost_its_scope(entry: Entry) -> bool:
-        return bool(entry.scope) and not baseline.tree.read(baseline.file_of(entry)).has(entry.scope.encode())
+        source, name = baseline.tree.read(baseline.file_of(entry)), entry.scope.encode()
+        return bool(name) and name not in source.macros and all(scope.name != name for scope in source.scopes.all)
 
     yield (lambda _: True), lambda entry: entry[:4]
+    yield (lambda _: True), lambda entry: (*entry[:3], _RESTYLED.sub("", entry.code))
     yield lost_its_scope, lambda entry: (entry.path, entry.rule, entry.code)
     yield (lambda entry: baseline.is_gone(baseline.file_of(entry))), lambda entry: entry[1:4]

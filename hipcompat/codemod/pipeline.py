@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Literal
 
 from hipcompat import disk, git, plain
 from hipcompat.cache import Entry
-from hipcompat.codemod import baseline, reporting, silencing
+from hipcompat.codemod import baseline, reporting, rules, silencing
 from hipcompat.codemod.detect import Detection, detect
 from hipcompat.codemod.project.discovery import discover
 from hipcompat.codemod.project.project import Project
@@ -101,6 +101,7 @@ def _run(paths: list[str], settings_at: _SettingsAt, mode: _Mode, explain: bool,
     with ExitStack() as cleanup, disk.noting() as answers:
         discovery = discover(paths, settings_at)
         projects = [Project(discovery.tree, each.settings, frozenset(each.files), cleanup) for each in discovery.groups]
+        rules.require_some(projects)
         cache, tree = None if update else projects[0].cache, discovery.tree
         named = (tree.root, tree.named_folders, discovery.groups, discovery.errors, discovery.unchecked)
         key = (os.getcwd(), named, mode, explain)

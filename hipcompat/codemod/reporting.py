@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal, TypedDict, TypeVar
 from hipcompat.codemod import blind_spots, own_headers
 from hipcompat.codemod.baseline import Outcome
 from hipcompat.codemod.detect import Detection
+from hipcompat.codemod.project import kinds
 from hipcompat.codemod.project.discovery import Discovery
 from hipcompat.codemod.project.project import Project, definitions
 from hipcompat.codemod.results import (
@@ -106,6 +107,8 @@ def combined(discovery: Discovery, parts: list[Report], sifted: Outcome) -> Repo
     changes = {change.path: change for part in parts for change in part.changes}
     unchecked = [(each.reason, path) for part in parts for each in part.unchecked for path in each.paths]
     created = [os.path.abspath(path) for path, change in changes.items() if change.before is None]
+    found_now = {kinds.why_missing(os.path.basename(path)) for path in created}
+    unchecked = [(reason, path) for reason, path in unchecked if reason not in found_now]
     notes = [*(note for part in parts for note in part.notes), *own_headers.left_behind(discovery, created)]
     return Report(
         root=parts[0].root,

@@ -34,10 +34,10 @@ def apply(detection: Detection) -> Detection:
             if comment.is_void or set(comment.names or ()) - rules.RULES.keys():
                 meant += [(each, "its suppression is faulty") for each in covered]
             elif not named:
-                above = _within(by_source.get(source, []), suppressions.left_behind(source, comment))
+                nearby = _within(by_source.get(source, []), *suppressions.also_meant(source, comment))
                 meant += [
-                    (each, "the suppression below may be meant for it")
-                    for each in above
+                    (each, "a suppression nearby may be meant for it")
+                    for each in nearby
                     if comment.names_rule(each.rule.name)
                 ]
             warnings += [(source, comment.offset, text) for text in _faults(comment, named, ran)]

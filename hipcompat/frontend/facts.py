@@ -61,6 +61,8 @@ class Fact(Enum):
     """The probe is inside a constant expression."""
     ELSEWHERE = "elsewhere"
     """The mark is in a template or macro of a file that is not being checked. This place uses that."""
+    AFTER_ERROR = "after-error"
+    """Its function is not device code, and its unit has errors. Clang is silent on what uses a variable with one."""
     UNKNOWN_QUALIFIER = "unknown-qualifier"
     """The head of its function has an error on every HIP, as when a macro there is undefined."""
     BREAKS = "breaks"

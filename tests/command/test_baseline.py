@@ -82,6 +82,8 @@ A, B = "a = v.data[0]", "a = v.data[1]"
     [
         pytest.param(function("g") + "\n" + function("f", "a = 0", B, A), [], 0, id="moved"),
         pytest.param(function("renamed", A, B), [], 0, id="renamed"),
+        pytest.param(function("renamed", "int f", A, B), [], 0, id="renamed, with a variable of the old name"),
+        pytest.param(function("f", "a = (v.data[0])", B), [], 0, id="restyled"),
         pytest.param(function("g", A) + function("f", A, B), [3], 0, id="copied to another function"),
         pytest.param(function("f", A, B, A), [5], 0, id="copied"),
         pytest.param(function("f", A, "a = v.data[2]"), [4], 1, id="one for another"),
@@ -93,6 +95,12 @@ def test_each_new_finding_comes_through(project, after, lines, spent):
     project.write({"a.hip": RUNTIME + after})
     report = project.check("--format=json", "--select=vec-data").json
     assert ([item["line"] for item in report["findings"]], len(report["spent"])) == (lines, spent)
+
+
+def test_fixing_one_rule_leaves_anothers_site_in_the_statement_accepted(project):
+    recorded(project, {"a.hip": RUNTIME + function("f", "v = float4(v.data[0])")})
+    project.check("--select=vec-data", "--no-baseline", "--fix")
+    assert (new(project), new(project, "--no-baseline")) == ([], ["a.hip:4"])
 
 
 def test_a_name_that_is_reported_once_a_file_may_get_an_earlier_use(project):

@@ -182,3 +182,16 @@ def test_a_flag_that_sets_a_list_aside_says_so_and_its_extend_twin_adds(project)
     assert "use --extend-ignore" in project.check("--ignore=gcn-arch").err
     assert rules(project, "--extend-exclude=b.h", "--extend-ignore=gcn-arch") == ["a.h platform-macro"]
     assert "took the place" not in project.check("--exclude=b.h", "--exclude=vendor").err
+
+
+def test_a_run_fails_only_if_no_file_has_a_rule_left(project):
+    project.write({"a.h": OLD_MACRO, "sub/b.h": OLD_MACRO, "sub/hipcompat.toml": 'select = ["gcn-arch"]'})
+    assert project.flagged("--ignore", "gcn-arch") == ["a.h"]
+    assert project.check("--ignore", "gcn-arch", "sub").status == 2
+    exempt = ("--per-file-ignores", "*:ALL")
+    assert (project.check(*exempt).status, project.check(*exempt, "--force-exclude").status) == (2, 0)
+
+
+def test_an_absolute_path_can_be_excluded(project):
+    project.write({"a.h": OLD_MACRO, "sub/b.h": OLD_MACRO})
+    assert project.flagged("--exclude", project.root / "sub") == ["a.h"]

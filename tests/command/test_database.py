@@ -117,7 +117,12 @@ def test_a_command_is_split_as_clang_splits_it(project, line):
 
 
 @pytest.mark.parametrize(
-    "line", ["-isystem s -Ii -iquote q --include-directory=j", "-Is -Ii -I./i -idirafter j -Ij -isystem s -iquotes"]
+    "line",
+    [
+        "-iprefix ./ -iwithprefixbefore j -iwithprefix q -cxx-isystem s -Ii",
+        "-isystem s -Ii -iquote q --include-directory=j",
+        "-Is -Ii -I./i -idirafter j -Ij -isystem s -iquotes",
+    ],
 )
 def test_folders_are_searched_in_clangs_order(project, line):
     project.write({f"{folder}/a.h": "" for folder in "qijs"})

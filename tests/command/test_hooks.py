@@ -65,3 +65,13 @@ def test_a_changed_prefix_names_the_header_that_it_leaves_behind(project):
         assert done.err.count("two support headers") == 1
         assert f"{NAME} has the prefix hipcompat, and the prefix is now acme" in done.err
     assert f"{NAME} is still there" in project.run("generate", "support", "-o", ".").err
+
+
+def test_a_missing_header_is_a_finding_after_the_prefix_has_changed(project):
+    project.write({"a.hip": SITE})
+    project.check("--fix")
+    os.remove(NAME)
+    project.write({"hipcompat.toml": 'prefix = "acme"'})
+    assert "--prefix hipcompat" in project.check().out
+    done = project.check("--fix", "--prefix", "hipcompat")
+    assert (done.status, "not found" in done.err, project.check().status) == (0, False, 0)

@@ -123,6 +123,8 @@ def outcome(project, text, name="a.h"):
         ("hipcompat: disable-next-line [platform-macro]: for now", "", [6]),
         ("hipcompat: ignore-begin", "hipcompat: ignore-end", [6]),
         ("hipcompat: disable[platform-macro]", "hipcompat: enable[platform-macro]", [6]),
+        ("hipcompat: ignore[ALL]", "", [6]),
+        ("Here hipcompat: ignore-file is banned", "", [2, 6]),
         ("hipcompat: off", "hipcompat: on", [6]),
         ("hipcompat: ignore because of the old SDK", "", [6]),
         ("hipcompat: ignore build-time switch", "", [6]),
@@ -138,6 +140,11 @@ def test_the_spellings(project, above, below, lines):
     [
         ("hipcompat: ignore(vec-splat)", False, "square brackets: `hipcompat: ignore[vec-splat]`"),
         ("hipcompat: ignore vec-splat", False, "square brackets: `hipcompat: ignore[vec-splat]`"),
+        *(
+            (f"hipcompat: ignore{listed}", False, "`hipcompat: ignore[vec-splat]`")
+            for listed in (": [vec-splat]", "=[vec-splat]", ' "vec-splat"', "('vec-splat')", " - `vec-splat`")
+        ),
+        ("hipcompat: ignore-legacy", False, "write `hipcompat: ignore[RULE]`"),
         ("hipcompat: ignore(platform-macro)", True, "square brackets"),
         ("hipcompat: ignore: platform-macro on-purpose", True, "square brackets"),
         ("hipcompat: ignore[platform-macro, gcn-arch]", True, "unused suppression: nothing here breaks gcn-arch"),
@@ -182,8 +189,23 @@ def test_a_comment_that_a_formatter_would_part_from_its_site_says_so(project):
     lines, warnings = outcome(project, code)
     assert (lines, warnings.startswith("fragile suppression")) == ([], True)
     project.write({"a.h": (split := code.replace("; a +=", ";\na +="))})
-    assert "the suppression below may be meant for it" in project.check("--fix").out
+    assert "a suppression nearby may be meant for it" in project.check("--fix").out
     assert project.text("a.h") == split
+
+
+def test_braces_from_a_formatter_keep_the_head_covered(project):
+    body = "for (int i = 0; i < v.data[0]; i++) if (v.data[i]) a = 1; // hipcompat: ignore[vec-data]\n"
+    body += "if (w.data[0]) a = w.data[1];\nelse if (v.data[0]) {\na = 1; // hipcompat: ignore[vec-data]\n}\n"
+    project.write({"a.hip": f"{RUNTIME}void f(float4 v, float4 w, float a) {{\n{body}}}\n"})
+    toolchain.run([toolchain.program("clang-format-19"), "-i", "-style={InsertBraces: true}", "a.hip"])
+    project.check("--fix", "--vec-macro=GET")
+    assert re.findall(r"GET\((\w)\)", project.text("a.hip")) == ["w", "w"]
+
+
+def test_a_comment_that_is_aligned_with_a_trailing_one_lets_no_fix_in_below(project):
+    text = f"{RUNTIME}float4 v;\nfloat a = 2; // two\n             // hipcompat: ignore\nfloat b = v.data[2];\n"
+    project.write({"a.hip": text})
+    assert (project.check("--fix").status, project.text("a.hip")) == (1, text)
 
 
 def test_the_summary_counts_findings_and_unresolved_sites(project):

@@ -117,6 +117,12 @@ def has_broken_head(search: Search, answer: Answer) -> bool:
     )
 
 
+def follows_error_on_host(search: Search, answer: Answer) -> bool:
+    """The variable may also be a member or a global, so any error in the unit counts."""
+    bodies = search.source.scopes.bodies_around(search.offset)
+    return bool(answer.errors) and search.evidence.device_bodies.isdisjoint(body.start for body in bodies)
+
+
 def _errors_before(search: Search, answer: Answer) -> list[Error]:
     """On its line, else earlier in its function."""
     source, line = search.source, search.source.line_span(search.offset)

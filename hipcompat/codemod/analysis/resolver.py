@@ -111,6 +111,8 @@ class Resolver:
                     continue
             search.add(unit, answer.probes.get(index, Evidence()))
             search.add(unit, Evidence({Fact.PARSED}))
+            if Fact.AFTER_ERROR in search.candidate.proofs and reasons.follows_error_on_host(search, answer):
+                search.add(unit, Evidence({Fact.AFTER_ERROR}))
         for place, evidence in answer.marks.items():
             for rule in (rule for rule in self.rules if evidence.facts & rule.marks):
                 self._adopt(rule, place, rule.marks)

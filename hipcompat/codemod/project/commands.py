@@ -36,7 +36,8 @@ _LONG_NAMES = {
 }
 # The first group may have its value joined on. Of the second, some are here only so that the value is passed over.
 _OPTION = regex(
-    r"""(-[DUIx] | -isystem(?!-) | -iquote | -idirafter | -include(?!-) | -imacros | -Wp,) =? (.*)
+    r"""(-[DUIx] | -isystem(?!-) | -cxx-isystem | -iquote | -idirafter | -iprefix | -iwithprefix(?:before)?
+       | -include(?!-) | -imacros | -Wp,) =? (.*)
     | (-std | -optf | -o | -M[FTQJ] | -mllvm | -include-pch | -X[a-z][\w-]+) (?: =(.*) )?""",
     re.DOTALL | re.VERBOSE,
 )
@@ -68,6 +69,7 @@ def read_command(command: Command, real: Callable[[str], str]) -> tuple[list[Fla
     compiler = min(programs & {"hipcc", "nvcc"}, default=None)
     try:
         words = list(reader.expand(words[1:]))
+        os.fsencode("".join(words))  # JSON can spell what no command line holds
         passes = [list(reader.options(words, targets, compiler == "nvcc")) for targets in _passes(words)]
         return [_flags(command, compiler, options, real) for options in passes], reader.problems
     except (ValueError, RecursionError) as error:
@@ -132,6 +134,7 @@ class _Reader:
     def options(self, words: Iterable[str], targets: set[str], is_nvcc: bool) -> Iterator[Option]:
         """Those of one pass. What the driver only hands on comes after its own, as in clang."""
         handed_on: list[str] = []
+        prefix = ""
         for name, value in _pair(words):
             if name.startswith("-Xarch_"):
                 yield from self.options([value] if name in targets else [], targets, is_nvcc)
@@ -140,6 +143,10 @@ class _Reader:
                     yield from self.options(self.response_file(file), targets, is_nvcc)
             elif name in ("-Xclang", "-Xpreprocessor"):
                 handed_on.append(value)
+            elif name == "-iprefix":
+                prefix = value
+            elif name.startswith("-iwithprefix"):
+                yield name, prefix + value
             elif name == "-Wp,":
                 handed_on += value.split(",")
             elif name == "-Xcompiler":
@@ -182,8 +189,8 @@ def _flags(command: Command, compiler: str | None, options: list[Option], real: 
     def folders(*names: str) -> list[str]:
         return list(dict.fromkeys(real(os.path.join(command.directory, value)) for value in values(*names)))
 
-    quote_dirs, system_dirs = folders("-iquote"), folders("-isystem", "-idirafter")
-    include_dirs = [folder for folder in folders("-I") if folder not in system_dirs] + system_dirs
+    quote_dirs, system_dirs = folders("-iquote"), folders("-isystem", "-cxx-isystem", "-idirafter", "-iwithprefix")
+    include_dirs = [folder for folder in folders("-I", "-iwithprefixbefore") if folder not in system_dirs] + system_dirs
     searched = [command.directory, *quote_dirs, *include_dirs]
     # The last word on each macro stands.
     macros = {re.split("[=(]", value)[0]: (name, value) for name, value in options if name in ("-D", "-U") and value}

@@ -40,7 +40,7 @@ def matcher(lines: Iterable[tuple[str, str]]) -> Matcher:
 def covering(patterns: Iterable[Pattern], root: str) -> Callable[[str], bool]:
     """Whether the patterns match a path or a folder above it. As in git, `!` brings back nothing from such a folder."""
     matches = matcher(
-        (re.sub(r"^(!?)\./", r"\1/", text), folder)
+        (re.sub(rf"^(!?)(?:\.|{re.escape(folder)})/", r"\1/", text), folder)
         for text, bases in patterns
         for base in bases
         for folder in ([disk.real(base)] if base else {root, os.getcwd()})

@@ -71,14 +71,27 @@ def rule_named(name: str) -> Rule:
     return RULES[name]
 
 
-def selected(settings: Settings) -> list[Rule]:
+def _asked_for(settings: Settings) -> set[Rule]:
     chosen = set(map(rule_named, RULES if settings.select is None else settings.select))
-    chosen -= set(map(rule_named, settings.ignore))
-    if not chosen:
-        raise HipcompatError("every selected rule is also ignored, so nothing would be checked")
-    if not any(settings.goes_as_far_as(rule.since) for rule in chosen):
-        raise HipcompatError("every selected rule is about a HIP past max-hip, so nothing would be checked")
+    return chosen - set(map(rule_named, settings.ignore))
+
+
+def selected(settings: Settings) -> list[Rule]:
+    chosen = _asked_for(settings)
     return [rule for rule in RULES.values() if rule in chosen and settings.goes_as_far_as(rule.since)]
+
+
+def require_some(projects: list[Project]) -> None:
+    """A run with no rule for any file must not look clean. A hook may well be handed exempt files alone."""
+    if any(selected_for(project, path) for project in projects for path in project.named):
+        return
+    configurations = [project.settings for project in projects if project.named] or [projects[0].settings]
+    if not any(map(_asked_for, configurations)):
+        raise HipcompatError("every selected rule is also ignored, so nothing would be checked")
+    if not any(map(selected, configurations)):
+        raise HipcompatError("every selected rule is about a HIP past max-hip, so nothing would be checked")
+    if any(project.named and not project.settings.force_exclude for project in projects):
+        raise HipcompatError("per-file-ignores leaves no rule for these files, so nothing would be checked")
 
 
 def selected_for(project: Project, path: str) -> list[Rule]:

@@ -1,15 +1,14 @@
 import re
 from collections.abc import Iterator
 
-from hipcompat.codemod.project.declarations import declarations, declared_type, is_in_sight, seeing, with_aliases
-from hipcompat.codemod.project.project import Project, definitions, remembered
+from hipcompat.codemod.project.declarations import declarations, declared_type, is_in_sight, seeing
+from hipcompat.codemod.project.project import Project, remembered
 from hipcompat.codemod.project.reach import versions_reaching
+from hipcompat.codemod.project.sides import FOR_DEVICE, is_in_host_function
 from hipcompat.codemod.rule import Advice, Candidate, NoFix, Rule
 from hipcompat.codemod.source import lexing
-from hipcompat.codemod.source.code import Span
 from hipcompat.codemod.source.conditions import Node
 from hipcompat.codemod.source.file import Source
-from hipcompat.codemod.source.scopes import outline
 from hipcompat.hip.versions import Version
 from hipcompat.patterns import regex
 
@@ -19,8 +18,6 @@ _SIZE = regex(
 )
 _IS_ABOUT_WAVES = regex(rb"(?i)wa[vr][ep]|lane|wf|simd|sub_?group|^k?_?ws")
 _DERIVED = regex(rb"\bconst(?:expr)?\b[^=(]*?(\w+)\s*=[^;]*\Z")
-_FOR_DEVICE = regex(rb"__global__|__device__|constexpr|\(\(\s*(?:global|device)\b")
-_MACRO = regex(rb"\b[A-Z_][A-Z_\d]{3,}\b(?![\s`]*(?:@\s*)?\Z)")
 
 
 def scan(project: Project, source: Source) -> Iterator[Candidate]:
@@ -80,7 +77,7 @@ def _derived(_: Project, source: Source, name: bytes) -> set[bytes]:
     found = set()
     for offset in source.find(name):
         if macro := source.macro_at(offset):
-            found |= set() if _FOR_DEVICE.search(source.body(macro)) else {macro.name}
+            found |= set() if FOR_DEVICE.search(source.body(macro)) else {macro.name}
         elif not source.directive_at(offset) and all(each.kind == "namespace" for each in source.scopes.around(offset)):
             lead = source.scopes.lead(offset)
             found.update(_DERIVED.findall(lead) if b"template" not in lead and b"__device__" not in lead else ())
@@ -93,18 +90,8 @@ def _on_host(leaf: Node) -> int | None:
 
 
 def _is_read_by_host(project: Project, source: Source, offset: int) -> bool:
-    function = None if source.directive_at(offset) else source.scopes.function(offset)
-    if not function or source.is_skipped(offset, _on_host) or source.code.before(offset).text in (b".", b"->"):
-        return False
-    if any(scope.is_lambda for scope in source.scopes.around(offset)):
-        return False
-    # A macro in the head may stand for `__device__`, unless its definition or a launch shows otherwise.
-    head = outline(function.head)
-    is_unknown = any(not definitions(project, source, name) for name in _MACRO.findall(head))
-    launches = re.search(rb"<<<|LaunchKernel", source.code[Span(function.start, function.end)])
-    words = lexing.words(head).union(*(with_aliases(project, source, name) for name in _MACRO.findall(head)))
-    bodies = b" ".join(home.body(macro) for word in words for home, macro in definitions(project, source, word))
-    return not _FOR_DEVICE.search(head + b" " + bodies) and (not is_unknown or bool(launches))
+    is_member = source.code.before(offset).text in (b".", b"->")
+    return not is_member and not source.is_skipped(offset, _on_host) and is_in_host_function(project, source, offset)
 
 
 def _is_shadowed(project: Project, source: Source, offset: int, name: bytes) -> bool:

@@ -15,7 +15,8 @@ _INNARDS = (b"HIP_vector_base", b"Native_vec_")
 _NOT_ANOTHERS = regex(
     r"(?s)\A(?!no (?:member|type|template) named '(?:data|gcnArch|memoryType)'"
     r"|.*(?:_sync\b|__syncwarp|warp_size|warpSize)"
-    r"|.*(?:namespace 'std'|'std::|'operator int'|undeclared identifier|undeclared function|constant|variable length))"
+    r"|.*(?:namespace 'std'|global namespace|'std::|'operator int'|undeclared (?:identifier|function)"
+    r"|constant|variable length))"
     r".*\b(?:hip(?:rtc)?[A-Z]|HIP_|Native_vec_|(?:u?(?:char|short|int|long|longlong)|float|double)[1-4]\b)"
 )
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from hipcompat.codemod.project import build_files
 from hipcompat.codemod.project.compilation import graph_for
 from hipcompat.codemod.project.project import Project, compiled_with, definitions
-from hipcompat.codemod.rule import Advice, Candidate, Evidence, Fix, Rule
+from hipcompat.codemod.rule import Advice, Candidate, Evidence, Fix, NoFix, Rule
 from hipcompat.codemod.source.file import Source
 from hipcompat.hip.versions import Version
+from hipcompat.prefix import Prefix
 
 _MACROS = (
     rb"HIPVEC_ACCESS|SPLAT|WAVE_SIZE|MEMORY_TYPE|BF16_BITS|RENAMED|TWICE|DROPPED"
@@ -18,20 +19,32 @@ _MACROS = (
 def scan(project: Project, source: Source) -> Iterator[Candidate]:
     """One finding a file is enough."""
     prefix = project.settings.prefix
+    yield from _under_another_prefix(project, source) if b"_support.h" in source.raw else ()
     if prefix.macro.encode() + b"_" not in source.raw and prefix.namespace.encode() not in source.raw:
         return
     file_name = prefix.file_name("support")
     edges = graph_for(project, source).edges(source.path)
     lost = (each.include for each in edges if not each.target and os.path.basename(each.include.name) == file_name)
     offsets = [include.start for include in lost if source.is_live(include)]
-    offsets += (found.start() for found in _calls(project, source) if not _is_declared(project, source, found[0]))
+    calls = _calls(source, prefix.macro, prefix.namespace)
+    offsets += (found.start() for found in calls if not _is_declared(project, source, found[0]))
     if offsets and not is_made_by_build(project):
         yield Candidate(source, min(offsets))
 
 
-def _calls(project: Project, source: Source) -> Iterator[re.Match[bytes]]:
-    macro, namespace = project.settings.prefix.macro.encode(), project.settings.prefix.namespace.encode()
-    names = rb"\b(?:%s_(?:%s)\b|%s::splat(?=\s*<))" % (macro, _MACROS, namespace)
+def _under_another_prefix(project: Project, source: Source) -> Iterator[Candidate]:
+    """Code that was fixed before the prefix changed."""
+    for edge in graph_for(project, source).edges(source.path):
+        found = re.fullmatch(r"([a-z]\w*)_support\.h", name := os.path.basename(edge.include.name), re.ASCII)
+        is_lost = edge.is_missing and name != project.settings.prefix.file_name("support")
+        is_ours = found and (found[1] == Prefix().namespace or any(_calls(source, found[1].upper(), found[1])))
+        if found and is_lost and is_ours and source.is_live(edge.include) and not is_made_by_build(project):
+            fix = NoFix(f"run `hipcompat check --fix --prefix {found[1]}`, or rename its uses to today's prefix")
+            yield Candidate(source, edge.include.start, advice=Advice(f"this needs {name}, which is missing", fix))
+
+
+def _calls(source: Source, macro: str, namespace: str) -> Iterator[re.Match[bytes]]:
+    names = rb"\b(?:%s_(?:%s)\b|%s::splat(?=\s*<))" % (macro.encode(), _MACROS, namespace.encode())
     return (found for found in re.finditer(names, source.masked) if not _only_asks(source, found.start()))
 
 
@@ -67,7 +80,9 @@ def is_made_by_build(project: Project) -> bool:
 
 def advise(project: Project, candidate: Candidate, _: Evidence) -> Advice:
     name = project.settings.prefix.file_name("support")
-    return Advice(f"this needs {name}, which is missing, too old or not included", Fix(needs_support=True))
+    return candidate.advice or Advice(
+        f"this needs {name}, which is missing, too old or not included", Fix(needs_support=True)
+    )
 
 
 RULE = Rule(

@@ -11,6 +11,7 @@ from hipcompat.patterns import regex
 _REACH = 80
 """How many characters of a statement count on either side of the site, blanks aside."""
 _ENDS = (b";", b"{", b"}", b"")
+_STARTS = (b"(", b"[", b"*", b"++", b"--", b"::")
 _CONTROLS = (b"if", b"for", b"while", b"switch", b"constexpr")
 _WORD = regex(rb"(?:[\w$]+\s*::\s*)*[\w$]+|\S|")
 _HEADER = regex(rb'<[^>\n]*>|"[^"\n]*"|\Z')
@@ -79,7 +80,7 @@ def _forth(code: Code, offset: int) -> Iterator[bytes]:
 
 def _ends_head(code: Code, closer: int) -> bool:
     """Whether a `)` ends the head of an `if` or a loop, after which a formatter may put braces."""
-    if not code.after(closer + 1).is_name and code.after(closer + 1).text not in (b"(", b"*", b"++", b"--", b"::"):
+    if not code.after(closer + 1).is_name and code.after(closer + 1).text not in _STARTS:
         return False
     opener = code.opener(closer)
     return opener is not None and code.before(opener).text in _CONTROLS

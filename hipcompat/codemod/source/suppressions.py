@@ -37,7 +37,7 @@ _MENTION = regex(rb"(?i)\bhipcompat(?:(?P<colon>\s*:)\s*|[\s-]+)(?P<verb>[a-z][\
 _LIST = regex(rb"\s*\[(?P<names>[^][]*)(?P<closed>\])?")
 _LOOSE_LIST = regex(
     rb"""(?x) \( (?P<tight>[^()]*) \)
-    | \s* [:=({<]? \s* (?P<names> [a-z]+[-_][\w-]+ (?: [\s,]+ [a-z]+[-_][\w-]+ )* )"""
+    | [^\w.;]* (?P<names> [a-z]+[-_][\w-]+ (?: [\s,'"`]+ [a-z]+[-_][\w-]+ )* )"""
 )
 _LINE_LEADER = regex(rb"\n[ \t]*(?://+|\*(?!/))|\\(?=\r?\n)")
 _CONTINUED = regex(rb"\\\r?\n\Z")
@@ -85,13 +85,15 @@ def room_for_a_line(source: Source, offset: int) -> int:
     return offset
 
 
-def left_behind(source: Source, suppression: Suppression) -> Span:
-    """The statements just above a trailing comment's own, which a formatter may have split off its line."""
-    first = source.line_number(suppression.span.start)
-    is_after_statement = source.code.before(suppression.span.start).text == b";"
-    if suppression.form != "here" or suppression.offset < suppression.span.start or not is_after_statement:
-        return Span(0, 0)
-    return Span(source.line_starts[max(0, first - 1 - _MOST_SPLIT_OFF)], suppression.span.start)
+def also_meant(source: Source, suppression: Suppression) -> Iterator[Span]:
+    """What else a trailing comment may be for, since formatting can look the same for different meanings."""
+    start, offset = suppression.span.start, suppression.offset
+    if suppression.form != "here" or offset < start:
+        return
+    if source.code.before(start).text in (b";", b"{"):  # statements that were split off its line
+        yield Span(source.line_starts[max(0, source.line_number(start) - 1 - _MOST_SPLIT_OFF)], start)
+    if source.text[source.line_span(offset).start : offset].strip() == b"//":  # it may just be aligned with another
+        yield source.line_span(source.code.after(offset).start)
 
 
 def _read(source: Source, is_build_file: bool) -> list[Suppression]:
@@ -147,7 +149,8 @@ def _parsed(mention: re.Match[bytes], base: int) -> Suppression | None:
     """None for prose about hipcompat."""
     verb, text, offset = mention["verb"].decode(), mention.string, base + mention.start()
     listed = _LIST.match(text, mention.end())
-    if verb in _ORDINARY_WORDS and not listed and re.match(rb"\s*\w+(?![\w-])", text[mention.end() :]):
+    may_be_prose = verb in _ORDINARY_WORDS or ("file" in verb and re.search(rb"\w\s+\Z", text[: mention.start()]))
+    if may_be_prose and not listed and re.match(rb"\s*\w+(?![\w-])", text[mention.end() :]):
         return None
     if verb not in _FORMS or not mention["colon"] or not mention[0].startswith(b"hipcompat"):
         return _misspelt(verb, offset, is_sure=bool(listed), has_colon=bool(mention["colon"]))
@@ -156,7 +159,7 @@ def _parsed(mention: re.Match[bytes], base: int) -> Suppression | None:
     if listed:
         names = _names(listed["names"])
         fault = "its list of rules has no `]`" if not listed["closed"] else None if names else "it names no rule"
-        return Suppression(offset, form, names, fault=fault, is_void=bool(fault))
+        return Suppression(offset, form, None if "ALL" in names else names, fault=fault, is_void=bool(fault))
     if loose := _LOOSE_LIST.match(text, mention.end()):
         names = _names(loose["names"] or loose["tight"])
         fault = f"write the rules in square brackets: `hipcompat: {verb}[{', '.join(names)}]`"
@@ -165,7 +168,7 @@ def _parsed(mention: re.Match[bytes], base: int) -> Suppression | None:
 
 
 def _names(listed: bytes) -> tuple[str, ...]:
-    return tuple(listed.decode(errors="replace").replace(",", " ").split())
+    return tuple(re.findall(r"""[^\s,'"`]+""", listed.decode(errors="replace")))
 
 
 def _misspelt(verb: str, offset: int, *, is_sure: bool, has_colon: bool) -> Suppression | None:
@@ -175,7 +178,7 @@ def _misspelt(verb: str, offset: int, *, is_sure: bool, has_colon: bool) -> Supp
 
     word = verb.lower()
     near = get_close_matches(word, _FORMS.keys() - _ORDINARY_WORDS, 1, 0.8) or ["ignore"] * (
-        word in ("noqa", "nolint") or (is_sure and has_colon)
+        word in ("noqa", "nolint") or word.startswith("ignore-") or (is_sure and has_colon)
     )
     if not near or word in ("ignores", "ignored"):
         return None
@@ -248,7 +251,18 @@ def _up_to(statements: Statements, token: Token, ends_line: bool) -> Span:
     earlier = statements.code.before(statement.start)
     if statements.code[Span(statement.start, token.start)].strip() == b"break" and earlier.text in (b";", b"}"):
         return Span(statements.at(earlier).start, token.end)
-    return Span(statement.start, token.end)
+    return Span(_with_its_head(statements, statement.start, token.end), token.end)
+
+
+def _with_its_head(statements: Statements, start: int, end: int) -> int:
+    """A formatter may put braces around the one statement under an `if` or a loop, which must change nothing."""
+    code = statements.code
+    while (opener := code.before(start)).text == b"{" and code.after(end).text == b"}":
+        head = statements.at(opener).part(opener.start)
+        if code.after(head.start).text not in (b"if", b"else", b"for", b"while"):
+            break
+        start, end = head.start, code.after(end).end
+    return start
 
 
 def _in_build_file(source: Source, comment: Span, form: Form) -> tuple[Span, Span]:

@@ -6,6 +6,7 @@ from itertools import chain
 from hipcompat.codemod.project import build_files, kinds
 from hipcompat.codemod.project.builds import builds_reaching
 from hipcompat.codemod.project.declarations import code_files, seeing
+from hipcompat.codemod.project.graph import shared_depth
 from hipcompat.codemod.project.project import Project, remembered, uses
 from hipcompat.codemod.project.respelling import as_hip
 from hipcompat.codemod.source import failures, lexing
@@ -45,7 +46,8 @@ def reader_after(project: Project, source: Source, call: Span) -> str | None:
     folder, closure = source.path.rpartition("/")[0] + "/", project.graph.closure(source.path)
     others = (each for each in code_files(project) if b"LastError" in each.raw and each.path != source.path)
     near = (each for each in others if not is_program or each.path in closure or each.path.startswith(folder))
-    for file in chain([source], (as_hip(project, each) for each in near)):
+    nearest_first = sorted(near, key=lambda each: (each.path not in closure, -shared_depth(each.path, source.path)))
+    for file in chain([source], (as_hip(project, each) for each in nearest_first)):
         for user, offset in _readings(project, file):
             is_earlier = user.path == source.path and function and function.start < offset < call.start
             is_apart = is_program and user.path != source.path and user.has(b"main")

@@ -5,6 +5,7 @@ from hipcompat.codemod.project import kinds
 from hipcompat.codemod.project.builds import Build, builds_of, builds_reaching
 from hipcompat.codemod.project.project import Project, remembered
 from hipcompat.codemod.project.reach import is_compiled_from
+from hipcompat.codemod.project.sides import is_in_host_function
 from hipcompat.codemod.project.targets import CPU_C, HIP, HOST_C, HOST_CXX
 from hipcompat.codemod.rule import Advice, Candidate, Doubt, Evidence, Fix, Rule
 from hipcompat.codemod.rules.std_include import included
@@ -25,8 +26,11 @@ _NAMES_BY_WORD = {
 _ON_THE_DEVICE_TOO = frozenset([b"memcpy", b"memset"])
 _NAME = regex(rb"(\w+\s*::\s*)?(\w+)")
 _CXX = regex(rb"::|\b(?:template\s*<|namespace\s+\w*\s*\{|class\s+\w+\s*[{:;]|constexpr|__global__|__device__)")
-# Builds generate export and version headers, which hold macros alone.
-_DECLARES_NOTHING = regex(r"hip/.*|(?:.*[-_/])?(?:export|version)\.h(?:pp)?")
+# Builds generate export and version headers, which hold macros alone. The rest are C interfaces, known to need none.
+_DECLARES_NOTHING = regex(
+    r"hip/.*|(?:vulkan|GL|GLFW)/.*\.h|(?:.*[-_/])?(?:export|version)\.h(?:pp)?"
+    r"|(?:alloca|cpuid|err|error|execinfo|fnmatch|glob|grp|pwd|regex|spawn|syslog|termios|ucontext|utime)\.h"
+)
 
 
 def scan(project: Project, source: Source) -> Iterator[Candidate]:
@@ -58,8 +62,11 @@ def _uses(project: Project, source: Source, name: bytes) -> Iterator[Candidate]:
         if not (build := _losing_build(project, source, offset, _GROUP_OF[name])):
             if not source.branches.choices(offset):
                 return  # then nor does any later use lose it
-        elif start == offset and _may_be_another(project, build, word):
+        elif start == offset and _may_be_the_projects(project, build, word):
             yield Candidate(source, offset, frozenset([Fact.BREAKS]), build=build)
+        elif start == offset and build.target == HIP and word in _ON_THE_DEVICE_TOO:
+            on_host = [Fact.AFTER_ERROR] if is_in_host_function(project, source, offset) else []
+            yield Candidate(source, offset, frozenset([Fact.BREAKS, *on_host]), build=build)
         else:
             yield Candidate(source, start, build=build)
 
@@ -98,9 +105,8 @@ def _uses_std(project: Project, source: Source) -> bool:
     return any(re.search(rb"using\s+namespace\s+std\s*;", other.masked) for other in files)
 
 
-def _may_be_another(project: Project, build: Build, word: bytes) -> bool:
-    is_in_device = build.target == HIP and word in _ON_THE_DEVICE_TOO
-    return is_in_device or any(_may_declare(project, other, word) for other in project.graph.sources(build.main.path))
+def _may_be_the_projects(project: Project, build: Build, word: bytes) -> bool:
+    return any(_may_declare(project, other, word) for other in project.graph.sources(build.main.path))
 
 
 @remembered
@@ -162,11 +168,13 @@ def advise(project: Project, candidate: Candidate, _: Evidence) -> Advice | Doub
         header = group.c_header if not name.startswith(b"std::") and _may_be_c(project, source) else group.header
         change = f"HIP 7's headers no longer declare `{name.decode()}`; include <{header}>"
         return Advice(change, Fix(standard_header=header.encode()))
-    # One include settles the doubt for the rest of the file, and for the files that include it.
-    related = project.graph.closure(source.path)
-    if any(path in related for path, header in said if header == group.header.encode()):
+    # One include settles the doubt for the rest of its branch, and for the files that include this one.
+    key, related = group.header.encode(), project.graph.closure(source.path) - {source.path}
+    if any(path in related for path, header in said if header == key):
         return None
-    said[source.path, group.header.encode()] = []
+    if any(offset < end for end in said.setdefault((source.path, key), [])):
+        return None
+    said[source.path, key].append(min([len(source.raw), *(branch.end for branch in source.branches.choices(offset))]))
     return Doubt(
         f"HIP 7 no longer brings in <{group.header}>, but {unknown[0]} was not found and may;"
         " include it to be sure, or pass the folder with -I"

@@ -37,7 +37,10 @@ def advise(project: Project, candidate: Candidate, evidence: Evidence) -> Advice
         change = "once the compiler stops defining this macro, this value applies to every GPU"
         return Advice(change, NoFix(_choice(project)))
     name = _WORD.findall(source.masked, offset, offset + 200)[0]
-    need = _need(candidate, name, evidence.errors)
+    is_presumed = Fact.AFTER_ERROR in evidence.facts and not evidence.errors
+    if is_presumed and Fact.WARP_SIZE not in evidence.facts:
+        return None  # the name is another's
+    need = _Need.HOST if is_presumed else _need(candidate, name, evidence.errors)
     if name in macros.NAMES:
         change = f"`{name.decode()}` is gone from ROCm 7.2's compiler, and reads as 0 in #if"
     elif need is _Need.HOST and is_device_pass_only(source, offset):

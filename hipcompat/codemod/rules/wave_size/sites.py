@@ -10,6 +10,7 @@ from hipcompat.codemod.project.compilation import flags_of
 from hipcompat.codemod.project.expansion import macros_over
 from hipcompat.codemod.project.project import Project, remembered, uses
 from hipcompat.codemod.project.reach import is_always_compiled
+from hipcompat.codemod.project.sides import is_in_host_function
 from hipcompat.codemod.project.targets import HIP
 from hipcompat.codemod.rule import Candidate, Evidence
 from hipcompat.codemod.rules.wave_size import macros
@@ -41,9 +42,9 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
         yield Candidate(source, offset) if is_settled else _candidate(project, source, offset, Fact.PARSED)
     for offset in source.find(BUILT_IN):
         if _may_be_hips(source, offset) and not _is_local(project, source, offset) and not _has_own(project, source):
-            yield _candidate(
-                project, source, offset, Fact.WARP_SIZE if _breaks_unseen(project, source, offset) else None
-            )
+            on_host = Fact.AFTER_ERROR if is_in_host_function(project, source, offset) else None
+            proof = Fact.WARP_SIZE if _breaks_unseen(project, source, offset) else on_host
+            yield _candidate(project, source, offset, proof)
     # A function in a header breaks only once host code calls it.
     if any(_has_in_function(project, other) for other in project.graph.sources(source.path) if other is not source):
         yield Candidate(source, 0, frozenset([Fact.BREAKS]), extent="optional region")
