@@ -10,7 +10,9 @@ from hipcompat.verification.lowering.unit import Declaration, Unit
 from hipcompat.verification.report import Failure, NotRun, Result
 
 _CONDITIONAL = re.compile(r"\s*#\s*(ifdef|ifndef|if|elif|else|endif)\b\s*(.*?)\s*(?://.*)?$")
-_TARGET = re.compile(r"__(gfx|GFX|CUDA_ARCH|HIP_DEVICE_COMPILE|AMDGCN|F16C)|_FP16_(AMD|NVIDIA|F16C)")
+_TARGET = re.compile(
+    r"__(gfx|GFX|CUDA_ARCH|HIP_DEVICE_COMPILE|AMDGCN|F16C|FAST_MATH|HIPCC_RTC)|_FP16_(AMD|NVIDIA|F16C)"
+)
 
 
 def _declared(units: Sequence[Unit]) -> list[Declaration]:

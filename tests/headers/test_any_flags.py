@@ -74,3 +74,22 @@ def test_a_file_built_with_f16c_shares_no_code_with_the_linker(generated, tmp_pa
     toolchain.run([*command, "-o", tmp_path / "with.o"], input=source)
     symbols = toolchain.run([toolchain.program("nm"), "--demangle", tmp_path / "with.o"])
     assert re.findall(r" [TW] (.*)", symbols) == ["use(hipcompat::half, __half)"]
+
+
+def test_what_only_directed_rounding_brings_about(generated, tmp_path, host_compiler):
+    """A product that overflows to the largest float, and a root that is rounded up onto a tie."""
+    source = """
+    #include <fenv.h>
+    #include <stdio.h>
+    #include "hipcompat_bf16.h"
+    using namespace hipcompat;
+    volatile unsigned short in[] = {0x609e, 0x7750, 0xfe8d, 0x0bff};
+    int main() {
+      fesetround(FE_TOWARDZERO);
+      printf("%x ", hfma(ushort_as_bfloat16(in[0]), ushort_as_bfloat16(in[1]), ushort_as_bfloat16(in[2])).bits);
+      fesetround(FE_UPWARD);
+      printf("%x", hsqrt(ushort_as_half(in[3])).bits);
+    }"""
+    command = [*toolchain.host_cxx(None, host_compiler), "-O2", f"-I{generated}", "-", "-o", tmp_path / "program"]
+    toolchain.run(command, input=source)
+    assert toolchain.run([tmp_path / "program"]) == "7f80 23ff"

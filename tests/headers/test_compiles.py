@@ -170,3 +170,16 @@ def test_with_no_standard_header_as_under_hiprtc(generated):
 @pytest.mark.parametrize("flags", [["-arch=sm_90"], ["-arch=sm_75", "-std=c++14", "-DHIPCOMPAT_FP16_PORTABLE"]])
 def test_under_nvrtc(generated, flags):
     assert "atom." in nvrtc.to_ptx(run_time_source(), f"-I{generated}", *flags)
+
+
+def test_a_projects_own_operators_go_first_and_a_volatile_value_is_copied(generated, host_compiler):
+    source = """
+    #include "hipcompat_fp16.h"
+    using hipcompat::half;
+    int operator-(half);
+    int operator+=(half&, half);
+    int operator*(half, half);
+    int use(half a, volatile half* shared) { shared[0] = shared[1]; return -a + (a += a) + a * a; }
+    """
+    command = [*toolchain.host_cxx(None, host_compiler), *toolchain.STRICT, f"-I{generated}", "-fsyntax-only", "-"]
+    toolchain.run(command, input=source)

@@ -11,6 +11,8 @@ from hipcompat.verification.discover import find_headers, suite_of
 from hipcompat.verification.verify import verify
 
 FNUZ_SWAPPED = {"gfx941 by its macros", "gfx1151 by its macros"}
+GFX12 = {"gfx1200 by its macros", "gfx1201 by its macros"}
+ALIKE = "fp16_detail::same<A, B>::value"
 BITS = "fp16_detail::same_bytes<unsigned>(x)"
 AMD = {"gfx942", "gfx950", "gfx942 fast-math", "gfx942 flushing", "gfx950 flushing"}
 
@@ -43,7 +45,11 @@ def failing(report):
             "return fp16_detail::top_half(__builtin_floorf",
             {"gfx942 flushing", "gfx950 flushing"},
         ),
-        ("fp8", "fp8_cast", "native_bf8 = tag<fp8_e5m2>", "native_bf8 = tag<fp8_e5m2_fnuz>", {"gfx950"}),
+        ("fp8", "fp8_cast", "native_bf8 = tag<fp8_e5m2>", "native_bf8 = tag<fp8_e5m2_fnuz>", {"gfx950", *GFX12}),
+        ("fp8", "fp8_cast", "#if HIPCOMPAT_FP8_NATIVE_FNUZ\n", "#if !defined(__gfx950__)\n", GFX12),
+        ("fp16", "float2half", "vcvtps2ph(floats, 0)", "vcvtps2ph(floats, 4)", {"F16C flushing"}),
+        ("fp16", "float2half_rd", "(narrow<T, Mode, Saturates>(same", "(narrow<T, rounding::up>(same", {"constexpr"}),
+        ("fp16", "operator-", "hsub(half(a), half(b))", f"{ALIKE} ? hsub(a, b) : hsub(b, a)", {"little-endian"}),
         ("fp16", "atomic_add", " << 8 * offset)", ")", {"gfx942", "gfx950", "sm_52"}),
         ("fp16", "hmax2", "elementwise_maxnum(a, b)", "elementwise_minnum(a, b)", {"gfx942 on a new Clang"}),
         ("fp16", "hsqrt", '"sqrt.rn.f64 %0, %1;"', '"div.rn.f64 %0, %1, %1;"', {"sm_52"}),
@@ -60,6 +66,7 @@ def test_a_fault_fails_on_its_paths_alone(tmp_path, header, function, old, new, 
     [
         ("fp16", "hneg", "defined(__gfx1100__)", "gfx1100 by its macros"),
         ("fp16", "habs", "defined(__CUDA_ARCH__) && __CUDA_ARCH__ == 860", "sm_86 by its macros"),
+        ("fp16", "hneg", "defined(__FAST_MATH__)", "little-endian with __FAST_MATH__"),
         ("bitcast", "float_as_int", "defined(__HIP_DEVICE_COMPILE__)", "gfx900 by its macros"),
     ],
 )

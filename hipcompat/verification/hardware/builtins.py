@@ -88,10 +88,10 @@ def _to_fp8(formats: tuple[Format, Format], processor: Processor, *operands: Val
     return ((high << 8 | low) << shift | bits(old) & 0xFFFF0000 >> shift).view(np.int32)
 
 
-def _f16c_narrow(floats: Sequence[Value], control: Value) -> list[Value]:
+def _f16c_narrow(processor: Processor, floats: Sequence[Value], control: Value) -> list[Value]:
     """Bit 2 of the control asks for the processor's own mode."""
     modes = (np.rint, np.floor, np.ceil, np.trunc)
-    rounding = modes[0 if _immediate(control) & 4 else _immediate(control) & 3]
+    rounding = modes[processor.cancels_to_negative_zero if _immediate(control) & 4 else _immediate(control) & 3]
     return [ieee.narrow(HALF, each.astype(np.float64), rounding).view(np.int16) for each in floats] + [np.int16(0)] * 4
 
 
@@ -128,7 +128,7 @@ _NAMED: dict[str, Operation] = {
     "amdgcn_cvt_pkrtz": _plain(_pack_toward_zero),
     **{f"amdgcn_cvt_f32_{name}": partial(_from_fp8, formats) for name, formats in _FP8.items()},
     **{f"amdgcn_cvt_pk_{name}_f32": partial(_to_fp8, formats) for name, formats in _FP8.items()},
-    "ia32_vcvtps2ph": _plain(_f16c_narrow),
+    "ia32_vcvtps2ph": _f16c_narrow,
     "ia32_vcvtph2ps": _plain(_f16c_widen),
 }
 BUILTINS = {f"__builtin_{name}": model for name, model in _NAMED.items()}

@@ -26,7 +26,7 @@ def suite(prefix: Prefix) -> Suite:
         *floats.function_checks(floats.signatures(BFLOAT16), bf16, (*where, *paths.GPUS, *paths.UNUSUAL)),
         *floats.composed_checks(BFLOAT16, bf16, where),
         *values.number_checks(BFLOAT16, where),
-        *values.operator_checks(BFLOAT16, bf16, where),
+        *values.operator_checks(BFLOAT16, replace(one, cxx="__hip_bfloat16"), bf16, where),
         *(check(kind, where) for check in (values.layout_check, values.own_volatile_check) for kind in (one, pair)),
         values.from_bits_check(pair, where),
         *values.platform_checks(one, replace(one, cxx="hip_bfloat16"), where),

@@ -14,7 +14,7 @@ from hipcompat.reference import Array
 from hipcompat.verification import inputs, kinds
 from hipcompat.verification.checks import Check, call
 from hipcompat.verification.kinds import BOOL, INT, SHORT, USHORT, Kind, small_float
-from hipcompat.verification.suites.paths import VARIANTS, Configurations
+from hipcompat.verification.suites.paths import CONSTANT, VARIANTS, Configurations
 
 Signatures = tuple[tuple[tuple[Kind, ...], Kind, str], ...]
 """Parameters, result, and the names that have them."""
@@ -84,6 +84,7 @@ def function_checks(table: Signatures, references: ModuleType, where: Configurat
         for name in names.split():
             reference, case, first = getattr(references, name), call(name, len(parameters)), parameters[0]
             paths = tuple(each for each in where if each not in VARIANTS) if _PLAIN.fullmatch(name) else where
+            paths += (CONSTANT,) if re.fullmatch(r"float2\w+_r[zdu]", name) else ()
             check = Check(name, case, parameters, result, f"verified::{case}", reference, paths)
             if first == INT:
                 check = replace(check, inputs=inputs.integers)

@@ -75,7 +75,7 @@ def _value_checks(where: Configurations) -> Iterator[Check]:
     for kind in HALF, HALF2:
         yield from floats.atomic_checks(kind, _GLOBAL[kind], fp16, (*_GPUS, paths.SM_52))
     yield from values.number_checks(formats.HALF, where)
-    yield from values.operator_checks(formats.HALF, fp16, where)
+    yield from values.operator_checks(formats.HALF, _GLOBAL[HALF], fp16, where)
     yield values.from_bits_check(HALF2, where)
     yield from (values.own_volatile_check(kind, where) for kind in (HALF, HALF2))
     yield from (values.volatile_check(kind, _GLOBAL[kind], where) for kind in (HALF, HALF2))

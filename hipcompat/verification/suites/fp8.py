@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import product
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from hipcompat.headers.formats import BFLOAT16, E5M2, FORMATS, FP8, HALF
 from hipcompat.prefix import Prefix
 from hipcompat.reference import fp8
+from hipcompat.reference.targets import fp8_format
 from hipcompat.verification import inputs
 from hipcompat.verification.checks import Check, Suite
 from hipcompat.verification.kinds import Kind, small_float
@@ -46,11 +47,20 @@ def _casts(where: Configurations) -> Iterator[Check]:
 
 
 def _paths_of(source: Kind, target: Kind, where: Configurations) -> Configurations:
+    if FLOAT in (source, target) and 8 in (source.width, target.width):
+        return (*where, *_HARDWARE, *_other_chips())
     if FLOAT in (source, target) or source == target:
         return (*where, *_HARDWARE)
     if source == DOUBLE:
         return (*where, *paths.VENDORS)
     return tuple(each for each in where if each.byte_order == "little")
+
+
+@cache
+def _other_chips() -> Configurations:
+    """The same instruction is FNUZ on one chip and OCP on the next, so each must pick the right format for it."""
+    others = (name for name in targets.names() if name not in ("gfx942", "gfx950"))
+    return tuple(paths.by_its_macros(name) for name in others if fp8_format(name) != "NoHardware")
 
 
 def _casts_of_platform_types() -> Iterator[Check]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -56,7 +57,7 @@ def _standard(year: int) -> tuple[str, ...]:
 
 def checks(prefix: Prefix, is_first_release: bool) -> Iterator[Check]:
     """The change tables give only the gates' names. When each opens follows from its name."""
-    releases = [(4, 0), (4, 5), *VERSIONS]
+    releases = sorted({(4, 0), (4, 5), *VERSIONS, *product((5, 6, 8, 9, 10), (0, 4, 8, 10, 20))})
     places: list[tuple[Configuration, tuple[int, int] | None, bool]]
     places = [(under("HIP {}.{}".format(*each), each, NO_VECTORS), each, True) for each in releases]
     places += [

@@ -81,11 +81,16 @@ VARIANTS = (GFX950, SM_80, SM_75, F16C_DISTURBED, *UNUSUAL)
 """All but one of each path."""
 
 
+def by_its_macros(name: str) -> Configuration:
+    return _amd(f"{name} by its macros", "gfx942", 1, "-U__gfx942__", "-U__GFX9__", *targets.macros_of(name))
+
+
 def every_target() -> Iterator[tuple[Configuration, Configuration]]:
     """Each with the usual configuration that is most like it."""
     yield replace(F16C, name="x86 with F16C"), F16C
-    for name in targets.names():
-        yield _amd(f"{name} by its macros", "gfx942", 1, "-U__gfx942__", "-U__GFX9__", *targets.macros_of(name)), GFX942
+    yield from ((by_its_macros(name), GFX942) for name in targets.names())
+    for kin, macro in (OPTIMISED, "__FAST_MATH__"), (GFX942, "__FAST_MATH__"), (GFX942, "__HIPCC_RTC__"):
+        yield replace(kin, name=f"{kin.name} with {macro}", flags=(*kin.flags, f"-D{macro}")), kin
     for version in 50, 53, 60, 61, 70, 72, 75, 80, 86, 87, 89, 90, 100, 103, 110, 120, 121:
         yield replace(_nvidia(version), name=f"sm_{version} by its macros"), SM_90
 

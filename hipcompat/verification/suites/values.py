@@ -125,13 +125,16 @@ def _limits(format: Format) -> dict[str, tuple[Kind, float]]:
     }
 
 
-def operator_checks(format: Format, references: ModuleType, where: Configurations) -> Iterator[Check]:
+def operator_checks(format: Format, theirs: Kind, references: ModuleType, where: Configurations) -> Iterator[Check]:
     one, where = small_float(format), (*where, *VENDORS)
     for sign, reference in ("+", np.asarray), ("-", references.hneg):
         yield Check(f"operator{sign}", f"{sign}a", (one,), one, f"{sign}a", reference, where)
     for sign, function in (_ARITHMETIC | _COMPARISONS).items():
         result, reference = one if sign in _ARITHMETIC else BOOL, getattr(references, function)
         yield Check(f"operator{sign}", f"a {sign} b", (one, one), result, f"a {sign} b", reference, where)
+        for mixed in (one, theirs), (theirs, one):
+            case = f" {sign} ".join(map(name_of, mixed))
+            yield Check(f"operator{sign}", case, mixed, result, f"a {sign} b", reference, (OPTIMISED,))
         if sign in _ARITHMETIC:
             update = f"auto updated = a; updated {sign}= b;"
             yield Check(f"operator{sign}=", f"a {sign}= b", (one, one), one, "updated", reference, where, update)
