@@ -44,8 +44,24 @@ def _result(check: Check, program: Program, *words: Value) -> list[Value]:
 
 
 def _against(check: Check, program: Program, definition: Definition) -> list[Program]:
-    is_undefined = program.results(_unknowns(check, 0 if _is_packed_arithmetic(check) else None))[1]
-    return [*_differences(check, definition, partial(_result, check, program)), flatten([is_undefined])]
+    return [*_differences(check, definition, partial(_result, check, program)), *_undefined(check, program)]
+
+
+def _undefined(check: Check, program: Program) -> Iterator[Program]:
+    """Each way to meet undefined behaviour by itself, since functions and lanes share most of them."""
+    count = len(check.parameters)
+    for lane in (0, 1) if _is_packed_arithmetic(check) else (None,):
+        for goal in (flatten([each]) for each in _alternatives(program.results(_unknowns(check, lane))[1])):
+            inputs = [step.operands[0] for step in goal.steps if step.operation == "input"]
+            if min(inputs, default=0) < count:  # The rest are the other lane's alone, which has its own turn.
+                yield goal
+
+
+def _alternatives(condition: Value) -> Iterator[Value]:
+    if getattr(condition, "operation", None) == "bitwise_or":
+        yield from (each for operand in condition.operands for each in _alternatives(operand))
+    else:
+        yield condition
 
 
 def _differences(check: Check, one: Definition, other: Definition) -> Iterator[Program]:

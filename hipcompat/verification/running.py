@@ -69,8 +69,8 @@ class Trials:
                     goals.setdefault(goal, []).append(trial)
                     trial.is_proved = True  # Until one of its goals says otherwise.
         futures = {}
-        for goal, (first, *_) in goals.items():
-            limit = _PROOF_SECONDS[proving.cost(first.check)]
+        for goal in sorted(goals, key=lambda goal: (proving.cost(goals[goal][0].check), len(goal.steps))):
+            limit = _PROOF_SECONDS[proving.cost(goals[goal][0].check)]
             futures[pool.submit(proving.settle, goal, limit, deadline)] = goals[goal]
         for future in progress(as_completed(futures), "Proving", len(futures)):
             for trial in futures[future] if (answer := future.result()) != "none" else ():

@@ -29,7 +29,7 @@ from hipcompat.verification.prepare import Build, Key, Prepared, build_program, 
 from hipcompat.verification.report import Failure, Method, NotRun, Result, Verification
 from hipcompat.verification.running import EXHAUSTIVE_BITS, Trial, Trials
 
-TIME_LIMIT = 900
+TIME_LIMIT = 840
 """Seconds for all proofs together, by default."""
 _Ready = Sequence[tuple[Build, Prepared | None]]
 

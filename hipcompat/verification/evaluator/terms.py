@@ -159,6 +159,8 @@ def _simplify(operation: str, a: Value, b: Value) -> Value:
         return a
     if operation == "right_shift" and b == 16 and (halves := _halves(a)):
         return halves[0].astype(a.dtype)
+    if operation == "multiply" and a.dtype.kind == "u" and int(b).bit_count() == 1:
+        return a << int(b).bit_length() - 1
     if not b and operation in ("multiply", "bitwise_and"):
         return b
     if a.dtype == _BOOL and b:
