@@ -63,6 +63,8 @@ class Fact(Enum):
     """The mark is in a template or macro of a file that is not being checked. This place uses that."""
     AFTER_ERROR = "after-error"
     """Its function is not device code, and its unit has errors. Clang is silent on what uses a variable with one."""
+    SKIPPED = "skipped"
+    """A header is missing, and its line has an error on every HIP. Clang skips the arguments of an unknown template."""
     UNKNOWN_QUALIFIER = "unknown-qualifier"
     """The head of its function has an error on every HIP, as when a macro there is undefined."""
     BREAKS = "breaks"

@@ -123,6 +123,10 @@ def follows_error_on_host(search: Search, answer: Answer) -> bool:
     return bool(answer.errors) and search.evidence.device_bodies.isdisjoint(body.start for body in bodies)
 
 
+def is_skipped(search: Search, answer: Answer) -> bool:
+    return bool(answer.missing and _errors_in(answer, search.source.path, search.source.line_span(search.offset)))
+
+
 def _errors_before(search: Search, answer: Answer) -> list[Error]:
     """On its line, else earlier in its function."""
     source, line = search.source, search.source.line_span(search.offset)

@@ -113,6 +113,8 @@ class Resolver:
             search.add(unit, Evidence({Fact.PARSED}))
             if Fact.AFTER_ERROR in search.candidate.proofs and reasons.follows_error_on_host(search, answer):
                 search.add(unit, Evidence({Fact.AFTER_ERROR}))
+            if Fact.SKIPPED in search.candidate.proofs and reasons.is_skipped(search, answer):
+                search.add(unit, Evidence({Fact.SKIPPED}))
         for place, evidence in answer.marks.items():
             for rule in (rule for rule in self.rules if evidence.facts & rule.marks):
                 self._adopt(rule, place, rule.marks)

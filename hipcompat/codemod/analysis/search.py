@@ -11,7 +11,9 @@ from hipcompat.codemod.rule import Evidence, Resolution
 from hipcompat.codemod.source.scopes import declared_name
 from hipcompat.frontend.facts import Fact
 
-_NO_TYPE = frozenset([Fact.PARSED, Fact.CONSTANT, Fact.UNKNOWN_QUALIFIER, Fact.AFTER_ERROR, Fact.WARP_SIZE])
+_NO_TYPE = frozenset(
+    [Fact.PARSED, Fact.CONSTANT, Fact.UNKNOWN_QUALIFIER, Fact.AFTER_ERROR, Fact.SKIPPED, Fact.WARP_SIZE]
+)
 
 
 class Attempt(NamedTuple):

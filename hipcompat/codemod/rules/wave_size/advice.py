@@ -38,7 +38,7 @@ def advise(project: Project, candidate: Candidate, evidence: Evidence) -> Advice
         return Advice(change, NoFix(_choice(project)))
     name = _WORD.findall(source.masked, offset, offset + 200)[0]
     is_presumed = Fact.AFTER_ERROR in evidence.facts and not evidence.errors
-    if is_presumed and Fact.WARP_SIZE not in evidence.facts:
+    if is_presumed and evidence.facts.isdisjoint([Fact.WARP_SIZE, Fact.SKIPPED]):
         return None  # the name is another's
     need = _Need.HOST if is_presumed else _need(candidate, name, evidence.errors)
     if name in macros.NAMES:

@@ -16,7 +16,12 @@ from hipcompat.codemod.rule import Candidate, Evidence
 from hipcompat.codemod.rules.wave_size import macros
 from hipcompat.codemod.rules.wave_size.readers import is_device_head, readers
 from hipcompat.codemod.source.code import Span
-from hipcompat.codemod.source.constant_contexts import needs_constant, open_statement, statement_up_to
+from hipcompat.codemod.source.constant_contexts import (
+    is_template_argument,
+    needs_constant,
+    open_statement,
+    statement_up_to,
+)
 from hipcompat.codemod.source.expressions import is_member_or_qualified
 from hipcompat.codemod.source.file import Source
 from hipcompat.codemod.source.scopes import outline
@@ -26,6 +31,8 @@ from hipcompat.patterns import regex
 
 BUILT_IN = b"warpSize"
 _DECLARED = regex(rb"\b(?:int|unsigned|auto|\w+_t)(?:\s+const)?[\s&]+warpSize\s*[={;(,)>]")
+_NAMESAKE = regex(_DECLARED.pattern + rb"|\bdefine\s+warpSize\b|\bwarpSize\s*=(?!=)|\busing\s[\w\s:]+::warpSize\b")
+_BASE = regex(rb"(?<!:):(?!:)")
 # In a constant, a name that only the build defines would be an error on the old HIP too, and hide the new one.
 _ALWAYS_EVALUATED = regex(rb"\b(?:asm|__asm__|static)\b|\bconstexpr\s[\w\s:<>,]*=[\w\s()*/%+-]*\Z")
 _SIZE_OF = regex(rb"\b(?:sizeof|alignof)[\s(]*\Z")
@@ -44,7 +51,10 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
         if _may_be_hips(source, offset) and not _is_local(project, source, offset) and not _has_own(project, source):
             on_host = Fact.AFTER_ERROR if is_in_host_function(project, source, offset) else None
             proof = Fact.WARP_SIZE if _breaks_unseen(project, source, offset) else on_host
-            yield _candidate(project, source, offset, proof)
+            if _is_surely_a_constant(project, source, offset):
+                yield _candidate(project, source, offset, proof, Fact.SKIPPED)
+            else:
+                yield _candidate(project, source, offset, proof)
     # A function in a header breaks only once host code calls it.
     if any(_has_in_function(project, other) for other in project.graph.sources(source.path) if other is not source):
         yield Candidate(source, 0, frozenset([Fact.BREAKS]), extent="optional region")
@@ -59,8 +69,8 @@ def _has_in_function(project: Project, source: Source) -> bool:
     return any(each and not is_device_head(each.head) and b"__global__" not in each.head for each in functions)
 
 
-def _candidate(project: Project, source: Source, offset: int, proof: Fact | None) -> Candidate:
-    proofs = frozenset([Fact.BREAKS, proof or Fact.BREAKS])
+def _candidate(project: Project, source: Source, offset: int, *more: Fact | None) -> Candidate:
+    proofs = frozenset([Fact.BREAKS, *filter(None, more)])
     return Candidate(source, offset, proofs, readers=tuple(readers(project, source, offset)))
 
 
@@ -109,6 +119,22 @@ def _has_own(project: Project, source: Source) -> bool:
         if BUILT_IN in other.raw
         for found in _DECLARED.finditer(other.code.text)
     )
+
+
+def _is_surely_a_constant(project: Project, source: Source, offset: int) -> bool:
+    """Whether a constant is needed there, and the name can only be HIP's: no base or file gives it another meaning."""
+    if source.directive_at(offset) or not source.scopes.function(offset) or not needs_constant(source, offset):
+        return False
+    lead = statement_up_to(source.scopes, offset)
+    # Among unknown names, a subscript has the shape of an array's bound.
+    is_plain = b"__shared__" in lead or is_template_argument(source.code, Span(offset - len(lead), offset))
+    has_base = any(each.kind == "class" and _BASE.search(each.head) for each in source.scopes.around(offset))
+    return is_plain and not has_base and not _has_namesake(project, source)
+
+
+@remembered
+def _has_namesake(project: Project, source: Source) -> bool:
+    return any(BUILT_IN in each.raw and _NAMESAKE.search(each.masked) for each in project.graph.sources(source.path))
 
 
 def _breaks_unseen(project: Project, source: Source, offset: int) -> bool:
