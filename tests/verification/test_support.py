@@ -16,7 +16,7 @@ HIPBLAS_3 = {V2(2), "hipBLAS 3", V2(3), "hipBLAS 4", V2(4)}
 @pytest.mark.parametrize(
     ("macro", "old", "new", "places"),
     [
-        ("MEMORY_TYPE", "MINOR < 5", "MINOR != 5", {"HIP 5.6", "HIP 5.7"}),
+        ("MEMORY_TYPE", "MINOR < 5", "MINOR != 5", {f"HIP 5.{minor}" for minor in (6, 7, 8, 10, 20)}),
         ("MEMORY_TYPE", "MAJOR < 5 ||", "MAJOR < 5 || HIP_VERSION_MINOR == 9 ||", {"HIP 7.9"}),
         ("RENAMED", ">= 601", "> 601", {"HIP 6.1"}),
         ("RENAMED", "BEFORE_ROCBLAS_4_3 ~, ~", "BEFORE_ROCBLAS_4_3 ~", {"rocBLAS 3"}),

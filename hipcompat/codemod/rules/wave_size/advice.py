@@ -5,7 +5,7 @@ from enum import Enum
 
 from hipcompat.codemod.project import build_files, macro_hazards
 from hipcompat.codemod.project.project import Project, remembered
-from hipcompat.codemod.rule import Advice, BlindSpot, Candidate, Evidence, Fix, NoFix
+from hipcompat.codemod.rule import Advice, BlindSpot, Candidate, Doubt, Evidence, Fix, NoFix, Verdict
 from hipcompat.codemod.rules.wave_size import macros
 from hipcompat.codemod.rules.wave_size.readers import is_device_pass_only, is_for_device_alone
 from hipcompat.codemod.rules.wave_size.sites import BUILT_IN, is_sized
@@ -23,6 +23,7 @@ _NOT_CONSTANT = regex(
 _ON_THE_HOST = regex(r"'operator int' in __host__|to 'dim3'")
 _NARROWED = regex(r"cannot be narrowed from type '[^']*'(?: \(aka '[^']*'\))? to '(?:[^']*' \(aka ')?([\w ]+)'")
 _UNKNOWN_SIDE = BlindSpot("a macro that was not found decides whether some functions are device code; pass -I or -p")
+_UNKNOWN_HEAD = Doubt("a macro that was not found decides whether its function is device code; pass -I or -p")
 
 
 class _Need(Enum):
@@ -31,7 +32,7 @@ class _Need(Enum):
     HOST = "for device code only"
 
 
-def advise(project: Project, candidate: Candidate, evidence: Evidence) -> Advice | BlindSpot | None:
+def advise(project: Project, candidate: Candidate, evidence: Evidence) -> Verdict:
     source, offset = candidate.source, candidate.offset
     if macros.is_fallback(source, offset):
         change = "once the compiler stops defining this macro, this value applies to every GPU"
@@ -46,7 +47,7 @@ def advise(project: Project, candidate: Candidate, evidence: Evidence) -> Advice
     elif need is _Need.HOST and is_device_pass_only(source, offset):
         return None  # its branch was forced on in the host pass
     elif need is _Need.HOST and Fact.UNKNOWN_QUALIFIER in evidence.facts:
-        return _UNKNOWN_SIDE
+        return _UNKNOWN_HEAD if is_presumed else _UNKNOWN_SIDE
     else:
         change = f"`warpSize` is {need.value} from HIP 7"
     if reason := _obstacle(project, candidate, name, need, evidence):

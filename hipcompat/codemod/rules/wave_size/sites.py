@@ -32,6 +32,7 @@ from hipcompat.patterns import regex
 BUILT_IN = b"warpSize"
 _DECLARED = regex(rb"\b(?:int|unsigned|auto|\w+_t)(?:\s+const)?[\s&]+warpSize\s*[={;(,)>]")
 _NAMESAKE = regex(_DECLARED.pattern + rb"|\bdefine\s+warpSize\b|\bwarpSize\s*=(?!=)|\busing\s[\w\s:]+::warpSize\b")
+_OPENS_PARAMETERS = regex(rb"[(<]")
 _BASE = regex(rb"(?<!:):(?!:)")
 # In a constant, a name that only the build defines would be an error on the old HIP too, and hide the new one.
 _ALWAYS_EVALUATED = regex(rb"\b(?:asm|__asm__|static)\b|\bconstexpr\s[\w\s:<>,]*=[\w\s()*/%+-]*\Z")
@@ -113,7 +114,7 @@ def _has_own(project: Project, source: Source) -> bool:
     """With a global of that name in every build, it cannot be compiled beside HIP's."""
     return any(
         not other.scopes.around(found.start())
-        and b"(" not in other.scopes.lead(found.start())
+        and not _OPENS_PARAMETERS.search(other.scopes.lead(found.start()))
         and is_always_compiled(project, other, found.start(), HIP, HIP_7)
         for other in project.graph.sources(source.path)
         if BUILT_IN in other.raw
