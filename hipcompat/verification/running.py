@@ -13,8 +13,9 @@ from hipcompat.verification.evaluator.program import Program
 
 EXHAUSTIVE_BITS = 32
 _EXHAUSTIVE_BATCH = 1 << 20
-_PROOF_SECONDS = (60, 180, 300)
-"""The most processor time that one proof may take, by its `proving.cost`."""
+_PROOF_SECONDS = (60, 180, 120)
+"""The most processor time that one proof may take, by its `proving.cost`. A division that needs more would only keep
+the others from their turn."""
 
 
 @dataclass
