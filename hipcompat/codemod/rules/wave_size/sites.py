@@ -33,7 +33,8 @@ BUILT_IN = b"warpSize"
 _DECLARED = regex(rb"\b(?:int|unsigned|auto|\w+_t)(?:\s+const)?[\s&]+warpSize\s*[={;(,)>]")
 _NAMESAKE = regex(_DECLARED.pattern + rb"|\bdefine\s+warpSize\b|\bwarpSize\s*=(?!=)|\busing\s[\w\s:]+::warpSize\b")
 _OPENS_PARAMETERS = regex(rb"[(<]")
-_BASE = regex(rb"(?<!:):(?!:)")
+# A header that was not found may declare the name in a base class, or in the same namespace.
+_HAS_NAMES_ELSEWHERE = regex(rb"(?<!:):(?!:)|\bnamespace\s+\w")
 # In a constant, a name that only the build defines would be an error on the old HIP too, and hide the new one.
 _ALWAYS_EVALUATED = regex(rb"\b(?:asm|__asm__|static)\b|\bconstexpr\s[\w\s:<>,]*=[\w\s()*/%+-]*\Z")
 _SIZE_OF = regex(rb"\b(?:sizeof|alignof)[\s(]*\Z")
@@ -123,14 +124,14 @@ def _has_own(project: Project, source: Source) -> bool:
 
 
 def _is_surely_a_constant(project: Project, source: Source, offset: int) -> bool:
-    """Whether a constant is needed there, and the name can only be HIP's: no base or file gives it another meaning."""
+    """Whether a constant is needed there, and the name can only be HIP's."""
     if source.directive_at(offset) or not source.scopes.function(offset) or not needs_constant(source, offset):
         return False
     lead = statement_up_to(source.scopes, offset)
     # Among unknown names, a subscript has the shape of an array's bound.
     is_plain = b"__shared__" in lead or is_template_argument(source.code, Span(offset - len(lead), offset))
-    has_base = any(each.kind == "class" and _BASE.search(each.head) for each in source.scopes.around(offset))
-    return is_plain and not has_base and not _has_namesake(project, source)
+    heads = (each.head for each in source.scopes.around(offset) if each.kind in ("class", "namespace"))
+    return is_plain and not any(map(_HAS_NAMES_ELSEWHERE.search, heads)) and not _has_namesake(project, source)
 
 
 @remembered
