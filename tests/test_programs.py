@@ -62,4 +62,4 @@ def test_program(path, project, monkeypatch, pytestconfig):
     if "most" in settings:
         assert len(changed) <= int(settings["most"]), f"the fix wrote {changed}"
     failures = program.failures(read_files(project.root))
-    assert outcome(left, not failures, changed) in ACCEPTED[settings["expect"]], (left, failures)
+    assert outcome(left, not failures, changed) in ACCEPTED[settings["expect"]], f"{left}\n{failures}"

@@ -5,9 +5,11 @@ import os
 import resource
 import signal
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
+from pathlib import Path
 from typing import TypeVar
 
 from hipcompat import disk
@@ -66,9 +68,9 @@ def _serve(work: Callable[[Job], Result], job: Job, sender: Connection) -> None:
         signal.signal(number, signal.SIG_DFL)
     signal.alarm(SECONDS)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    hard_limit = resource.getrlimit(resource.RLIMIT_DATA)[1]
-    if hard_limit == resource.RLIM_INFINITY or hard_limit > MEMORY:
-        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, hard_limit))
+    limit, hard_limit = _inherited_memory() + MEMORY, resource.getrlimit(resource.RLIMIT_DATA)[1]
+    if hard_limit == resource.RLIM_INFINITY or hard_limit > limit:
+        resource.setrlimit(resource.RLIMIT_DATA, (limit, hard_limit))
     try:
         with disk.noting() as answers:
             result = work(job)
@@ -78,6 +80,13 @@ def _serve(work: Callable[[Job], Result], job: Job, sender: Connection) -> None:
     except Exception as error:
         sender.send((Failure(f"hipcompat failed on it with {error!r}; please report this"), {}))
     os._exit(0)
+
+
+def _inherited_memory() -> int:
+    """Linux counts the parent's data against the limit, and a program that calls the Python API may hold gigabytes."""
+    with suppress(OSError):
+        return int(Path("/proc/self/statm").read_bytes().split()[5]) * resource.getpagesize()
+    return 0
 
 
 _CRASH = Failure(f"libclang crashed on it, or needed more than the limit of {MEMORY >> 20} MB")

@@ -1,5 +1,6 @@
 """What libclang cannot finish costs that file alone, with a message and exit status 2."""
 
+import mmap
 import os
 import signal
 import subprocess
@@ -51,6 +52,13 @@ def test_a_runaway_template(project, monkeypatch):
     monkeypatch.setattr(workers, "SECONDS", 4)
     project.write({"bad.hip": SITE + RUNAWAY})
     assert_costs_one_file(project, "more than the limit of")
+
+
+def test_what_the_caller_holds_does_not_count_against_a_parse(project):
+    project.write({"good.hip": SITE})
+    with mmap.mmap(-1, workers.MEMORY, flags=mmap.MAP_PRIVATE):
+        assert project.check("--fix").status == 0
+    assert project.text("good.hip") == FIXED
 
 
 def test_a_file_past_the_size_limit(project):
