@@ -50,7 +50,7 @@ def _against(check: Check, program: Program, definition: Definition) -> list[Pro
 def _undefined(check: Check, program: Program) -> Iterator[Program]:
     """Each way to meet undefined behaviour by itself, since functions and lanes share most of them."""
     count = len(check.parameters)
-    for lane in (0, 1) if _is_packed_arithmetic(check) else (None,):
+    for lane in _lanes_to_prove(check):
         for goal in (flatten([each]) for each in _alternatives(program.results(_unknowns(check, lane))[1])):
             inputs = [step.operands[0] for step in goal.steps if step.operation == "input"]
             if min(inputs, default=0) < count:  # The rest are the other lane's alone, which has its own turn.
@@ -65,9 +65,14 @@ def _alternatives(condition: Value) -> Iterator[Value]:
 
 
 def _differences(check: Check, one: Definition, other: Definition) -> Iterator[Program]:
-    for lane in (0, 1) if _is_packed_arithmetic(check) else (None,):
+    for lane in _lanes_to_prove(check):
         words, chosen = _unknowns(check, lane), slice(None) if lane is None else slice(lane, lane + 1)
         yield flatten([_differ(check, one(*words)[chosen], other(*words)[chosen])])
+
+
+def _lanes_to_prove(check: Check) -> tuple[int | None, ...]:
+    """None stands for the whole value at once."""
+    return (0, 1) if _is_packed_arithmetic(check) else (None,)
 
 
 def _is_packed_arithmetic(check: Check) -> bool:

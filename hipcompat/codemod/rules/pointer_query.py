@@ -28,8 +28,7 @@ _ADVICE = Advice(
 def scan(project: Project, original: Source) -> Iterator[Candidate]:
     source = as_hip(project, original) if b"PointerGetAttributes" in original.raw else original
     for _, call in failures.calls(source, _CALL) if b"hipPointerGetAttributes" in source.raw else ():
-        macro, function = source.macro_at(call.start), source.scopes.function(call.start)
-        rest = source.masked[call.end : macro.body.end if macro else function.end if function else call.end]
+        rest = source.masked[slice(*failures.rest_of_body(source, call))]
         is_ported = b"hipMemoryTypeUnregistered" in rest or b"hipMemoryTypeUnregistered" in with_aliases(
             project, original, b" ".join(re.findall(rb"(?i)\w*unreg\w*", rest))
         )

@@ -230,3 +230,8 @@ def calls(source: Source, pattern: re.Pattern[bytes]) -> Iterator[tuple[bytes, S
 
 def named_errors(source: Source) -> Iterator[int]:
     return (found.start() for found in _ERROR.finditer(source.masked)) if b"hipError" in source.raw else iter(())
+
+
+def rest_of_body(source: Source, call: Span) -> Span:
+    function, macro = source.scopes.function(call.start), source.macro_at(call.start)
+    return Span(call.end, macro.body.end if macro else function.end if function else call.end)

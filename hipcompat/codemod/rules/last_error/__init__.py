@@ -5,7 +5,7 @@ from hipcompat.codemod.project.declarations import code_files
 from hipcompat.codemod.project.project import Project
 from hipcompat.codemod.project.respelling import as_hip, name_start
 from hipcompat.codemod.rule import Advice, Candidate, NoFix, Rule
-from hipcompat.codemod.rules.last_error.readers import clearers, is_discarded, reader_after, rest_of_body
+from hipcompat.codemod.rules.last_error.readers import clearers, is_discarded, reader_after
 from hipcompat.codemod.source import failures, lexing
 from hipcompat.codemod.source.code import Code, Span
 from hipcompat.codemod.source.directives import Macro
@@ -49,7 +49,7 @@ def _of_calls(project: Project, source: Source) -> Iterator[tuple[Span, Fate]]:
     for name, call in failures.calls(source, _CALL):
         is_cast = source.masked[max(0, call.start - 12) : call.start].rstrip().endswith(b"(void)")
         if (_OFTEN_FAIL.match(name) or (is_cast and name in _HINTS)) and is_discarded(source, call.start):
-            yield call, Fate(ANY_ERROR, [Step(rest_of_body(source, call), "after")], None)
+            yield call, Fate(ANY_ERROR, [Step(failures.rest_of_body(source, call), "after")], None)
         for fate in failures.tolerated(source, call) if _may_be_tested(source, call) else ():
             if _goes_on(source, name, fate) or _is_probe(project, source, name, call, fate):
                 yield call, fate

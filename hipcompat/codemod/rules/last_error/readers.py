@@ -86,9 +86,4 @@ def _is_conditional(source: Source, call: Span) -> bool:
 def _clears_only(source: Source, call: Span) -> bool:
     """`e = hipGetLastError();` with no further look at `e`."""
     stored = re.search(rb"(\w+)\s*=\s*\Z", source.scopes_at(call.start).lead(call.start))
-    return bool(stored and stored[1] not in lexing.words(source.masked[slice(*rest_of_body(source, call))]))
-
-
-def rest_of_body(source: Source, call: Span) -> Span:
-    function, macro = source.scopes.function(call.start), source.macro_at(call.start)
-    return Span(call.end, macro.body.end if macro else function.end if function else call.end)
+    return bool(stored and stored[1] not in lexing.words(source.masked[slice(*failures.rest_of_body(source, call))]))

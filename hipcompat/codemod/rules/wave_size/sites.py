@@ -53,10 +53,8 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
         if _may_be_hips(source, offset) and not _is_local(project, source, offset) and not _has_own(project, source):
             on_host = Fact.AFTER_ERROR if is_in_host_function(project, source, offset) else None
             proof = Fact.WARP_SIZE if _breaks_unseen(project, source, offset) else on_host
-            if _is_surely_a_constant(project, source, offset):
-                yield _candidate(project, source, offset, proof, Fact.SKIPPED)
-            else:
-                yield _candidate(project, source, offset, proof)
+            if_skipped = Fact.SKIPPED if _is_surely_a_constant(project, source, offset) else None
+            yield _candidate(project, source, offset, proof, if_skipped)
     # A function in a header breaks only once host code calls it.
     if any(_has_in_function(project, other) for other in project.graph.sources(source.path) if other is not source):
         yield Candidate(source, 0, frozenset([Fact.BREAKS]), extent="optional region")
