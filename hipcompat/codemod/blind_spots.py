@@ -4,14 +4,19 @@ from collections.abc import Iterator
 
 from hipcompat.codemod.project import kinds, languages
 from hipcompat.codemod.project.builds import builds_reaching
-from hipcompat.codemod.project.compilation import graph_for
-from hipcompat.codemod.project.project import Project
+from hipcompat.codemod.project.compilation import flags_of, graph_for
+from hipcompat.codemod.project.declarations import declarations, seeing
+from hipcompat.codemod.project.project import Project, reads
+from hipcompat.codemod.source.file import Source
 from hipcompat.hip.names import CUDA_HEADER
+from hipcompat.patterns import regex
 
 _UNCONVERTED = (
     "these files include CUDA's headers, and nothing shows that a build turns them into HIP;"
     " list them under `hipified` or `nvidia-only` in the settings"
 )
+_UNSEEN = "these files call HIP, and no include was seen to bring it; pass the build with -p"
+_CALLS_HIP = regex(rb"(hip(?<!\whip)[A-Z]\w+)\(")
 _COMPUTED = "these files include a header that a macro names, which may have been missed; pass the build with -p"
 
 
@@ -21,6 +26,8 @@ def of_project(project: Project) -> Iterator[tuple[str, str]]:
     for source in map(project.read, filter(kinds.is_code, project.named)):
         if source.has_computed_include and any(builds_reaching(project, source, 0)):
             yield _COMPUTED, source.path
+        if _gets_hip_unseen(project, source):
+            yield _UNSEEN, source.path
         for edge in graph_for(project, source).edges(source.path):
             name = edge.include.name
             if edge.target and edge.target not in project.named and source.is_live(edge.include):
@@ -31,3 +38,23 @@ def of_project(project: Project) -> Iterator[tuple[str, str]]:
                 is_converted = CUDA_HEADER.fullmatch(name)
                 if not is_converted and any(builds_reaching(project, source, edge.include.start)):
                     yield kinds.why_missing(name), source.path
+
+
+def _gets_hip_unseen(project: Project, source: Source) -> bool:
+    """As through an `-include` in a kind of build file that is not read."""
+    if not kinds.is_source(source.path) or kinds.extension(source.path) in kinds.GPU_ONLY:
+        return False
+    if not _CALLS_HIP.search(source.raw) or languages.includes_hip(project, source):
+        return False
+    calls = [found for found in _CALLS_HIP.finditer(source.code.text) if not source.branches.choices(found.start())]
+    return (
+        any(
+            source.scopes.function(found.start())
+            and seeing(project, source, found[1]) == [source]
+            and not declarations(project, source, found[1])
+            for found in calls
+        )
+        and not reads(project, source, languages.has_missing_header)
+        and not any(flags.forced_includes for flags in flags_of(project, source))
+        and not project.graph.direct_includers(source.path)
+    )

@@ -107,6 +107,8 @@ def _run(paths: list[str], settings_at: _SettingsAt, mode: _Mode, explain: bool,
         key = (os.getcwd(), named, mode, explain)
         if cache and (entry := cache.load(key, listing=lambda _: tree.listing.digest())):
             return plain.loads(Report, entry.content)
+        for project in projects:
+            project.named |= discovery.included_by(project.named, project.graph)
         # Everything is planned before the first write, so that nothing reads a half-fixed tree.
         found = [silencing.apply(detect(project, progress)) for project in projects]
         sifted = baseline.apply(found, update)

@@ -63,8 +63,7 @@ def _assumed_switch(project: Project, source: Source, offset: int) -> BlindSpot 
     """Leaving code in peace for the mere name of its switch is a guess, and so is said."""
     conditions = b" ".join(branch.directive.condition for branch in source.branches.choices(offset))
     for name in sorted(lexing.words(conditions) - {each.encode() for each in project.settings.undefines}):
-        is_guess = switches.is_for_nvidia(project, source, name) and not switches.has_twin(project, source, name)
-        if is_guess and not languages.needs_cuda(project, source):
+        if switches.is_guessed(project, source, name) and not languages.needs_cuda(project, source):
             return BlindSpot(
                 f"code under {name.decode()} was taken to be for NVIDIA alone;"
                 f" pass -D {name.decode()} if a HIP build defines that, else -U {name.decode()}"

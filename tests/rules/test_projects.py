@@ -2,7 +2,7 @@
 
 import pytest
 
-from hipcompat import Prefix, Version
+from hipcompat import Prefix, Version, check
 
 HIP = "#include <hip/hip_runtime.h>\n"
 SHIM = HIP + "__device__ void __syncwarp() {}"
@@ -167,3 +167,15 @@ def test_a_public_header_must_stand_alone(project):
 )
 def test_where_a_standard_name_comes_from(project, text):
     project.expect_marks("std-include", {"a.cpp": HIP + text})
+
+
+def test_a_mask_that_no_hip_compiled_is_no_finding_in_a_project_that_runs_on_amd(project):
+    kernel = "#include <cuda_runtime.h>\n__device__ int vote() { return __any_sync(0xffffffff, 1); }"
+    files = {"setup.py": 'CUDAExtension("a", SOURCES)', "vote.cu": kernel + " // @manual"}
+    project.expect_marks("sync-mask", files)
+
+    project.write({"ported.cu": "#include <cuda_runtime.h>\n#ifdef USE_ROCM\n#define LANES 64\n#endif"})
+    report = check(select="sync-mask")
+    assert not report.findings
+    assert [(each.paths, "no HIP ever compiled" in each.reason) for each in report.unchecked] == [(("vote.cu",), True)]
+    assert [each.path for each in check(select="sync-mask", hipified=["vote.cu"]).findings] == ["vote.cu"]

@@ -24,7 +24,7 @@ Tree<60, int> forest;
 
 def waiting_on(pipe):
     """Only clang follows an include that a macro names."""
-    return f'#define PIPE "{pipe}"\n#include PIPE\n{SITE}'
+    return f'#define PIPE() "{pipe}"\n#include PIPE()\n{SITE}'
 
 
 def assert_costs_one_file(project, cause):

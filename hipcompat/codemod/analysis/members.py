@@ -4,12 +4,15 @@ import re
 from collections.abc import Iterator
 
 from hipcompat.codemod.project import macro_hazards
-from hipcompat.codemod.project.project import Project
+from hipcompat.codemod.project.project import Project, definitions
+from hipcompat.codemod.project.reach import is_always_compiled
+from hipcompat.codemod.project.targets import HIP
 from hipcompat.codemod.rule import Candidate, Probe
 from hipcompat.codemod.source.code import Code, Span
 from hipcompat.codemod.source.expressions import postfix_start
 from hipcompat.codemod.source.file import Source
 from hipcompat.frontend.facts import Fact
+from hipcompat.hip.versions import HIP_7
 from hipcompat.patterns import regex
 
 _OFFSETOF = regex(rb"offsetof\s*\(\s*([^();]*?)\s*,\s*$")
@@ -72,6 +75,9 @@ def _is_same_variable(source: Source, earlier: Candidate, span: Span) -> bool:
 def field_candidates(project: Project, source: Source, field: Fact) -> Iterator[Candidate]:
     """For a field of a C struct, whose name is also the word of its mark."""
     member, proofs = field.value.encode(), frozenset([field])
+    renamings = definitions(project, source, member)
+    if any(is_always_compiled(project, home, macro.name_offset, HIP, HIP_7) for home, macro in renamings):
+        return
     yield from member_candidates(project, source, member, proofs)
     if any(member in project.read(path).raw for path in project.graph.closure(source.path) - project.named):
         yield Candidate(source, 0, proofs, extent="optional region")  # it may use a template or macro from there

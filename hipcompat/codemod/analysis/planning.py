@@ -7,7 +7,7 @@ from hipcompat.codemod.analysis import units, variants
 from hipcompat.codemod.analysis.scheduling import cost_of
 from hipcompat.codemod.analysis.search import Search
 from hipcompat.codemod.analysis.units import Unit
-from hipcompat.codemod.analysis.users import next_users
+from hipcompat.codemod.analysis.users import next_users, users_with_namesakes
 from hipcompat.codemod.project import aliases, kinds, languages, macro_hazards
 from hipcompat.codemod.project.builds import Build, builds_of
 from hipcompat.codemod.project.project import Project
@@ -23,7 +23,8 @@ _HOSTS = 4
 @dataclass
 class Plan:
     project: Project
-    searches: dict[Unit, list[Search]] = field(default_factory=dict)
+    searches: dict[Unit, dict[Search, None]] = field(default_factory=dict)
+    """An ordered set for each unit."""
     _by_file: dict[str, list[Unit]] = field(default_factory=dict)
 
     def units_with(self, source: Source) -> list[Unit]:
@@ -34,7 +35,7 @@ class Plan:
 
     def register(self, unit: Unit) -> None:
         if unit not in self.searches:
-            self.searches[unit] = []
+            self.searches[unit] = {}
             for path in units.files_of(self.project, unit.build):
                 self._by_file.setdefault(path, []).append(unit)
 
@@ -50,7 +51,7 @@ class Plan:
                 found = (self.unit_for(build, places, share=share and not own, is_exact=bool(own)) for build in builds)
                 placed[key] = list(dict.fromkeys(filter(None, found)))
             for unit in placed[key]:
-                self.searches[unit].append(search)
+                self.searches[unit][search] = None
 
     def unit_for(
         self, build: Build, places: list[tuple[Source, int]], *, share: bool = False, is_exact: bool = False
@@ -87,7 +88,8 @@ def own_files(project: Project, searches: list[Search], *, share: bool) -> Plan:
     plan = Plan(project)
     groups = _by_file(search for search in searches if not _is_for_users_only(project, search))
     for source in sorted(groups, key=lambda source: (-len(project.graph.closure(source.path)), source.path)):
-        plan.add(groups[source], source, share=share)
+        for main in users_with_namesakes(project, source) or [source]:
+            plan.add(groups[source], main, share=share and main is source)
     return plan
 
 
@@ -103,7 +105,6 @@ def _is_for_users_only(project: Project, search: Search) -> bool:
 
 def attach_to_planned_units(plan: Plan, searches: list[Search]) -> None:
     """Asks about each in every planned parse that passes by it, since that costs next to nothing."""
-    attached = {(unit, search) for unit, held in plan.searches.items() for search in held}
     for source, group in _by_file(
         search for search in searches if not search.candidate.build and not search.candidate.also
     ).items():
@@ -111,13 +112,8 @@ def attach_to_planned_units(plan: Plan, searches: list[Search]) -> None:
             for search in group:
                 # One that compares would add a parse on the new HIP.
                 is_free = not search.rule.explains or any(other.rule.explains for other in plan.searches[unit])
-                if (
-                    unit.forcing.takes(source, search.offset)
-                    and is_free
-                    and not unit.is_exact
-                    and (unit, search) not in attached
-                ):
-                    plan.searches[unit].append(search)
+                if unit.forcing.takes(source, search.offset) and is_free and not unit.is_exact:
+                    plan.searches[unit][search] = None
 
 
 def other_configurations(project: Project, searches: list[Search]) -> Plan:
@@ -150,6 +146,8 @@ def users(project: Project, searches: list[Search]) -> Plan:
         for alike in by_need.values():
             for user, offset in next_users(project, alike):
                 plan.add(alike, user, (user, offset))
+                for also in variants.conditional_vectors(project, user) if not alike[0].rule.explains else ():
+                    plan.add(alike, user, (user, offset), also)
     return plan
 
 

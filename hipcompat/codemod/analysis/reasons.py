@@ -4,6 +4,7 @@ import os
 import re
 from bisect import bisect_left
 
+from hipcompat.codemod.analysis import variants
 from hipcompat.codemod.analysis.run_unit import Answer, Error
 from hipcompat.codemod.analysis.search import Search
 from hipcompat.codemod.project import aliases, kinds, languages, macro_hazards, vectors
@@ -70,6 +71,8 @@ def _is_hidden(search: Search) -> bool:
 
 def verdict_without_proof(project: Project, search: Search) -> Doubt | BlindSpot | None:
     """None for a look-alike."""
+    if search.is_site and not search.rule.explains and (macro := variants.deciding_default(project, search.source)):
+        return BlindSpot(f"{macro.decode()} chooses a vector type, and only its default was checked; pass -D or -p")
     if search.evidence.is_final:
         return None
     limit = _CUT_SHORT if search.is_cut_short else None

@@ -81,7 +81,7 @@ class Resolver:
                 unit.is_alone = True
         else:
             planning.attach_to_planned_units(plan, [search for search in self._open() if search.is_generic])
-        asked = {unit: searches for unit, searches in plan.searches.items() if searches}
+        asked = {unit: list(searches) for unit, searches in plan.searches.items() if searches}
         versions = {unit: {HIP_7 if each.rule.explains else HIP_6 for each in asked[unit]} for unit in asked}
         precompile_for(self.project, (unit.on(version) for unit in asked for version in sorted(versions[unit])))
         answers = run_units(

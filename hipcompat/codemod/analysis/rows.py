@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import islice
 
-from hipcompat.codemod.project import build_files, kinds, languages
+from hipcompat.codemod.project import build_files, languages
 from hipcompat.codemod.project.compilation import flags_of
 from hipcompat.codemod.project.declarations import declarations, is_in_sight, seeing
 from hipcompat.codemod.project.expansion import arguments_for, enclosing_calls
-from hipcompat.codemod.project.project import Project, compiled_with, remembered
+from hipcompat.codemod.project.project import Project, code_files, compiled_with, remembered
 from hipcompat.codemod.project.reach import is_compiled_from, versions_reaching
 from hipcompat.codemod.source.code import Span
 from hipcompat.codemod.source.conditions import assuming
@@ -154,7 +154,7 @@ def _may_be_anothers(project: Project, source: Source, word: bytes) -> bool:
         return False
     edges = (edge for each in compiled_with(project, source) for edge in project.graph.edges(each.path))
     defines = re.compile(rb'(?:define\s+|-D|")%s\b' % word)
-    files = map(project.read, filter(kinds.is_code, project.tree.listing.files))
+    files = code_files(project)
     return (
         not languages.includes_hip(project, source)
         or any(edge.is_missing and not edge.brings_hip for edge in edges)

@@ -11,7 +11,7 @@ from hipcompat.codemod.project.builds import Build
 from hipcompat.codemod.project.compilation import graph_with
 from hipcompat.codemod.project.project import Project, remembered
 from hipcompat.codemod.project.reach import versions_reaching
-from hipcompat.codemod.project.targets import Language, Platform, predefined
+from hipcompat.codemod.project.targets import HIP, Language, Platform, predefined
 from hipcompat.codemod.source.edits import Rewrite
 from hipcompat.codemod.source.file import Source
 from hipcompat.frontend import BUILTIN, FOLDER
@@ -240,12 +240,15 @@ def _turns_on_own_vectors(project: Project, build: Build, forcing: Forcing) -> b
 
 @remembered
 def own_vectors(project: Project, main: Source) -> list[tuple[Source, int]]:
-    return [
-        (source, offset)
-        for source in project.graph.sources(main.path)
-        for offset in vectors.own_vectors(project, source)
-        if versions_reaching(project, source, offset)
-    ]
+    """Each definition, or the `#include` whose branch decides whether it is read."""
+    found, flags = [], builds.builds_of(project, main)[0].flags
+    for source in project.graph.sources(main.path):
+        for offset in (at for at in vectors.own_vectors(project, source) if versions_reaching(project, source, at)):
+            if (route := builds.route(project, main, HIP, flags, source)) is not None:
+                steps = [*((step, include.start) for step, include in route), (source, offset)]
+                conditional = [(file, at) for file, at in steps if file.branches.choices(at)]
+                found.append((conditional or steps)[-1])
+    return list(dict.fromkeys(found))
 
 
 def spelled(path: str) -> bytes:

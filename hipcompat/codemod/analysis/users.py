@@ -53,6 +53,21 @@ def other_users(project: Project, proven: Resolution) -> list[User]:
     return _affordable(project, _users_of_value(project, proven.source, names))
 
 
+def users_of_macros(project: Project, source: Source, names: set[bytes]) -> list[User]:
+    """For each macro, the smallest source that expands it, as far as the limit allows."""
+    users = (_users_of_value(project, source, macros_over(project, source, name)) for name in sorted(names))
+    firsts = (next((user for user in each if kinds.is_source(user[0].path)), None) for each in users)
+    return _affordable(project, list(dict.fromkeys(filter(None, firsts))))
+
+
+def users_with_namesakes(project: Project, source: Source) -> list[Source]:
+    """A header cannot be parsed alone if each source that includes it may give it a `float4` that is not HIP's."""
+    if not vectors.leans_on_includers(project, source):
+        return []
+    mains = [main for main, _ in _nearest_includers(project, source) if kinds.is_source(main.path)]
+    return mains[:LIKELY_USERS] if all(vectors.adds_namesake(project, main, source) for main in mains) else []
+
+
 def _affordable(project: Project, users: list[User]) -> list[User]:
     costs = accumulate(cost_of(project, builds_of(project, user)[0]) for user, _ in users)
     return users if project.settings.thorough else users[: len([*takewhile(lambda cost: cost <= USER_BYTES, costs)])]

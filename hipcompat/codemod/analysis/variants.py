@@ -2,10 +2,13 @@
 
 import re
 
-from hipcompat.codemod.project import vectors
-from hipcompat.codemod.project.project import Project, remembered
+from hipcompat.codemod.project import aliases, vectors
+from hipcompat.codemod.project.compilation import flags_of
+from hipcompat.codemod.project.declarations import declarations, seeing
+from hipcompat.codemod.project.project import Project, definitions, remembered
 from hipcompat.codemod.project.reach import versions_reaching
 from hipcompat.codemod.source import lexing
+from hipcompat.codemod.source.directives import Branch
 from hipcompat.codemod.source.file import Source
 from hipcompat.hip.names import VECTOR_NAMES
 
@@ -13,13 +16,47 @@ _SHORT_BRANCH = 4000
 _DECLARATION = re.compile(rb"\b(?=(\w+)\b(?:<[^;]*>)?[\s*&]*(\w+)\s*[;,=\[)])|\b(?:using|define)\s+(\w+)[\s=:]+(\w+)")
 
 
+@remembered
 def conditional_vectors(project: Project, source: Source) -> list[tuple[Source, int]]:
-    """Branches that declare something as a vector, where the next branch declares it otherwise."""
-    found = []
+    """Branches that declare something as a vector, or set what chooses one, where the next branch does otherwise."""
+    found = [(home, branch.span.start) for home, branch in _choosing(project, source) if len(branch.chain) > 1]
     for home in project.graph.sources(source.path):
         for offset, declared in _declared_two_ways(project, home):
             if home is source or any(map(source.mentions, declared)):
                 found.append((home, offset))
+    return found
+
+
+@remembered
+def deciding_default(project: Project, source: Source) -> bytes | None:
+    """A macro that chooses between a vector and another type, and that a build can give any value."""
+    given = {
+        each.partition("=")[0].encode() for each in (*project.settings.defines, *flags_of(project, source)[0].defines)
+    }
+    return next(
+        (branch.guards for _, branch in _choosing(project, source) if branch.guards and branch.guards not in given),
+        None,
+    )
+
+
+@remembered
+def _choosing(project: Project, source: Source) -> list[tuple[Source, Branch]]:
+    """The branches that set a macro or a constant such as `N` in `using lanes = Pack<N>::type`."""
+    found = []
+    for name in sorted(aliases.choosers(project, source)):
+        settings = [(home, macro.name_offset) for home, macro in definitions(project, source, name)]
+        settings += [
+            (home, at)
+            for home in seeing(project, source, name)
+            for at, words in declarations(project, home, name)
+            if b"const" in words and not home.is_generic(at)
+        ]
+        found += [
+            (home, branch)
+            for home, at in settings
+            for branch in home.branches.around(at)[-1:]
+            if branch.guards in (None, name) and versions_reaching(project, home, at)
+        ]
     return found
 
 

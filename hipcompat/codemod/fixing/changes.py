@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from hipcompat import disk
-from hipcompat.codemod.fixing import support
+from hipcompat.codemod.fixing import copying, support
 from hipcompat.codemod.fixing.includes import Delivery
 from hipcompat.codemod.fixing.insertion import insertion, insertion_points
 from hipcompat.codemod.project.project import Project
@@ -103,12 +103,14 @@ class _Merger:
             self._includes.setdefault((source, point), []).append(spelling)
 
     def _install_with(self, header: Source, copy: str) -> None:
-        """Where a build installs a header by name, it must install the support header too."""
-        for file, edit in support.install_entries(self.project, header, copy):
+        """Where a build installs or copies a file by name, it must do so with the support header too."""
+        for file, edit in copying.entries(self.project, header, copy):
+            if not edit and self.project.settings.include_as:
+                continue
             if file.path not in self.project.named or not edit:
-                advice = "name that file too" if edit else "put the support header beside it with --header-dir"
+                advice = "name that file too" if edit else "have it take the support header along, or use --include-as"
                 self.obstacles[None][header.path] = (
-                    f"{os.path.relpath(file.path)} installs this header by name; {advice}"
+                    f"{os.path.relpath(file.path)} installs or copies this file by name; {advice}"
                 )
             elif not any(edit.text == other.text for other in self._change_of(file).edits):
                 self._change_of(file).edits.append(edit)

@@ -10,7 +10,7 @@ from hipcompat.codemod.analysis.planning import Plan
 from hipcompat.codemod.analysis.precompiling import precompile_for
 from hipcompat.codemod.analysis.scheduling import cost_of, run_units
 from hipcompat.codemod.analysis.units import Unit
-from hipcompat.codemod.analysis.users import other_users
+from hipcompat.codemod.analysis.users import other_users, users_of_macros
 from hipcompat.codemod.fixing.changes import FileChange
 from hipcompat.codemod.fixing.trial import Trial
 from hipcompat.codemod.project import kinds
@@ -95,11 +95,24 @@ def _plan(project: Project, fixes: list[Resolution], changes: dict[str, FileChan
         found = [plan.unit_for(build, [place], share=True, is_exact=is_exact) for build in _other_kinds(project, first)]
         if first.proven_in and not is_exact:
             found.append(plan.unit_for(first.proven_in, [place], share=not is_generic))
-        for user in other_users(project, first) if is_generic and not is_exact else ():
+        users = other_users(project, first) if is_generic and not is_exact else []
+        for user in users + users_of_macros(project, first.source, _switched_macros(group)):
             found.append(plan.unit_for(builds_of(project, user[0])[0], [place, user]))
         for unit in dict.fromkeys(filter(None, found)):
             held.setdefault(unit, []).extend(group)
     return held
+
+
+def _switched_macros(group: list[Resolution]) -> set[bytes]:
+    """Those that get another definition once the fixes have revived a branch."""
+    source = group[0].source
+    opened = (source.opened_by(source.directive_at(each.offset)) for each in group if each.fix.switches_code)
+    chains = {branch.chain[0] for branch in opened if branch}
+    return {
+        name
+        for name, macros in (source.macros.items() if chains else ())
+        if any(branch.chain[0] in chains for macro in macros for branch in source.branches.around(macro.name_offset))
+    }
 
 
 def _groups(fixes: list[Resolution], changes: dict[str, FileChange]) -> Iterable[list[Resolution]]:

@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterator
 
 from hipcompat import disk
 from hipcompat.codemod.project import build_files, kinds
@@ -11,7 +10,6 @@ from hipcompat.codemod.project.graph import shared_depth
 from hipcompat.codemod.project.project import Project, remembered
 from hipcompat.codemod.rule import Resolution
 from hipcompat.codemod.source.directives import Include
-from hipcompat.codemod.source.edits import Edit
 from hipcompat.codemod.source.file import Source
 from hipcompat.errors import HipcompatError
 from hipcompat.headers.banner import as_written, read_banner
@@ -175,18 +173,6 @@ def _is_installed(folder: str) -> bool:
 
 def _shared_folder(users: list[Source]) -> str:
     return os.path.commonpath([os.path.dirname(user.path) for user in users])
-
-
-def install_entries(project: Project, header: Source, copy: str) -> Iterator[tuple[Source, Edit | None]]:
-    """Each `install(FILES ...)` that lacks the support header and has this one, with the edit that adds it."""
-    name, own = (os.fsencode(os.path.basename(path)) for path in (copy, header.path))
-    entry = re.compile(rb'"?(?<![\w.-])[\w${}./-]*?(?<![\w.-])%s\b"?' % re.escape(own))
-    for file in (file for file in build_files.all_of(project) if own in file.raw and name not in file.raw):
-        for statement in build_files.statements(project, file):
-            found = entry.search(statement.text) if re.match(rb"(?i)install\s*\(\s*FILES", statement.text) else None
-            if found and not kinds.is_source(header.path):
-                end, is_beside = statement.start + found.end(), os.path.dirname(copy) == os.path.dirname(header.path)
-                yield file, Edit(end, end, b" " + found[0].replace(own, name)) if is_beside else None
 
 
 def cannot_include(project: Project, user: str, copy: str) -> str | None:

@@ -85,17 +85,35 @@ def names_concrete_vector(project: Project, source: Source) -> bool:
 @remembered
 def vector_names(project: Project, source: Source) -> dict[bytes, Meaning]:
     """Those that the file can see. A class's members count where the file names the class."""
-    if not reaches_vector_name(project, source):
-        return {}
-    declaring = frozenset(
-        other for other in map(project.read, project.graph.closure(source.path)) if _aliases(project, other)
-    )
     names: dict[bytes, Meaning] = {}
-    for alias, found in _vector_aliases(project, declaring).items():
+    for alias, found in _visible(project, source).items():
         owner = alias.owner
         if not owner or alias.home is source or (owner.kind == "class" and owner.name and source.mentions(owner.name)):
             names.setdefault(alias.name, found)
     return names
+
+
+def choosers(project: Project, source: Source) -> set[bytes]:
+    """The template arguments by which a global alias that the file names may or may not come to a vector."""
+    found = (alias for alias in _visible(project, source) if b"<" in alias.target and not alias.owner)
+    open_ended = (
+        alias
+        for alias in found
+        if source.mentions(alias.name)
+        and not alias.home.is_generic(alias.offset)
+        and not alias.target.lstrip().startswith(b"HIP_vector")
+    )
+    return {
+        word for alias in open_ended for word in re.findall(rb"[<,(][\s!]*([A-Za-z_]\w*)", alias.target)
+    } - VECTOR_NAMES
+
+
+@remembered
+def _visible(project: Project, source: Source) -> dict[Alias, Meaning]:
+    if not reaches_vector_name(project, source):
+        return {}
+    files = map(project.read, project.graph.closure(source.path))
+    return _vector_aliases(project, frozenset(file for file in files if _aliases(project, file)))
 
 
 @remembered

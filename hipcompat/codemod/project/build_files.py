@@ -1,4 +1,4 @@
-"""What CMake, Make, Meson, setup.py and shell files tell the compiler. They are read as text, and never run."""
+"""What CMake, Make, Meson, Bazel, setup.py and shell files tell the compiler. They are read as text, and never run."""
 
 import os
 import re
@@ -99,7 +99,7 @@ def _above(project: Project, folder: str) -> list[Source]:
     paths = (
         f"{each}/{name}"
         for each in folders
-        for name in ("CMakeLists.txt", "Makefile", "setup.py", "meson.build", "build.sh")
+        for name in ("CMakeLists.txt", "Makefile", "setup.py", "meson.build", "BUILD", "BUILD.bazel", "build.sh")
     )
     return [project.read(path) for path in paths if disk.is_file(path)]
 
@@ -199,8 +199,9 @@ def statements(_: Project, source: Source) -> list[Statement]:
     )
     found: list[Statement] = []
     chains: list[Chain] = []
+    has_conditionals = not kinds.is_like_python(source.path) and not source.path.endswith(".sh")
     for start, end in _commands(text) if is_cmake(source) else (line.span() for line in _MAKE_LINE.finditer(text)):
-        if (conditional := _CONDITIONAL.match(text, start, end)) and not source.path.endswith((".py", ".sh", ".build")):
+        if has_conditionals and (conditional := _CONDITIONAL.match(text, start, end)):
             if conditional["opens"] and not text.startswith(b"\tif ", start):  # not the shell's, in a recipe
                 chains.append(Chain([text[start:end]]))
             elif conditional["closes"]:

@@ -46,6 +46,8 @@ def builds_reaching(
 ) -> Iterator[Build]:
     """Target by target, the nearest main file first. Each has the versions on which it compiles the line."""
     for target in targets:
+        if target.platform is Platform.AMD and languages.is_under_cuda(project, source, offset):
+            continue
         if (versions := versions_reaching(project, source, offset, target)) and _may_reach(project, source, target):
             for main, through in _mains(project, source, target, versions):
                 for build in builds_of(project, main, target):
@@ -55,7 +57,7 @@ def builds_reaching(
 @remembered
 def _may_reach(project: Project, source: Source, target: Target) -> bool:
     """Most projects have no file at all of most targets, and finding that out takes no look at an `#if`."""
-    if languages.is_built_for(project, source, target) and languages.is_main(project, source):
+    if languages.is_main(project, source, target):
         return True
     return any_file(project, project.graph.includers(source.path), languages.is_built_for, target)
 
@@ -69,7 +71,7 @@ def _mains(
         file, versions = queue.popleft()
         if target.platform is Platform.AMD and languages.needs_cuda(project, file):
             continue
-        if languages.is_built_for(project, file, target) and languages.is_main(project, file):
+        if languages.is_main(project, file, target):
             yield file, versions
         for includer, reaching in _includers(project, file, target):
             both = versions if reaching is VERSIONS else tuple(each for each in versions if each in reaching)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from hipcompat.codemod.project import kinds
 from hipcompat.codemod.project.expansion import enclosing_calls
 from hipcompat.codemod.project.project import Project, definitions, remembered
 from hipcompat.codemod.source import lexing
@@ -204,12 +203,6 @@ def _holders(project: Project, text: bytes) -> frozenset[str]:
     """One search of all that the run reads is cheaper than one of each file's includes."""
     word = max(lexing.words(text), key=len)
     return frozenset(source.path for source in _readable(project) if word in source.vocabulary and text in source.raw)
-
-
-@remembered
-def code_files(project: Project) -> list[Source]:
-    """All of the project's, named or not."""
-    return [project.read(path) for path in project.tree.listing.files if kinds.is_code(path)]
 
 
 @remembered

@@ -2,15 +2,16 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from hipcompat import disk
 from hipcompat.codemod.project import kinds
 from hipcompat.codemod.project.gitignore import covering
+from hipcompat.codemod.project.graph import Graph
 from hipcompat.codemod.project.tree import Tree
-from hipcompat.disk import identity
 from hipcompat.errors import HipcompatError
 from hipcompat.paths import ancestors, is_within, repository_of
 from hipcompat.settings import Pattern, Settings
@@ -35,6 +36,18 @@ class Discovery:
     settings_at: Callable[[str], Settings]
     is_in_scope: Callable[[str], bool]
     """Whether a run on the whole project would come to a path."""
+
+    def included_by(self, files: Iterable[str], graph: Graph) -> set[str]:
+        """In a named folder, what those files include is code too, whatever its extension."""
+        others = (path for path in graph.spread(files) if not kinds.is_code(path)) if self.tree.named_folders else ()
+        return {
+            path
+            for path in others
+            if any(is_within(path, folder) for folder in self.tree.named_folders)
+            and path in self.tree.by_name.get(os.path.basename(path), ())
+            and self.is_in_scope(path)
+            and disk.is_file(path)
+        }
 
 
 def discover(paths: Sequence[str | Path], settings_at: Callable[[str], Settings]) -> Discovery:
@@ -86,7 +99,7 @@ class _Finder:
         if not is_wanted:
             self.is_anything_forced_out = True
         elif not is_folder:
-            if not identity(tree.real(place)):
+            if not disk.identity(tree.real(place)):
                 self.errors[place] = "cannot be read: it is a link that leads to no file"
             elif _is_checkable(tree, place):
                 self._add_file(tree.real(place))
@@ -119,7 +132,7 @@ class _Finder:
         return _Excludes(place, self._settings_at).spare if has_own else lambda _: True
 
     def _add_file(self, real: str) -> None:
-        if (key := identity(real)) and not self._tree.is_hip_header(real):
+        if (key := disk.identity(real)) and not self._tree.is_hip_header(real):
             names = (real, self.files.get(key, real))
             self.files[key] = min(names, key=lambda name: (not is_within(name, self._tree.root), name))
 

@@ -1,14 +1,17 @@
-"""Which files are handed to hipRTC as text, at run time, where none of the project's files can be included."""
+"""Which files are handed to hipRTC or OpenCL as text, at run time, where no file of the project can be included."""
 
 import os
 import re
 
 from hipcompat.codemod.project import build_files, kinds
-from hipcompat.codemod.project.project import Project, is_listed, remembered
+from hipcompat.codemod.project.project import Project, code_files, is_listed, remembered
 from hipcompat.codemod.source.file import Source
 from hipcompat.patterns import regex
 
 _EMBEDS = regex(rb"(?i:xxd|bin2|embed|incbin|objcopy|file\s*\(\s*READ|stringi)")
+
+_CXX = regex(rb"::|\b(?:template|namespace|class)\b")
+_LISTS = regex(rb"(?i)add_(?:executable|library)|target_sources|source_group|install")
 
 
 @remembered
@@ -23,11 +26,22 @@ def is_embedded(project: Project, source: Source) -> bool:
     return stands_alone or _is_named_by_host(project, source) or _is_embedded_by_build(project, source)
 
 
+def is_joined_to_opencl(project: Project, source: Source) -> bool:
+    """Whether a step of the build takes the header along with a `.cl` file, and does not just list the two."""
+    if source.includes or kinds.is_source(source.path):
+        return False
+    name = os.fsencode(os.path.basename(source.path))
+    files = (file for file in build_files.all_of(project) if name in file.raw and b".cl" in file.raw)
+    steps = (each.text for file in files for each in build_files.statements(project, file) if name in each.text)
+    return not _CXX.search(source.masked) and any(
+        re.search(rb"\.cl\b", step) and not _LISTS.match(step) for step in steps
+    )
+
+
 @remembered
 def hosts(project: Project) -> list[Source]:
     """The files that call hipRTC, or NVRTC in code that is hipified."""
-    files = map(project.read, filter(kinds.is_code, project.tree.listing.files))
-    return [file for file in files if b"rtcCreateProgram" in file.raw]
+    return [file for file in code_files(project) if b"rtcCreateProgram" in file.raw]
 
 
 def _mentions(file: Source, source: Source) -> list[int]:

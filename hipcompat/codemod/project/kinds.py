@@ -14,7 +14,9 @@ TEMPLATES = (".in", ".cmake.in", ".cmake")
 
 _MAKEFILES = ("akefile.hip", "akefile.inc", "akefile.def")
 _BUILD_FILE = regex(
-    r"CMakeLists\.txt|(GNUm|M|m)akefile(\.\w+)?|setup\.py|meson\.build|.*\.(cmake|cmake\.in|mk|mak|make|sh)", re.DOTALL
+    r"CMakeLists\.txt|(GNUm|M|m)akefile(\.\w+)?|setup\.py|meson\.build|BUILD(\.bazel)?"
+    r"|.*\.(cmake|cmake\.in|mk|mak|make|sh|bzl)",
+    re.DOTALL,
 )
 _SYSTEM_HEADER = regex(
     r"""[a-z_]+ | (sys|bits|linux|asm|arpa|netinet|ext|experimental)/.* | \w*intrin\.h
@@ -64,6 +66,11 @@ def can_include(path: str) -> bool:
 
 def is_build_file(path: str) -> bool:
     return not is_code(path) and bool(_BUILD_FILE.fullmatch(path, path.rfind("/") + 1))
+
+
+def is_like_python(path: str) -> bool:
+    """For a build file: setup.py, Meson and Bazel hold their flags in lists of strings."""
+    return path.endswith((".py", ".build", "/BUILD", ".bazel", ".bzl"))
 
 
 @cache

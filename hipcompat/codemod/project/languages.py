@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator
 
 from hipcompat.codemod.project import build_files, kinds, vectors
 from hipcompat.codemod.project.compilation import flags_of, without_hip
-from hipcompat.codemod.project.embedding import is_embedded
+from hipcompat.codemod.project.embedding import is_embedded, is_joined_to_opencl
 from hipcompat.codemod.project.graph import Edge
 from hipcompat.codemod.project.project import Project, is_listed, reads, remembered
 from hipcompat.codemod.project.reach import is_always_compiled
 from hipcompat.codemod.project.targets import ANY_AMD, CPU_C, CUDA, HIP, HOST_C, HOST_CXX, OPENCL, RTC, Target
 from hipcompat.codemod.project.vectors import includes_hip_itself
+from hipcompat.codemod.source.directives import Branch
 from hipcompat.codemod.source.file import Source
 from hipcompat.hip.names import CUDA_HEADER
 from hipcompat.hip.versions import HIP_7
@@ -20,14 +21,20 @@ _KERNEL = regex(rb"__global__|<<<|hipLaunchKernelGGL|threadIdx|hipThreadIdx_")
 _DEVICE_ONLY = regex(rb"__device__(?<!__host__ __device__)(?!\s*__host__)")
 _GPU_WORDS = (b"__device__", b"__global__", b"__HIP", b"hipDeviceProp_t", b"hipPointerAttribute_t", b"__AMDGCN")
 _TESTS_FOR_AMD = regex(rb"#[ \t]*(?:el)?if[^\n]*(?:__HIP_PLATFORM_(?:AMD|HCC)__|__HIPCC__|__HIP__|USE_ROCM)")
+# Each has a `float4` of its own.
+_OTHER_LANGUAGES = frozenset(["sycl/sycl.hpp", "CL/sycl.hpp", "sycl.hpp", "metal_stdlib", "simd/simd.h"])
 _OPENCL_WORDS = (b"__kernel", b"__global", b"get_global_id", b"get_local_id")
 
 
 @remembered
-def is_main(project: Project, source: Source) -> bool:
-    """A header counts if it includes HIP itself, as a library's users then do, or if nothing includes it."""
-    return (
-        kinds.is_source(source.path)
+def is_main(project: Project, source: Source, target: Target) -> bool:
+    """A header counts if it includes HIP itself, as a library's users then do, or if nothing includes it.
+
+    What is compiled at run time is handed over as text, whatever else includes it.
+    """
+    return is_built_for(project, source, target) and (
+        target in (RTC, OPENCL)
+        or kinds.is_source(source.path)
         or any(edge.brings_hip for edge in project.graph.edges(source.path))
         or not project.graph.direct_includers(source.path) - project.graph.closure(source.path)
     )
@@ -37,8 +44,10 @@ def is_main(project: Project, source: Source) -> bool:
 def is_built_for(project: Project, main: Source, target: Target) -> bool:
     if is_listed(main, project.settings.nvidia_only):
         return target == CUDA
-    if _is_opencl(project, main) or target == OPENCL:
-        return _is_opencl(project, main) and target == OPENCL
+    if target == OPENCL:
+        return _is_opencl(project, main) or is_joined_to_opencl(project, main)
+    if _is_opencl(project, main):
+        return False
     if target == RTC:
         return is_embedded(project, main)
     if target == CUDA:
@@ -83,10 +92,11 @@ def _may_get_hip(project: Project, main: Source) -> bool:
     """A header that was not found may bring it, and a vector that nothing defines can only be HIP's."""
     if needs_cuda(project, main):
         return False
+    if shows_hip(project, main):
+        return True
     flags = flags_of(project, main)
-    return (
-        shows_hip(project, main)
-        or reads(project, main, _has_missing_header)
+    return not reads(project, main, _includes_other_language) and (
+        reads(project, main, has_missing_header)
         or vectors.reaches_vector_name(project, main)
         or any(each.forced_includes or each.language == "hip" for each in flags)
     )
@@ -101,11 +111,24 @@ def needs_cuda(project: Project, source: Source) -> bool:
         return _surely_includes(project, source, _is_cuda_header, ANY_AMD) and not is_hipified(project, source)
     return source.path.endswith(".cu") and not (
         reads(project, source, includes_hip_itself)
-        or reads(project, source, _has_missing_header)
+        or reads(project, source, has_missing_header)
         or any(flags.forced_includes for flags in flags_of(project, source))
         or is_hipified(project, source)
         or is_embedded(project, source)
     )
+
+
+def is_under_cuda(project: Project, source: Source, offset: int) -> bool:
+    """Whether a branch around it includes CUDA's headers, so that no HIP build can take that branch."""
+    branches = _cuda_branches(project, source)
+    return bool(branches) and not branches.isdisjoint(source.branches.choices(offset))
+
+
+@remembered
+def _cuda_branches(project: Project, source: Source) -> set[Branch]:
+    includes = (edge.include for edge in project.graph.edges(source.path) if _is_cuda_header(edge))
+    found = {branch for each in includes if source.is_live(each) for branch in source.branches.choices(each.start)[-1:]}
+    return set() if not found or is_hipified(project, source) else found
 
 
 @remembered
@@ -115,11 +138,18 @@ def is_hipified(project: Project, source: Source) -> bool:
         return False
     if build_files.is_hipified(project, source) or any(each.language == "hip" for each in flags_of(project, source)):
         return True
-    tests = [other for other in project.graph.sources(source.path) if _tests_for_amd(project, other)]
+    tests = [other for other in project.graph.sources(source.path) if tests_for_amd(project, other)]
     return bool(tests) and (
         not reads(project, source, includes_hip_itself)
         or any(_is_cuda_header(edge) for other in tests for edge in _sure_edges(project, other, ANY_AMD))
     )
+
+
+def is_presumed_hipified(project: Project, main: Source) -> bool:
+    """Whether HIP can only reach it by hipifying, and no command shows that this very file is built so."""
+    is_native = main.path.endswith(".hip") or includes_hip_itself(project, main) or main.path in project.database.files
+    is_beside_cuda = build_files.is_hipified(project, main) and not reads(project, main, includes_hip_itself)
+    return not is_native and (is_hipified(project, main) or is_beside_cuda)
 
 
 def _shows_hip(project: Project, source: Source) -> bool:
@@ -128,7 +158,7 @@ def _shows_hip(project: Project, source: Source) -> bool:
 
 
 @remembered
-def _tests_for_amd(_: Project, source: Source) -> bool:
+def tests_for_amd(_: Project, source: Source) -> bool:
     return bool(_TESTS_FOR_AMD.search(source.raw))
 
 
@@ -136,7 +166,14 @@ def _includes_cuda(project: Project, source: Source) -> bool:
     return any(map(_is_cuda_header, project.graph.edges(source.path)))
 
 
-def _has_missing_header(project: Project, source: Source) -> bool:
+def _includes_other_language(project: Project, source: Source) -> bool:
+    edges = (edge for edge in project.graph.edges(source.path) if not edge.target)
+    return any(
+        edge.include.name in _OTHER_LANGUAGES and not source.branches.choices(edge.include.start) for edge in edges
+    )
+
+
+def has_missing_header(project: Project, source: Source) -> bool:
     edges = project.graph.edges(source.path)
     return source.has_computed_include or any(edge.is_missing and not _is_cuda_header(edge) for edge in edges)
 

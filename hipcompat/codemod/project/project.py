@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, TypeVarTuple
 
 from hipcompat import disk
 from hipcompat.cache import Cache
+from hipcompat.codemod.project import kinds
 from hipcompat.codemod.project.graph import Graph
 from hipcompat.codemod.project.tree import Tree
 from hipcompat.codemod.source.directives import Macro
@@ -90,6 +91,12 @@ def definitions(project: Project, source: Source, name: bytes) -> list[tuple[Sou
     closure = project.graph.closure(source.path)
     defining = map(project.read, sorted(closure & project.graph.defining.get(name, set())))
     return [(other, macro) for other in defining for macro in other.macros.get(name, ())]
+
+
+@remembered
+def code_files(project: Project) -> list[Source]:
+    """All of the project's, named or not."""
+    return [project.read(path) for path in project.tree.listing.files if kinds.is_code(path)]
 
 
 @remembered

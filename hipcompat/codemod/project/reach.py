@@ -11,7 +11,7 @@ from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.conditions import Node, evaluate, is_taken, parse_condition
 from hipcompat.codemod.source.directives import Branch
 from hipcompat.codemod.source.file import Source
-from hipcompat.hip.versions import LIBRARY_MAJORS, VERSIONS, Version, hip_macros, library_major, rocm_macros
+from hipcompat.hip.versions import HIP_7, LIBRARY_MAJORS, VERSIONS, Version, hip_macros, library_major, rocm_macros
 
 _HIP_MACROS, _ROCM_MACROS = hip_macros(VERSIONS[0]).keys(), rocm_macros(VERSIONS[0]).keys()
 
@@ -67,6 +67,9 @@ class Macros:
             return self.arguments[name]
         if is_amd and name in _given(project):
             return _given(project)[name]
+        if is_amd and name == b"CUDA_VERSION" and leaf.kind == "name" and self._is_hipified_without(name):
+            # PyTorch's HIPIFY renames it, and others leave it undefined. Either is below any version of CUDA.
+            return replace(self, version=min(self.version, HIP_7))._version(leaf._replace(name=b"TORCH_HIP_VERSION"))
         if name in _HIP_MACROS or (name in _ROCM_MACROS and not definitions(project, self.source, name)):
             return self._version(leaf) if is_amd else None
         if is_amd and (macro := name.decode("latin-1")) in LIBRARY_MAJORS:
@@ -91,6 +94,12 @@ class Macros:
             return 0 if self.version in without else None
         is_off = self.target.platform is not Platform.NVIDIA and switches.is_for_nvidia(project, self.source, name)
         return 0 if is_off else None
+
+    def _is_hipified_without(self, name: bytes) -> bool:
+        project, source = self.project, self.source
+        return build_files.is_hipified(project, source) and not (
+            definitions(project, source, name) or switches.is_defined_for_hip(project, name, False)
+        )
 
     def _version(self, leaf: Node) -> int | None:
         if self.is_before_hip or (leaf.name in _ROCM_MACROS and not _has_rocm_version(self.project, self.source)):

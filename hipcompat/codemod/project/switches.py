@@ -25,13 +25,13 @@ def is_for_hip(name: bytes) -> bool:
 def is_for_nvidia(project: Project, source: Source, name: bytes) -> bool:
     """Going by its name, unless something shows that HIP builds define it too, as those of ported code often do."""
     found = _FOR_NVIDIA.fullmatch(name)
-    if not found or definitions(project, source, name) or (found["rest"] and not has_twin(project, source, name)):
+    if not found or definitions(project, source, name) or (found["rest"] and not _has_twin(project, source, name)):
         return False
     guarded = (branch.span for branch in source.branches.all if branch.directive.condition.split()[-1:] == [name])
     return not (
         is_defined_for_hip(project, name, True)
         or (
-            not has_twin(project, source, name)
+            not _has_twin(project, source, name)
             and (
                 build_files.is_hipified(project, source)
                 or any(_CALLS_HIP.search(source.masked, *span) for span in guarded)
@@ -40,8 +40,16 @@ def is_for_nvidia(project: Project, source: Source, name: bytes) -> bool:
     )
 
 
+def is_guessed(project: Project, source: Source, name: bytes) -> bool:
+    """Whether nothing but its name shows that it is NVIDIA's. A build file can put a name together, too."""
+    if not is_for_nvidia(project, source, name):
+        return False
+    composed = _NAMES_NVIDIA.split(name)[0] + b"$"
+    return not _has_twin(project, source, name) or any(composed in file.raw for file in build_files.all_of(project))
+
+
 @remembered
-def has_twin(project: Project, source: Source, name: bytes) -> bool:
+def _has_twin(project: Project, source: Source, name: bytes) -> bool:
     """Whether the project has the same switch for HIP, which leaves little doubt that this one is NVIDIA's alone."""
     found = _FOR_NVIDIA.fullmatch(name)
     assert found

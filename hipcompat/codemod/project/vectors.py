@@ -1,7 +1,8 @@
 """Which files can hold a HIP vector at all. The rest need no parse for one."""
 
+from hipcompat.codemod.project import kinds
 from hipcompat.codemod.project.compilation import flags_of, graph_with
-from hipcompat.codemod.project.project import Project, reads, remembered
+from hipcompat.codemod.project.project import Project, any_file, reads, remembered
 from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.code import Token
 from hipcompat.codemod.source.file import Source
@@ -13,7 +14,7 @@ _MENTIONS = [regex(word + rb"[1-4]\b") for word in (b"float", b"int", b"char", b
 _MENTIONS += [regex(rb"HIP_vector_"), regex(rb"Complex\b(?:(?<=hipComplex)|(?<=tComplex)|(?<=eComplex))")]
 _MAKER = regex(rb"make_(\w+)")
 _DEFINES_TYPE = regex(
-    rb"(?:\b(?:struct|class|union)\s+(?:\w+\s*\([\w\s()]*\)\s*)?|\busing\s+|\}\s*|\btypedef\b[^;{]*\W)$"
+    rb"(?:\b(?:struct|class|union)\s+(?:\w+\s*\([\w\s()]*\)\s*)?|\busing\s+(?:[\w:]*\w::)?|\}\s*|\btypedef\b[^;{]*\W)$"
 )
 
 
@@ -59,9 +60,28 @@ def _pastes(_: Project, source: Source) -> bool:
     return b"##" in source.raw and b"##" in source.masked
 
 
-@remembered
+def leans_on_includers(project: Project, source: Source) -> bool:
+    """Whether it is a header that names a vector, and leaves it to others to include HIP."""
+    is_header = not kinds.is_source(source.path)
+    return is_header and names_vector(project, source) and not reads(project, source, includes_hip_itself)
+
+
+def adds_namesake(project: Project, includer: Source, source: Source) -> bool:
+    return any_file(project, project.graph.closure(includer.path) - project.graph.closure(source.path), _has_namesake)
+
+
+def _has_namesake(project: Project, source: Source) -> bool:
+    return bool(namesakes(project, source))
+
+
 def own_vectors(project: Project, source: Source) -> list[int]:
     """Where the file itself defines a global `float4` or the like, as code for machines without HIP does."""
+    return [at for at in namesakes(project, source) if all(each.kind == "linkage" for each in source.scopes.around(at))]
+
+
+@remembered
+def namesakes(project: Project, source: Source) -> list[int]:
+    """Where it gives the name of one of HIP's vectors to a type, in any scope."""
     if not names_vector(project, source):
         return []
     code = source.code
@@ -73,5 +93,4 @@ def own_vectors(project: Project, source: Source) -> list[int]:
         if (before := _DEFINES_TYPE.search(code.text, max(0, name.start - 120), name.start))
         and not source.directive_at(name.start)
         if not before[0].startswith((b"struct", b"class")) or code.after(name.end).text != b";"
-        if all(scope.kind == "linkage" for scope in source.scopes.around(name.start))
     )

@@ -92,7 +92,7 @@ def _paths(project: Project, source: Source) -> _Found:
             Version(6),
             Advice(f"from HIP 6 ROCm has no folder `{found['part'][1:].decode()}`", fix),
         )
-    for statement, found in _matches(project, source, _JOINED) if source.path.endswith((".py", ".build")) else ():
+    for statement, found in _matches(project, source, _JOINED) if kinds.is_like_python(source.path) else ():
         change = f"from HIP 6 ROCm has no folder `{found[1].decode()}`"
         yield statement, found.start(), Version(6), Advice(change, NoFix("leave it out of the path"))
 
@@ -191,7 +191,7 @@ RULE = Rule(
     why="""
     From 6.0 there is no `/opt/rocm/hip` or `/opt/rocm/rocblas`: all is under `/opt/rocm/include`, `lib` and `bin`.
     From 7.0 gfx940 and gfx941 are gone, hipRTC has to be linked by name, and rocPRIM, hipCUB, rocThrust and rocRAND
-    need C++17. CMake, Make, Meson, `setup.py` and shell files are read.
+    need C++17. CMake, Make, Meson, Bazel, `setup.py` and shell files are read.
     """,
     before="include_directories(/opt/rocm/hip/include)",
     after="include_directories(/opt/rocm/include)",

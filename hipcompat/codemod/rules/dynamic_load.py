@@ -2,9 +2,9 @@ import re
 from collections.abc import Iterator
 
 from hipcompat.codemod.project import languages
-from hipcompat.codemod.project.declarations import code_files, declarations
+from hipcompat.codemod.project.declarations import declarations
 from hipcompat.codemod.project.expansion import enclosing_calls, spellings
-from hipcompat.codemod.project.project import Project, compiled_with, remembered
+from hipcompat.codemod.project.project import Project, code_files, compiled_with, remembered
 from hipcompat.codemod.rule import Advice, Candidate, Fix, NoFix, Rule
 from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.edits import Edit

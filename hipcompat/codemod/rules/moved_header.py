@@ -19,11 +19,16 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
     moved = changes.by_word("moved")
     for edge in graph_for(project, source).edges(source.path):
         name, start = edge.include.name.encode(errors="replace"), edge.include.start
-        for row in () if edge.target else moved.get(name) or moved.get(name.rpartition(b"/")[0] + b"/*", []):
+        is_spelled_here = source.raw[edge.include.spelling.start] in b'<"'
+        for row in (
+            ()
+            if edge.target or not is_spelled_here
+            else moved.get(name) or moved.get(name.rpartition(b"/")[0] + b"/*", [])
+        ):
             if source.is_live(edge.include) and not rows.is_ported(project, source, start, row):
                 advice = Advice(f"{row.when} has no `{edge.include.name}`", _respell(project, source, edge, row))
                 yield Candidate(source, start, since=row.since, advice=advice)
-    yield from _computed(project, source) if source.has_computed_include else ()
+    yield from _computed(project, source) if source.computed_includes else ()
     for row, span in rows.uses(project, source, "relocated"):
         if not _includes(project, source, row.to.decode()):
             change = f"from {row.when} `{row.name}` is declared in {row.to.decode()} alone"

@@ -1,12 +1,12 @@
 import re
 from collections.abc import Iterator
 
-from hipcompat.codemod.project import kinds
+from hipcompat.codemod.project import build_files, kinds, languages
 from hipcompat.codemod.project.builds import builds_reaching
 from hipcompat.codemod.project.preamble import comes_before_hip, is_defined_first
-from hipcompat.codemod.project.project import Project, compiled_with, definitions, remembered
+from hipcompat.codemod.project.project import Project, code_files, compiled_with, definitions, is_listed, remembered
 from hipcompat.codemod.project.reach import is_compiled_from
-from hipcompat.codemod.rule import Advice, Candidate, Evidence, NoFix, Probe, Rule
+from hipcompat.codemod.rule import Advice, BlindSpot, Candidate, Evidence, NoFix, Probe, Rule
 from hipcompat.codemod.source.code import Span
 from hipcompat.codemod.source.conditions import assuming
 from hipcompat.codemod.source.expressions import is_member_or_qualified, may_be_declared, operands
@@ -19,15 +19,25 @@ _FAMILY = regex(
     rb"__(?<!\w__)(?:syncwarp|(?:shfl(?:_up|_down|_xor)?|ballot|all|any|match_(?:any|all)"
     rb"|reduce_(?:add|min|max|and|or|xor))_sync)\b"
 )
+_PASTED = regex(rb"__(?<!\w__)(?:shfl\w*|reduce_|match_)?(?:\s*##\s*\w+)+(?<=_sync)\b")
+_NOMINATED = regex(_FAMILY.pattern + rb"|##\s*\w*_sync\b")
 _SWITCH = "HIP_DISABLE_WARP_SYNC_BUILTINS"
 _LITERAL = regex(rb"[\s(~-]*(0[xX][\da-fA-F']+|[1-9][\d']*|0)([uUlL]*)[\s)]*")
 _DEFAULT_AGAIN = "redefinition of default argument"  # all that clang says of a template that repeats HIP's
+_NEVER_BUILT = BlindSpot(
+    "these files have 32-bit masks that no HIP ever compiled, so they were taken to be for NVIDIA alone;"
+    " list them under `hipified` or `nvidia-only` in the settings"
+)
 _BY_MARK = frozenset([Fact.NARROW_MASK])
 
 
 def scan(project: Project, source: Source) -> Iterator[Candidate]:
-    if b"_sync" not in source.raw or not _FAMILY.search(source.raw) or is_defined_first(project, source, _SWITCH):
+    if b"_sync" not in source.raw or not _NOMINATED.search(source.raw) or is_defined_first(project, source, _SWITCH):
         return
+    for found in _PASTED.finditer(source.masked) if b"##" in source.raw else ():
+        mask = _mask(source, found.end())
+        if mask and not _is_wide(project, source, mask) and not source.splits(mask):
+            yield Candidate(source, found.start(), frozenset([Fact.NARROW]), Probe("value", mask))
     for found in _FAMILY.finditer(source.masked):
         offset, name, code = found.start(), found[0], source.code_at(found.start())
         if source.is_skipped(offset, assuming({_SWITCH.encode(): 0})):
@@ -66,12 +76,15 @@ def _is_function(source: Source, offset: int) -> bool:
     return bool(code and may_be_declared(code, offset) and not source.scopes_at(offset).function(offset))
 
 
+def _is_shim(source: Source, offset: int, name: bytes) -> bool:
+    return _is_macro_name(source, offset, name) or _is_function(source, offset)
+
+
 @remembered
 def _has_shim(project: Project, source: Source, name: bytes) -> bool:
     """Whether the file, or one that it includes, has a macro or a function of that name for HIP 7."""
     return any(
-        (_is_macro_name(other, offset, name) or _is_function(other, offset))
-        and is_compiled_from(project, other, offset, HIP_7)
+        _is_shim(other, offset, name) and is_compiled_from(project, other, offset, HIP_7)
         for other in project.graph.sources(source.path)
         for offset in other.find(name)
     )
@@ -131,9 +144,26 @@ def _is_wide_literal(text: bytes) -> bool | None:
     return b"l" in suffix or int(digits, 0) >= 1 << (32 if may_be_unsigned else 31)
 
 
-def advise(_: Project, candidate: Candidate, evidence: Evidence) -> Advice:
+def _was_never_built(project: Project, source: Source, offset: int, name: bytes) -> bool:
+    """With no shim, such a call compiles on no HIP. So a project that hipifies, and does run on AMD, leaves it out."""
+    builds = list(builds_reaching(project, source, offset))
+    return (
+        not is_listed(source, project.settings.hipified)
+        and not languages.tests_for_amd(project, source)
+        and all(
+            build.versions[0] < Version(7) and languages.is_presumed_hipified(project, build.main) for build in builds
+        )
+        and not any(name in file.raw for file in build_files.all_of(project))
+        and not any(_is_shim(file, at, name) for file in compiled_with(project, source) for at in file.find(name))
+        and any(languages.tests_for_amd(project, file) for file in code_files(project))
+    )
+
+
+def advise(project: Project, candidate: Candidate, evidence: Evidence) -> Advice | BlindSpot:
     source, offset = candidate.source, candidate.offset
     found = _FAMILY.match(source.masked, offset)
+    if found and _was_never_built(project, source, offset, found[0]):
+        return _NEVER_BUILT
     name = f"`{found[0].decode()}`" if found else "the `_sync` function that this leads to"
     is_macro = found and _is_macro_name(source, offset, found[0])
     if is_macro or evidence.facts & candidate.proofs == {Fact.BREAKS}:

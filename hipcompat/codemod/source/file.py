@@ -1,6 +1,7 @@
 """One file's bytes, and what is read from them on first use."""
 
 import codecs
+import os
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Set
@@ -25,6 +26,7 @@ from hipcompat.codemod.source.scopes import Scopes, read_scopes
 from hipcompat.patterns import regex
 
 _COMPUTED_INCLUDE = regex(rb"#[ \t]*include[ \t]+\w")
+_HEADER_NAME = regex(rb'\s*(["<])([^">\n]+)[">]')
 _LINE_END = regex(rb"\r\n|\n|\r")
 
 
@@ -57,14 +59,30 @@ class Source:
 
     @cached_property
     def includes(self) -> list[Include]:
-        return read_includes(self.raw)
+        named = [found for each in self.computed_includes if (found := self._named_include(each))]
+        return (
+            sorted(read_includes(self.raw) + named, key=lambda each: each.start) if named else read_includes(self.raw)
+        )
 
     @cached_property
     def has_computed_include(self) -> bool:
-        """As in `#include HEADER`, which only a compiler can follow."""
-        return bool(_COMPUTED_INCLUDE.search(self.raw)) and any(
-            _COMPUTED_INCLUDE.match(self.masked, each.start) for each in self.directives
-        )
+        """As in `#include HEADER`, where only a compiler can follow that."""
+        return not all(map(self._named_include, self.computed_includes))
+
+    @cached_property
+    def computed_includes(self) -> list[Directive]:
+        directives = self.directives if _COMPUTED_INCLUDE.search(self.raw) else ()
+        return [each for each in directives if _COMPUTED_INCLUDE.match(self.masked, each.start)]
+
+    def _named_include(self, line: Directive) -> Include | None:
+        """What it means, if every way to the line passes the same definition of its macro last."""
+        name = line.operand.strip()
+        for macro in [each for each in self.macros.get(name, ()) if each.name_offset < line.start][-1:]:
+            found = _HEADER_NAME.match(self.text, *macro.body)
+            if found and set(self.branches.around(macro.name_offset)) <= set(self.branches.around(line.start)):
+                start = self.masked.index(name, line.end - len(line.operand))
+                return Include(os.fsdecode(found[2]), found[1] == b'"', line.start, Span(start, start + len(name)))
+        return None
 
     @cached_property
     def branches(self) -> Branches:

@@ -1,8 +1,7 @@
 import re
 from collections.abc import Iterator
 
-from hipcompat.codemod.project.declarations import code_files
-from hipcompat.codemod.project.project import Project
+from hipcompat.codemod.project.project import Project, code_files
 from hipcompat.codemod.project.respelling import as_hip, name_start
 from hipcompat.codemod.rule import Advice, Candidate, NoFix, Rule
 from hipcompat.codemod.rules.last_error.readers import clearers, is_discarded, reader_after

@@ -5,9 +5,9 @@ from itertools import chain
 
 from hipcompat.codemod.project import build_files, kinds
 from hipcompat.codemod.project.builds import builds_reaching
-from hipcompat.codemod.project.declarations import code_files, seeing
+from hipcompat.codemod.project.declarations import seeing
 from hipcompat.codemod.project.graph import shared_depth
-from hipcompat.codemod.project.project import Project, remembered, uses
+from hipcompat.codemod.project.project import Project, code_files, remembered, uses
 from hipcompat.codemod.project.respelling import as_hip
 from hipcompat.codemod.source import failures, lexing
 from hipcompat.codemod.source.code import Span

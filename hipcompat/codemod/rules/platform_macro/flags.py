@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from hipcompat.codemod.project import build_files
+from hipcompat.codemod.project import build_files, kinds
 from hipcompat.codemod.project.build_files import Statement
 from hipcompat.codemod.project.project import Project
 from hipcompat.codemod.source.edits import Edit
@@ -12,10 +12,11 @@ from hipcompat.hip.versions import VERSIONS, Version
 from hipcompat.patterns import regex
 
 _FROM_HIP_6 = [version for version in VERSIONS if version >= Version(6)]
-_WITH_LISTS = (".py", ".build")
 _FLAG = regex(rb"(?:[-/]D[ \t]*)?\w+(?:=\w*)?")
 _CMAKE_ARGUMENT = regex(rb'(?:"(?:[^"\\]|\\.)*"|[^\s()"])+')
 _TAKES_LIST = regex(rb"(?i)\s*(?:add_\w+|target_compile_\w+|list|set_property|\w*_add_\w+)\s*\(")
+_ASSIGNMENT = regex(rb"\s*(?:(?i:set)\s*\(\s*(\w+)|(?:export\s+|override\s+|local\s+)*(\w+)\s*[+:?]?=)")
+_NEXT_COMMAND = regex(rb"(?:[;)]|&&|\|\||\bthen|\belse)(?=\s*(?:export\s+)?\w+\+?=)")
 _REMOVES = regex(rb"(?is).*(?:-U[\s'\"]*\Z|remove_definitions|REMOVE_ITEM|EXCLUDE|REPLACE|filter-out|subst\s|\bsed\b)")
 
 
@@ -48,20 +49,23 @@ def beside(project: Project, source: Source, offset: int, old: bytes, new: bytes
     prefix = re.search(rb"[-/]D[ \t]*\Z", source.text[max(0, offset - 8) : offset])
     flag = _FLAG.match(source.text, offset - len(prefix[0]) if prefix else offset)
     assert flag
-    if _is_taken_apart(project, source, statement):
+    if _is_taken_apart(project, source, statement, offset):
         return None
     if build_files.is_cmake(source):
         return _in_cmake(statement, flag, old, new)
     return (
-        _in_list(statement, flag, old, new) if source.path.endswith(_WITH_LISTS) else _in_words(source, flag, old, new)
+        _in_list(statement, flag, old, new) if kinds.is_like_python(source.path) else _in_words(source, flag, old, new)
     )
 
 
-def _is_taken_apart(project: Project, source: Source, statement: Statement) -> bool:
+def _is_taken_apart(project: Project, source: Source, statement: Statement, offset: int) -> bool:
     """Whether the variable that gets the flag is compared, rewritten, or passed on as a single word."""
-    assigned = re.match(
-        rb"\s*(?:(?i:set)\s*\(\s*(\w+)|(?:export\s+|override\s+|local\s+)*(\w+)\s*[+:?]?=)", statement.text
-    )
+    start = 0
+    if source.path.endswith(".sh"):  # a line can hold several commands
+        start = max(
+            (found.end() for found in _NEXT_COMMAND.finditer(statement.text, 0, offset - statement.start)), default=0
+        )
+    assigned = _ASSIGNMENT.match(statement.text, start)
     if not assigned:
         return False
     name = assigned[1] or assigned[2]
@@ -73,7 +77,7 @@ def _is_taken_apart(project: Project, source: Source, statement: Statement) -> b
     uses += rb'|\b%(name)s[}"]*\s+(?:STREQUAL|MATCHES)'
     if source.path.endswith(".sh"):
         uses += rb'|(?<!=)"\$\{?%(name)s\}?"|\bcase\b.*\$\{?%(name)s\b'
-    is_one_of_many = len(re.findall(rb"[\s=\"]-|\$", statement.text)) > 1
+    is_one_of_many = len(re.findall(rb"[\s=\"]-|\$", statement.text[start:].partition(b";")[0])) > 1
     return not is_one_of_many and any(re.search(uses % {b"name": name}, text) for text in texts)
 
 
@@ -90,7 +94,7 @@ def _in_words(source: Source, flag: re.Match[bytes], old: bytes, new: bytes) -> 
 
 
 def _in_list(statement: Statement, flag: re.Match[bytes], old: bytes, new: bytes) -> Edit | None:
-    """For Python and Meson: an item of a list, which may be a pair of name and value, or one that is appended."""
+    """For Python, Meson and Bazel: an item of a list, which may be a name and a value, or one that is appended."""
     text, base = statement.text, statement.start
     items = re.finditer(
         rb"""\(\s*(["'])%(flag)s\1\s*,[^()]*\)|(["'])%(flag)s\2""" % {b"flag": re.escape(flag[0])}, text

@@ -3,12 +3,13 @@ from collections.abc import Iterator
 
 from hipcompat.codemod.project import kinds
 from hipcompat.codemod.project.builds import Build, builds_of, builds_reaching
-from hipcompat.codemod.project.project import Project, remembered
+from hipcompat.codemod.project.project import Project, definitions, remembered
 from hipcompat.codemod.project.reach import is_compiled_from
 from hipcompat.codemod.project.sides import is_in_host_function
 from hipcompat.codemod.project.targets import CPU_C, HIP, HOST_C, HOST_CXX
-from hipcompat.codemod.rule import Advice, Candidate, Doubt, Evidence, Fix, Rule
+from hipcompat.codemod.rule import Advice, Candidate, Doubt, Evidence, Fix, NoFix, Rule
 from hipcompat.codemod.rules.std_include import included
+from hipcompat.codemod.source.conditions import assuming
 from hipcompat.codemod.source.directives import Branch
 from hipcompat.codemod.source.expressions import is_member_or_qualified, may_be_declared
 from hipcompat.codemod.source.file import Source
@@ -167,6 +168,8 @@ def advise(project: Project, candidate: Candidate, _: Evidence) -> Advice | Doub
     if not unknown:
         header = group.c_header if not name.startswith(b"std::") and _may_be_c(project, source) else group.header
         change = f"HIP 7's headers no longer declare `{name.decode()}`; include <{header}>"
+        if own := _replaced_macro(project, source, group):
+            return Advice(change, NoFix(f"here that would replace the project's own `{own}`, so put it beside HIP's"))
         return Advice(change, Fix(standard_header=header.encode()))
     # One include settles the doubt for the rest of its branch, and for the files that include this one.
     key, related = group.header.encode(), project.graph.closure(source.path) - {source.path}
@@ -179,6 +182,19 @@ def advise(project: Project, candidate: Candidate, _: Evidence) -> Advice | Doub
         f"HIP 7 no longer brings in <{group.header}>, but {unknown[0]} was not found and may;"
         " include it to be sure, or pass the folder with -I"
     )
+
+
+def _replaced_macro(project: Project, source: Source, group: Lost) -> str | None:
+    """A standard header undefines its names. That matters if it comes after the project's header that has HIP."""
+    if any(edge.brings_hip for edge in project.graph.edges(source.path)):
+        return None
+    on_linux = assuming(included.ON_LINUX)
+    for name in sorted(group.names):
+        for home, macro in definitions(project, source, name):
+            is_fallback = any(branch.guards == name for branch in home.branches.around(macro.name_offset))
+            if home is not source and not is_fallback and not home.is_skipped(macro.name_offset, on_linux):
+                return name.decode()
+    return None
 
 
 @remembered

@@ -15,7 +15,7 @@ from hipcompat.hip.lost_names import LIBRARIES
 from hipcompat.hip.names import HIPIFIED_HEADERS
 from hipcompat.hip.versions import HIP_7
 
-_ON_LINUX = dict.fromkeys(b"_WIN32 _WIN64 WIN32 _MSC_VER __APPLE__".split(), 0) | {b"__linux__": 1, b"__unix__": 1}
+ON_LINUX = dict.fromkeys(b"_WIN32 _WIN64 WIN32 _MSC_VER __APPLE__".split(), 0) | {b"__linux__": 1, b"__unix__": 1}
 
 
 def in_build(project: Project, build: Build, source: Source, offset: int) -> frozenset[str]:
@@ -111,7 +111,7 @@ def _is_default(project: Project, source: Source, branch: Branch, target: Target
     def by_default(leaf: Node) -> int | None:
         is_set = re.match(rb"_|HA(?:VE|S)_|.*(?:HIP|ROCM|AMD)", leaf.name) or definitions(project, source, leaf.name)
         is_given = any(define.partition("=")[0].encode() == leaf.name for define in project.settings.defines)
-        value = _ON_LINUX[leaf.name] if leaf.name in _ON_LINUX else known.value(leaf)
+        value = ON_LINUX[leaf.name] if leaf.name in ON_LINUX else known.value(leaf)
         return value if value is not None or is_set or is_given else 0
 
     return is_taken(branch, by_default) != 0

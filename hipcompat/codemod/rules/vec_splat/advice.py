@@ -3,8 +3,10 @@
 import re
 
 from hipcompat.codemod.project import aliases, macro_hazards
+from hipcompat.codemod.project.builds import builds_reaching
 from hipcompat.codemod.project.expansion import arguments_for, enclosing_calls
 from hipcompat.codemod.project.project import Project, definitions
+from hipcompat.codemod.project.targets import OPENCL
 from hipcompat.codemod.rule import Advice, Candidate, Evidence, NoFix
 from hipcompat.codemod.rules.vec_splat.edits import fix_for
 from hipcompat.codemod.rules.vec_splat.sites import is_list
@@ -53,6 +55,8 @@ def advise(project: Project, candidate: Candidate, evidence: Evidence) -> Advice
 def _obstacle(project: Project, source: Source, found: Construction, spelled: bytes, evidence: Evidence) -> str | None:
     if _may_be_function(project, source, found, spelled):
         return f"this macro may also be given a function, so {_CHOOSE}"
+    if not source.macro_at(found.start) and any(builds_reaching(project, source, found.start, (OPENCL,))):
+        return "OpenCL compiles this too, and shares no way to write it; give each its own under an #if"
     meanings = _meanings(project, source, found, spelled)
     if _is_complex(project, source, meanings, evidence):
         return "for a complex number choose between (s, s) as before and (s, 0)"

@@ -22,7 +22,12 @@ _LONGEST_REPEATED = 12
 def fix_for(project: Project, source: Source, found: Construction, spelled: bytes) -> Fix:
     """`spelled` names the constructed type at this place."""
     name = re.sub(rb"\bconst\b|<.*", b"", spelled, flags=re.DOTALL).strip().removeprefix(b"::")
-    has_own_vectors = any(vectors.own_vectors(project, other) for other in project.graph.sources(source.path))
+    has_own_vectors = any(vectors.own_vectors(project, other) for other in project.graph.sources(source.path)) or (
+        vectors.leans_on_includers(project, source)
+        and any(
+            vectors.adds_namesake(project, project.read(path), source) for path in project.graph.includers(source.path)
+        )
+    )
     macro = source.macro_at(found.start)
     is_vector = (
         not has_own_vectors

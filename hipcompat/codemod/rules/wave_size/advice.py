@@ -125,4 +125,7 @@ def _choice(project: Project) -> str:
 @remembered
 def _is_built_with(project: Project, flag: bytes) -> bool:
     files = (file for file in build_files.all_of(project) if flag in file.raw)
-    return any(flag in statement.text for file in files for statement in build_files.statements(project, file))
+    presets = map(project.read, project.tree.by_name.get("CMakePresets.json", ()))
+    return any(flag in file.raw for file in presets) or any(
+        flag in statement.text for file in files for statement in build_files.statements(project, file)
+    )

@@ -55,7 +55,7 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
             proof = Fact.WARP_SIZE if _breaks_unseen(project, source, offset) else on_host
             if_skipped = Fact.SKIPPED if _is_surely_a_constant(project, source, offset) else None
             yield _candidate(project, source, offset, proof, if_skipped)
-    # A function in a header breaks only once host code calls it.
+    # A function in a header breaks only once host code calls it, or code that relies on its deduced type.
     if any(_has_in_function(project, other) for other in project.graph.sources(source.path) if other is not source):
         yield Candidate(source, 0, frozenset([Fact.BREAKS]), extent="optional region")
     for name in _outside_macros(project, source):
@@ -66,7 +66,8 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
 def _has_in_function(project: Project, source: Source) -> bool:
     uses = (at for at in source.find(BUILT_IN) if _may_be_hips(source, at) and not _is_local(project, source, at))
     functions = (source.scopes.function(offset) for offset in uses)
-    return any(each and not is_device_head(each.head) and b"__global__" not in each.head for each in functions)
+    heads = (each.head for each in functions if each and b"__global__" not in each.head)
+    return any(not is_device_head(head) or re.search(rb"\bauto\b", head) for head in heads)
 
 
 def _candidate(project: Project, source: Source, offset: int, *more: Fact | None) -> Candidate:

@@ -1,0 +1,65 @@
+"""Builds that install or copy a file by name. The support header must then go along with it."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from hipcompat.codemod.project import build_files, kinds
+from hipcompat.codemod.project.build_files import Statement
+from hipcompat.codemod.project.project import Project, remembered
+from hipcompat.codemod.source.edits import Edit
+from hipcompat.codemod.source.file import Source
+from hipcompat.patterns import regex
+
+_COPIES_LIST = regex(
+    rb"""(?i:install\s*\(\s*FILES|file\s*\(\s*(?:COPY|INSTALL)\s) | \s*install_headers\s*\(
+    | .*\b(?:FILE_SET|PUBLIC_HEADER)\b | (?!noinst)\w+_HEADERS\s*\+?=
+    | (?:\t[@-]*|\s*|.*(?:;|&&|\bdo)\s*)(?:install|cp|\$[({]INSTALL\w*[)}])[ \t]+[^=:(]""",
+    re.VERBOSE | re.DOTALL,
+)
+_COPIES_ONE = regex(rb"(?i:configure_file|file\s*\(\s*COPY_FILE)")
+_ASSIGNED = regex(rb"\s*(?:(?i:set|list\s*\(\s*APPEND|foreach)[\s(]+(\w+)|(\w+)\s*[+:?]?=)")
+
+
+def entries(project: Project, user: Source, copy: str) -> Iterator[tuple[Source, Edit | None]]:
+    """Each build file that takes `user` elsewhere without the support header, and the edit that adds it if any can."""
+    name, own = (os.fsencode(os.path.basename(path)) for path in (copy, user.path))
+    entry = re.compile(rb"""(["']?)(?<![\w.-])((?:[\w.-]|/|\$\{\w+\}|\$\(\w+\))*/)?%s(?![\w.])\1""" % re.escape(own))
+    is_beside = os.path.dirname(copy) == os.path.dirname(user.path)
+    for file in (file for file in build_files.all_of(project) if own in file.raw and name not in file.raw):
+        for statement in (each for each in build_files.statements(project, file) if own in each.text):
+            found = [each for each in entry.finditer(statement.text) if _can_mean(each[2] or b"", user)]
+            is_listed = not kinds.is_source(user.path) and _copies_list(project, file, statement)
+            if found and _COPIES_ONE.match(statement.text):
+                is_input = not statement.text[: found[0].start()].partition(b"(")[2].replace(b"COPY_FILE", b"").strip()
+                yield from [(file, None)] if is_input else []
+            elif found and is_listed:
+                end, joint = statement.start + found[0].end(), b", " if kinds.is_like_python(file.path) else b" "
+                can_add = is_beside and len(found) == 1  # a second mention is the name that it is given
+                yield file, Edit(end, end, joint + found[0][0].replace(own, name)) if can_add else None
+
+
+def _can_mean(folders: bytes, user: Source) -> bool:
+    """Going by the folders after the last variable or `..`."""
+    known = re.split(rb"[)}]|\.\.?(?=/)", folders)[-1]
+    return os.fsencode(os.path.dirname(user.path) + "/").endswith(known)
+
+
+def _copies_list(project: Project, file: Source, statement: Statement) -> bool:
+    assigned = _ASSIGNED.match(statement.text)
+    return bool(
+        _COPIES_LIST.match(statement.text)
+        or (assigned and assigned[assigned.lastindex or 0] in _copied_variables(project, file))
+    )
+
+
+@remembered
+def _copied_variables(project: Project, file: Source) -> set[bytes]:
+    """Those that a copying step reads, and those that go into them."""
+    names: set[bytes] = set()
+    for statement in reversed(build_files.statements(project, file)):
+        assigned = _ASSIGNED.match(statement.text)
+        is_passed_on = assigned and assigned[assigned.lastindex or 0] in names
+        if is_passed_on or _COPIES_LIST.match(statement.text) or _COPIES_ONE.match(statement.text):
+            names.update(re.findall(rb"(?:\$[({]|LISTS\s+|install_headers\(\s*)(\w+)", statement.text))
+    return names
