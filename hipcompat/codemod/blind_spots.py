@@ -1,20 +1,22 @@
 """What a run could not look at, beside what the analysis meets on its way."""
 
+import re
 from collections.abc import Iterator
 
-from hipcompat.codemod.project import kinds, languages
+from hipcompat.codemod.project import build_files, kinds, languages
 from hipcompat.codemod.project.builds import builds_reaching
 from hipcompat.codemod.project.compilation import flags_of, graph_for
 from hipcompat.codemod.project.declarations import declarations, seeing
 from hipcompat.codemod.project.project import Project, reads
 from hipcompat.codemod.source.file import Source
-from hipcompat.hip.names import CUDA_HEADER
+from hipcompat.hip.names import CUDA_HEADER, VECTOR_NAMES
 from hipcompat.patterns import regex
 
 _UNCONVERTED = (
     "these files include CUDA's headers, and nothing shows that a build turns them into HIP;"
     " list them under `hipified` or `nvidia-only` in the settings"
 )
+_SUBSTITUTED = "the build writes a vector type or warpSize into these templates; pass the folder of the result with -I"
 _UNSEEN = "these files call HIP, and no include was seen to bring it; pass the build with -p"
 _CALLS_HIP = regex(rb"(hip(?<!\whip)[A-Z]\w+)\(")
 _COMPUTED = "these files include a header that a macro names, which may have been missed; pass the build with -p"
@@ -26,6 +28,8 @@ def of_project(project: Project) -> Iterator[tuple[str, str]]:
     for source in map(project.read, filter(kinds.is_code, project.named)):
         if source.has_computed_include and any(builds_reaching(project, source, 0)):
             yield _COMPUTED, source.path
+        if kinds.is_template(source.path) and _is_given_vector(project, source):
+            yield _SUBSTITUTED, source.path
         if _gets_hip_unseen(project, source):
             yield _UNSEEN, source.path
         for edge in graph_for(project, source).edges(source.path):
@@ -38,6 +42,12 @@ def of_project(project: Project) -> Iterator[tuple[str, str]]:
                 is_converted = CUDA_HEADER.fullmatch(name)
                 if not is_converted and any(builds_reaching(project, source, edge.include.start)):
                     yield kinds.why_missing(name), source.path
+
+
+def _is_given_vector(project: Project, template: Source) -> bool:
+    gaps = set(re.findall(rb"\w*+(?:@\w++@\w*+|\$\{\w++\}\w*+)+", template.masked))
+    values = {value for gap in gaps for value in build_files.with_values(project, template, gap)}
+    return b"warpSize" in values or not VECTOR_NAMES.isdisjoint(values)
 
 
 def _gets_hip_unseen(project: Project, source: Source) -> bool:

@@ -15,6 +15,7 @@ from hipcompat import disk, git, plain
 from hipcompat.cache import Entry
 from hipcompat.codemod import baseline, reporting, rules, silencing
 from hipcompat.codemod.detect import Detection, detect
+from hipcompat.codemod.project import other_code
 from hipcompat.codemod.project.discovery import discover
 from hipcompat.codemod.project.project import Project
 from hipcompat.codemod.results import Problem, Progress, Report, no_progress
@@ -108,7 +109,7 @@ def _run(paths: list[str], settings_at: _SettingsAt, mode: _Mode, explain: bool,
         if cache and (entry := cache.load(key, listing=lambda _: tree.listing.digest())):
             return plain.loads(Report, entry.content)
         for project in projects:
-            project.named |= discovery.included_by(project.named, project.graph)
+            project.named |= other_code.in_named_folders(project, discovery)
         # Everything is planned before the first write, so that nothing reads a half-fixed tree.
         found = [silencing.apply(detect(project, progress)) for project in projects]
         sifted = baseline.apply(found, update)

@@ -65,8 +65,8 @@ def fix_and_settle(project, *arguments):
 
     before = report()
     changed = report("--fix")["changed"]
-    left = report("--fix") if changed else before
-    assert not left["changed"], "a second fix changed more"
+    left = report() if changed else before
+    assert not (changed and report("--fix")["changed"]), "a second fix changed more"
     # One that was withheld is still reported, in some form.
     unsafe = [finding for finding in before["findings"] if finding["fix"] != "safe"]
     withheld = tally(left["findings"] + left["unresolved"]) - tally(unsafe + before["unresolved"])

@@ -71,11 +71,11 @@ def _can_precede(project: Project, source: Source, edge: Edge) -> bool:
 
 def _settings_through(project: Project, edge: Edge) -> set[bytes]:
     files = project.graph.sources(edge.target) if edge.target else ()
-    return {name for file in files for name in _settings(project, file)}
+    return {name for file in files for name in settings_in(project, file)}
 
 
 @remembered
-def _settings(_: Project, source: Source) -> set[bytes]:
+def settings_in(_: Project, source: Source) -> set[bytes]:
     """An include guard may have a reserved name too. Unlike `#ifndef _GNU_SOURCE`, it holds the whole file."""
     if not SETTING.search(source.raw):
         return set()

@@ -4,12 +4,15 @@ import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+from hipcompat.codemod.fixing.include_blocks import is_standard, settings_in
 from hipcompat.codemod.fixing.insertion import insertion_points, shared_branches
 from hipcompat.codemod.fixing.nesting import is_nested_at
+from hipcompat.codemod.project import kinds, languages
 from hipcompat.codemod.project.builds import inclusions
 from hipcompat.codemod.project.compilation import graph_for
+from hipcompat.codemod.project.expansion import expansions
 from hipcompat.codemod.project.graph import Edge
-from hipcompat.codemod.project.project import Project, remembered
+from hipcompat.codemod.project.project import Project, compiled_with, remembered
 from hipcompat.codemod.source.directives import Include
 from hipcompat.codemod.source.file import Source
 
@@ -39,27 +42,32 @@ class Delivery:
             if (carriers := self._arrives(source, offsets)) is not None:
                 self.relies_on.setdefault(source, set()).update(carriers)
             elif source not in self.relies_on and (further := self._place(source, offsets)):
-                self.relies_on[source] = {includer for includer, _ in further}
-                for includer, include in further:
-                    waiting.setdefault(includer, []).append(include.start)
+                self.relies_on[source] = {other for other, _ in further}
+                for other, offset in further:
+                    waiting.setdefault(other, []).append(offset)
                 queue = sorted(waiting, key=self._depth, reverse=True)
 
-    def _place(self, source: Source, offsets: list[int]) -> list[tuple[Source, Include]]:
-        """Gives the file the include if it can take one. Returns the inclusions that the header must come before."""
-        nested = _nested_inclusions(self.project, source)
-        direct = inclusions(self.project, source) if nested else []
+    def _place(self, source: Source, offsets: list[int]) -> list[tuple[Source, int]]:
+        """Gives the file the include if it can take one. Returns the places elsewhere that the header must precede."""
+        project, name = self.project, os.path.relpath(source.path)
+        nested = _nested_inclusions(project, source)
+        direct = inclusions(project, source) if nested else []
         if nested and (not source.includes or all(each in nested for each in direct)):
-            return direct
-        name = os.path.relpath(source.path)
+            return [(includer, include.start) for includer, include in direct]
+        has_room = bool(insertion_points(project, source, offsets, self.spelling))
+        is_too_early = is_standard(self.spelling) and _may_precede_setting(project, source)
+        if (is_too_early or not has_room) and (later := _expansions(project, source, offsets)):
+            return later
         # Once an includer has read the header, its guard makes this include harmless there.
-        if source.path not in self.project.named or not self.project.tree.owns(source.path):
+        if source.path not in project.named or not project.tree.owns(source.path):
             self.obstacles[source] = f"its #include belongs in {name}; name that file too"
-        elif not insertion_points(self.project, source, offsets, self.spelling):
-            self.obstacles[source] = f"no #include can arrive in {name}, which is a module or is compiled at run time"
+        elif not has_room:
+            why = "is a module, is compiled at run time or serves another language"
+            self.obstacles[source] = f"no #include can arrive in {name}, which {why}"
         else:
             self.added.setdefault(source, []).extend(offsets)
             self._carriers.clear()
-        return nested
+        return [(includer, include.start) for includer, include in nested]
 
     def _depth(self, source: Source) -> tuple[int, str]:
         return len(self.project.graph.closure(source.path)), source.path
@@ -90,6 +98,23 @@ class Delivery:
             elif source.includes:
                 self._carriers[source] = self._arrives(source, [len(source.raw)])
         return self._carriers[source]
+
+
+def _may_precede_setting(project: Project, source: Source) -> bool:
+    """Whether its includers bring HIP, and may set `NDEBUG` or a feature macro on the way there."""
+    return not languages.includes_hip(project, source) and any(
+        settings_in(project, file) for file in compiled_with(project, source) if file is not source
+    )
+
+
+def _expansions(project: Project, source: Source, offsets: list[int]) -> list[tuple[Source, int]]:
+    """If only its macros need the header, and only other files of C or C++ expand those: where they do."""
+    macros = {source.macro_at(offset) for offset in offsets}
+    found = [
+        place for name in sorted({each.name for each in macros if each}) for place in expansions(project, source, name)
+    ]
+    can_move = None not in macros and all(user is not source and kinds.is_code(user.path) for user, _ in found)
+    return found if can_move else []
 
 
 def _sure_edges(project: Project, source: Source, offsets: list[int]) -> Iterator[Edge]:

@@ -19,6 +19,7 @@ from hipcompat.hip.versions import VERSIONS, Version
 from hipcompat.paths import ancestors, is_within
 from hipcompat.patterns import regex
 
+_USUAL = "CMakeLists.txt Makefile Makefile.am configure.ac setup.py meson.build BUILD BUILD.bazel build.sh".split()
 _CMAKE_TEXT = regex(rb'"(?:[^"\\]|\\.)*"|\\.|(#\[(=*)\[.*?\]\2\]|#[^\n]*)', re.DOTALL)
 _MAKE_TEXT = regex(rb"\\.|(#(?:\\\r?\n|[^\n])*)", re.DOTALL)
 _CMAKE_COMMAND = regex(rb"(\w+)[ \t]*\(")
@@ -47,7 +48,12 @@ _TELLING_DEFINE = regex(
     | HIP_DISABLE_WARP_SYNC_BUILTINS""",
     re.VERBOSE,
 )
-_FORCED_INCLUDE = regex(rb"-include[\s;\"',]*(?:\$[({]\w+[)}]/)?([\w./-]+\.\w+)")
+_VARIABLE = regex(rb"(?:\$[({]|@)(\w+)[)}@]")
+_DEFINED_BY_VARIABLE = regex(rb"(?:-D|\s)([A-Za-z_]\w*+)=((?:\w*+\$[({]\w++[)}])+\w*)")
+_WORD_ASSIGNED = regex(rb"""\n[ \t]*+(?:(?i:set)\s*\(\s*(\w++)\s|(\w++)[ \t]*[:?]?=)[ \t"']*+(\w++)""")
+_INCLUDED = regex(rb"include[\s(]++(?:\$[({]\w+[)}]/)?([\w./-]+\.(?:mk|inc|cmake))")
+_MOST_VALUES = 64
+_FORCED_INCLUDE = regex(rb"-include[\s;\"',\\]*(?:\$[({]\w+[)}]/)?([\w./-]+\.\w+)")
 _PRECOMPILED = regex(rb'[\s"</](?:\$\{\w+\}/)?((?<=<)[\w./]+(?=>)|[\w./-]+\.[hH]\w*)')
 _COMPARE = {b"LESS": lt, b"LESS_EQUAL": le, b"GREATER": gt, b"GREATER_EQUAL": ge, b"EQUAL": eq}
 
@@ -93,14 +99,20 @@ def all_of(project: Project) -> list[Source]:
 
 
 @remembered
+def passes(project: Project, flag: re.Pattern[bytes]) -> bool:
+    """Whether any build may give a compiler the flag."""
+    files = (file for file in all_of(project) if flag.search(file.raw))
+    presets = map(project.read, project.tree.by_name.get("CMakePresets.json", ()))
+    return any(flag.search(file.raw) for file in presets) or any(
+        flag.search(statement.text) for file in files for statement in statements(project, file)
+    )
+
+
+@remembered
 def _above(project: Project, folder: str) -> list[Source]:
     """The usual build files of the folder and those above it. Finding them takes no listing of the project."""
     folders = (each for each in ancestors(folder) if is_within(each, project.tree.root))
-    paths = (
-        f"{each}/{name}"
-        for each in folders
-        for name in ("CMakeLists.txt", "Makefile", "setup.py", "meson.build", "BUILD", "BUILD.bazel", "build.sh")
-    )
+    paths = (f"{each}/{name}" for each in folders for name in _USUAL)
     return [project.read(path) for path in paths if disk.is_file(path)]
 
 
@@ -121,7 +133,9 @@ def flags_for(project: Project, source: Source) -> Flags:
     above = _above(project, os.path.dirname(source.path))
     for file, statement in ((home, each) for home in above for each in _telling(project, home)):
         if _applies_to(project, file, statement, source):
-            found = _TELLING_DEFINE.findall(statement.text)
+            found = [
+                each for text in expansions(project, file, statement.text) for each in _TELLING_DEFINE.findall(text)
+            ]
             defines += [
                 define.translate(None, b"\"'").decode() for define in found if b"=" in define or not statement.under
             ]
@@ -134,15 +148,46 @@ def flags_for(project: Project, source: Source) -> Flags:
                 for name in map(os.fsdecode, names)
             ]
     origin = "from its build files" if defines or forced else Flags.origin
-    return Flags(defines=tuple(defines), forced_includes=tuple(dict.fromkeys(forced)), origin=origin)
+    return Flags(defines=tuple(dict.fromkeys(defines)), forced_includes=tuple(dict.fromkeys(forced)), origin=origin)
 
 
 @remembered
 def _telling(project: Project, file: Source) -> list[Statement]:
     def tells(text: bytes) -> bool:
-        return bool(_TELLING_DEFINE.search(text) or _FORCED_INCLUDE.search(text, 1)) or b"precompile_headers" in text
+        is_defining = any(map(_TELLING_DEFINE.search, expansions(project, file, text)))
+        return is_defining or bool(_FORCED_INCLUDE.search(text, 1)) or b"precompile_headers" in text
 
     return [each for each in statements(project, file) if tells(each.text)] if tells(file.raw) else []
+
+
+def expansions(project: Project, file: Source, text: bytes) -> Iterator[bytes]:
+    """The text, then each `NAME=$(VARIABLE)` in it with each value that the variable can have."""
+    yield text
+    for name, value in _DEFINED_BY_VARIABLE.findall(text) if b"$" in text else ():
+        yield from (b" %s=%s " % (name, each) for each in with_values(project, file, value))
+
+
+def with_values(project: Project, file: Source, text: bytes) -> list[bytes]:
+    """With its variables replaced, in each way that the build files above `file` allow. Only single words count."""
+    found = _VARIABLE.search(text)
+    if not found:
+        return [text]
+    values = _values(project, os.path.dirname(file.path)).get(found[1], ())
+    rests = with_values(project, file, text[found.end() :])
+    return [text[: found.start()] + value + rest for value in values for rest in rests][:_MOST_VALUES]
+
+
+@remembered
+def _values(project: Project, folder: str) -> dict[bytes, list[bytes]]:
+    files, values = list(_above(project, folder)), dict[bytes, list[bytes]]()
+    for file in files:
+        paths = (f"{os.path.dirname(file.path)}/{os.fsdecode(name)}" for name in _INCLUDED.findall(file.raw))
+        files += dict.fromkeys(
+            each for each in map(project.read, map(disk.real, filter(disk.is_file, paths))) if each not in files
+        )
+        for found in _WORD_ASSIGNED.finditer(b"\n" + file.text):
+            values.setdefault(found[1] or found[2], []).append(found[3])
+    return values
 
 
 def _applies_to(project: Project, file: Source, statement: Statement, source: Source) -> bool:
@@ -199,7 +244,7 @@ def statements(_: Project, source: Source) -> list[Statement]:
     )
     found: list[Statement] = []
     chains: list[Chain] = []
-    has_conditionals = not kinds.is_like_python(source.path) and not source.path.endswith(".sh")
+    has_conditionals = not kinds.is_like_python(source.path) and not kinds.is_like_shell(source.path)
     for start, end in _commands(text) if is_cmake(source) else (line.span() for line in _MAKE_LINE.finditer(text)):
         if has_conditionals and (conditional := _CONDITIONAL.match(text, start, end)):
             if conditional["opens"] and not text.startswith(b"\tif ", start):  # not the shell's, in a recipe

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -10,7 +10,6 @@ from pathlib import Path
 from hipcompat import disk
 from hipcompat.codemod.project import kinds
 from hipcompat.codemod.project.gitignore import covering
-from hipcompat.codemod.project.graph import Graph
 from hipcompat.codemod.project.tree import Tree
 from hipcompat.errors import HipcompatError
 from hipcompat.paths import ancestors, is_within, repository_of
@@ -36,18 +35,6 @@ class Discovery:
     settings_at: Callable[[str], Settings]
     is_in_scope: Callable[[str], bool]
     """Whether a run on the whole project would come to a path."""
-
-    def included_by(self, files: Iterable[str], graph: Graph) -> set[str]:
-        """In a named folder, what those files include is code too, whatever its extension."""
-        others = (path for path in graph.spread(files) if not kinds.is_code(path)) if self.tree.named_folders else ()
-        return {
-            path
-            for path in others
-            if any(is_within(path, folder) for folder in self.tree.named_folders)
-            and path in self.tree.by_name.get(os.path.basename(path), ())
-            and self.is_in_scope(path)
-            and disk.is_file(path)
-        }
 
 
 def discover(paths: Sequence[str | Path], settings_at: Callable[[str], Settings]) -> Discovery:

@@ -72,3 +72,10 @@ def macros_over(project: Project, source: Source, name: bytes) -> frozenset[byte
         outer = (user.macro_at(offset) for user, offset in uses(project, source, inner))
         names += {macro.name for macro in outer if macro}.difference(names)
     return frozenset(names)
+
+
+@remembered
+def expansions(project: Project, source: Source, name: bytes) -> list[tuple[Source, int]]:
+    """Where code expands the macro, be it through others."""
+    found = (use for outer in sorted(macros_over(project, source, name)) for use in uses(project, source, outer))
+    return [(user, offset) for user, offset in found if not user.directive_at(offset)]

@@ -9,12 +9,14 @@ SOURCES = frozenset([".c", ".cc", ".cpp", ".cxx", ".c++", ".cppm", ".ixx", ".cu"
 FRAGMENTS = frozenset([".inl", ".inc", ".def", ".ipp", ".tcc", ".tpp", ".txx"])
 HEADERS = frozenset([".h", ".hh", ".hpp", ".hxx", ".h++", ".cuh", ".hiph"]) | FRAGMENTS
 GPU_ONLY = frozenset([".cu", ".hip", ".cuh", ".hiph"])
+OTHER_LANGUAGES = frozenset([".s", ".sx", ".f", ".f90", ".f95", ".f03", ".f08", ".fpp", ".rc", ".lds"])
+"""They go through the C preprocessor, and can take none of C's declarations."""
 TEMPLATES = (".in", ".cmake.in", ".cmake")
 """What ends the name of a file from which the build makes a header."""
 
 _MAKEFILES = ("akefile.hip", "akefile.inc", "akefile.def")
 _BUILD_FILE = regex(
-    r"CMakeLists\.txt|(GNUm|M|m)akefile(\.\w+)?|setup\.py|meson\.build|BUILD(\.bazel)?"
+    r"CMakeLists\.txt|(GNUm|M|m)akefile(\.\w+)?|setup\.py|meson\.build|configure\.ac|BUILD(\.bazel)?"
     r"|.*\.(cmake|cmake\.in|mk|mak|make|sh|bzl)",
     re.DOTALL,
 )
@@ -60,12 +62,16 @@ def is_template(path: str) -> bool:
 
 
 def can_include(path: str) -> bool:
-    """OpenCL files are never checked, but what they include must stay OpenCL."""
-    return is_code(path) or path.endswith(".cl")
+    """OpenCL, Fortran and assembly are never checked, but what they include must go on suiting them."""
+    return is_code(path) or path.endswith(".cl") or extension(path) in OTHER_LANGUAGES
 
 
 def is_build_file(path: str) -> bool:
     return not is_code(path) and bool(_BUILD_FILE.fullmatch(path, path.rfind("/") + 1))
+
+
+def is_like_shell(path: str) -> bool:
+    return path.endswith((".sh", ".ac"))
 
 
 def is_like_python(path: str) -> bool:

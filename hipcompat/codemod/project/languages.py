@@ -9,7 +9,18 @@ from hipcompat.codemod.project.embedding import is_embedded, is_joined_to_opencl
 from hipcompat.codemod.project.graph import Edge
 from hipcompat.codemod.project.project import Project, is_listed, reads, remembered
 from hipcompat.codemod.project.reach import is_always_compiled
-from hipcompat.codemod.project.targets import ANY_AMD, CPU_C, CUDA, HIP, HOST_C, HOST_CXX, OPENCL, RTC, Target
+from hipcompat.codemod.project.targets import (
+    ANY_AMD,
+    CPU_C,
+    CUDA,
+    HIP,
+    HOST_C,
+    HOST_CXX,
+    OPENCL,
+    OTHER_LANGUAGE,
+    RTC,
+    Target,
+)
 from hipcompat.codemod.project.vectors import includes_hip_itself
 from hipcompat.codemod.source.directives import Branch
 from hipcompat.codemod.source.file import Source
@@ -21,8 +32,7 @@ _KERNEL = regex(rb"__global__|<<<|hipLaunchKernelGGL|threadIdx|hipThreadIdx_")
 _DEVICE_ONLY = regex(rb"__device__(?<!__host__ __device__)(?!\s*__host__)")
 _GPU_WORDS = (b"__device__", b"__global__", b"__HIP", b"hipDeviceProp_t", b"hipPointerAttribute_t", b"__AMDGCN")
 _TESTS_FOR_AMD = regex(rb"#[ \t]*(?:el)?if[^\n]*(?:__HIP_PLATFORM_(?:AMD|HCC)__|__HIPCC__|__HIP__|USE_ROCM)")
-# Each has a `float4` of its own.
-_OTHER_LANGUAGES = frozenset(["sycl/sycl.hpp", "CL/sycl.hpp", "sycl.hpp", "metal_stdlib", "simd/simd.h"])
+_WITH_OWN_VECTORS = frozenset(["sycl/sycl.hpp", "CL/sycl.hpp", "sycl.hpp", "metal_stdlib", "simd/simd.h"])
 _OPENCL_WORDS = (b"__kernel", b"__global", b"get_global_id", b"get_local_id")
 
 
@@ -33,15 +43,20 @@ def is_main(project: Project, source: Source, target: Target) -> bool:
     What is compiled at run time is handed over as text, whatever else includes it.
     """
     return is_built_for(project, source, target) and (
-        target in (RTC, OPENCL)
+        target in (RTC, OPENCL, OTHER_LANGUAGE)
         or kinds.is_source(source.path)
         or any(edge.brings_hip for edge in project.graph.edges(source.path))
-        or not project.graph.direct_includers(source.path) - project.graph.closure(source.path)
+        or all(
+            kinds.extension(path) in kinds.OTHER_LANGUAGES
+            for path in project.graph.direct_includers(source.path) - project.graph.closure(source.path)
+        )
     )
 
 
 @remembered
 def is_built_for(project: Project, main: Source, target: Target) -> bool:
+    if kinds.extension(main.path) in kinds.OTHER_LANGUAGES or target == OTHER_LANGUAGE:
+        return kinds.extension(main.path) in kinds.OTHER_LANGUAGES and target == OTHER_LANGUAGE
     if is_listed(main, project.settings.nvidia_only):
         return target == CUDA
     if target == OPENCL:
@@ -59,7 +74,7 @@ def is_built_for(project: Project, main: Source, target: Target) -> bool:
         return (not is_c or reads(project, main, _needs_cxx_for_hip)) and _may_get_hip(project, main)
     is_gpu_code = kinds.extension(main.path) in kinds.GPU_ONLY or told <= {"hip", "cuda"}
     is_gpu_code |= kinds.is_source(main.path) and _has_word(main, _DEVICE_ONLY)
-    if is_c != (target in (HOST_C, CPU_C)) or is_gpu_code or reads(project, main, _has_kernel):
+    if is_c != (target in (HOST_C, CPU_C)) or is_gpu_code or reads(project, main, has_kernel):
         return False
     if target in (HOST_CXX, HOST_C):
         return _may_get_hip(project, main)
@@ -95,7 +110,7 @@ def _may_get_hip(project: Project, main: Source) -> bool:
     if shows_hip(project, main):
         return True
     flags = flags_of(project, main)
-    return not reads(project, main, _includes_other_language) and (
+    return not reads(project, main, _includes_sycl_or_metal) and (
         reads(project, main, has_missing_header)
         or vectors.reaches_vector_name(project, main)
         or any(each.forced_includes or each.language == "hip" for each in flags)
@@ -115,6 +130,7 @@ def needs_cuda(project: Project, source: Source) -> bool:
         or any(flags.forced_includes for flags in flags_of(project, source))
         or is_hipified(project, source)
         or is_embedded(project, source)
+        or any(includes_hip(project, project.read(path)) for path in project.graph.includers(source.path))
     )
 
 
@@ -166,10 +182,10 @@ def _includes_cuda(project: Project, source: Source) -> bool:
     return any(map(_is_cuda_header, project.graph.edges(source.path)))
 
 
-def _includes_other_language(project: Project, source: Source) -> bool:
+def _includes_sycl_or_metal(project: Project, source: Source) -> bool:
     edges = (edge for edge in project.graph.edges(source.path) if not edge.target)
     return any(
-        edge.include.name in _OTHER_LANGUAGES and not source.branches.choices(edge.include.start) for edge in edges
+        edge.include.name in _WITH_OWN_VECTORS and not source.branches.choices(edge.include.start) for edge in edges
     )
 
 
@@ -182,7 +198,8 @@ def _needs_cxx_for_hip(project: Project, source: Source) -> bool:
     return b"__global__" in source.raw or b"__device__" in source.raw or vectors.names_vector(project, source)
 
 
-def _has_kernel(_: Project, source: Source) -> bool:
+@remembered
+def has_kernel(_: Project, source: Source) -> bool:
     return (b"<<<" in source.raw or bool(_KERNEL.search(source.vocabulary))) and _has_word(source, _KERNEL)
 
 

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Callable, Iterator
 
+from hipcompat.codemod.project import languages
 from hipcompat.codemod.project.expansion import arguments_for, enclosing_calls, macros_over, parameter_uses
 from hipcompat.codemod.project.project import Project, definitions, remembered, uses
 from hipcompat.codemod.project.reach import versions_reaching
+from hipcompat.codemod.project.targets import ANY_AMD, HIP
 from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.code import Code, Span, Token
 from hipcompat.codemod.source.directives import Macro
@@ -103,7 +105,9 @@ def _definitions_around(
         macros = [
             (home, each)
             for home, each in definitions(project, source, name)
-            if versions_reaching(project, home, each.name_offset)
+            if versions_reaching(
+                project, home, each.name_offset, HIP if languages.has_kernel(project, source) else ANY_AMD
+            )
         ]
         yield len(macros), [(home, each.name_offset) for home, each in macros if _expands(home, each, index)]
 

@@ -12,6 +12,7 @@ class Language(StrEnum):
     CUDA = "CUDA"
     OPENCL = "OpenCL"
     RTC = "hipRTC"
+    OTHER = "Fortran or assembly"
 
 
 class Platform(StrEnum):
@@ -34,6 +35,8 @@ CUDA = Target(Language.CUDA, Platform.NVIDIA)
 CPU_CXX = Target(Language.CXX, Platform.NO_HIP)
 CPU_C = Target(Language.C, Platform.NO_HIP)
 OPENCL = Target(Language.OPENCL, Platform.NO_HIP)
+OTHER_LANGUAGE = Target(Language.OTHER, Platform.NO_HIP)
+"""Never parsed."""
 
 ANY_AMD = Target(None, Platform.AMD)
 ON_AMD = (HIP, HOST_CXX, HOST_C, RTC)
@@ -57,6 +60,7 @@ _PREDEFINED: list[tuple[bytes, tuple[Target, ...], tuple[Target, ...]]] = [
         (CUDA,),
     ),
     (b"__OPENCL_VERSION__ __OPENCL_C_VERSION__", (OPENCL,), ()),
+    (b"__ASSEMBLER__ __ASSEMBLY__", (OTHER_LANGUAGE,), ()),
     (b"__METAL_VERSION__ __HCC__ __HIP_CPU_RT__", (), ()),
 ]
 PLATFORM_MACROS = frozenset(name for names, _, _ in _PREDEFINED for name in names.split())

@@ -191,7 +191,7 @@ RULE = Rule(
     why="""
     From 6.0 there is no `/opt/rocm/hip` or `/opt/rocm/rocblas`: all is under `/opt/rocm/include`, `lib` and `bin`.
     From 7.0 gfx940 and gfx941 are gone, hipRTC has to be linked by name, and rocPRIM, hipCUB, rocThrust and rocRAND
-    need C++17. CMake, Make, Meson, Bazel, `setup.py` and shell files are read.
+    need C++17. CMake, Make, Autotools, Meson, Bazel, `setup.py` and shell files are read.
     """,
     before="include_directories(/opt/rocm/hip/include)",
     after="include_directories(/opt/rocm/include)",

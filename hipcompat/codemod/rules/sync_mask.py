@@ -60,11 +60,29 @@ def _candidates(project: Project, source: Source, offset: int, name: bytes) -> I
         yield Candidate(source, offset, _BY_MARK, also=tuple(narrow[:1]))
     elif is_wide or (not mask and not source.macro_at(offset)) or _always_gets_shim(project, source, offset, name):
         return
+    elif _may_be_discarded(source, offset):
+        yield Candidate(source, offset, _BY_MARK)
     elif is_wide is False:
         yield Candidate(source, offset)
     else:
         probe = Probe("value", mask) if mask and not source.splits(mask) else None
         yield Candidate(source, offset, _BY_MARK | {Fact.NARROW}, probe)
+
+
+def _may_be_discarded(source: Source, offset: int) -> bool:
+    """Under `if constexpr` in a template, only an instantiation shows whether the call is compiled."""
+    function = source.scopes.function(offset)
+    if (
+        not function
+        or not function.is_generic
+        or not re.search(rb"if\s+constexpr", source.code[Span(function.start, offset)])
+    ):
+        return False
+    heads = [
+        *(scope.head for scope in source.scopes.around(offset) if scope.kind == "block"),
+        source.scopes.lead(offset),
+    ]
+    return any(re.search(rb"if\s+constexpr|\belse\b", head) for head in heads)
 
 
 def _is_macro_name(source: Source, offset: int, name: bytes) -> bool:

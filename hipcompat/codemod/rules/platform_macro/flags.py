@@ -61,7 +61,7 @@ def beside(project: Project, source: Source, offset: int, old: bytes, new: bytes
 def _is_taken_apart(project: Project, source: Source, statement: Statement, offset: int) -> bool:
     """Whether the variable that gets the flag is compared, rewritten, or passed on as a single word."""
     start = 0
-    if source.path.endswith(".sh"):  # a line can hold several commands
+    if kinds.is_like_shell(source.path):  # a line can hold several commands
         start = max(
             (found.end() for found in _NEXT_COMMAND.finditer(statement.text, 0, offset - statement.start)), default=0
         )
@@ -75,7 +75,7 @@ def _is_taken_apart(project: Project, source: Source, statement: Statement, offs
         return True
     uses = rb"(?:ifn?eq|findstring|filter(?!-out)|subst)\b.*\$[({]%(name)s\b|\$[({]%(name)s[:/%%#]"
     uses += rb'|\b%(name)s[}"]*\s+(?:STREQUAL|MATCHES)'
-    if source.path.endswith(".sh"):
+    if kinds.is_like_shell(source.path):
         uses += rb'|(?<!=)"\$\{?%(name)s\}?"|\bcase\b.*\$\{?%(name)s\b'
     is_one_of_many = len(re.findall(rb"[\s=\"]-|\$", statement.text[start:].partition(b";")[0])) > 1
     return not is_one_of_many and any(re.search(uses % {b"name": name}, text) for text in texts)
@@ -87,7 +87,7 @@ def _in_words(source: Source, flag: re.Match[bytes], old: bytes, new: bytes) -> 
     before, after = source.text[flag.start() - 1 : flag.start()], source.text[end : end + 1]
     if before == after and before in (b'"', b"'") and not source.text.endswith(b"=", 0, flag.start() - 1):
         return Edit(end + 1, end + 1, b" " + before + twin + after)
-    if source.path.endswith(".sh") and before == b"=":
+    if kinds.is_like_shell(source.path) and before == b"=":
         return Edit(*flag.span(), b'"%s %s"' % (flag[0], twin))
     is_word = (before.isspace() or before in b"=\"'") and (after.isspace() or after in b"\"'")
     return Edit(end, end, b" " + twin) if is_word else None

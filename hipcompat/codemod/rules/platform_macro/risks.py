@@ -18,7 +18,7 @@ from hipcompat.hip import MODEL
 from hipcompat.hip.names import CUDA_HEADER, REMOVED, RENAMED_MACROS
 from hipcompat.patterns import regex
 
-_HIP_NAME = rb"(?:hip[A-Z]\w*|HIP_[A-Z]+_\w+|atomic[A-Z]\w*|__[a-z]\w*[a-z\d])"
+_HIP_NAME = rb"(?:hip[A-Z]\w*|HIP_[A-Z]+_\w+|atomic[A-Z]\w*|make_[a-z]+[1-4]|__[a-z]\w*[a-z\d])"
 _DECLARES_HIP_NAME = regex(
     rb"""\b(?:using|struct|class|enum)\s+%(name)s\b(?!\s*[\w*&]) | \bdefine[ \t]+%(name)s\b
     | \btypedef\b[^;]*\b%(name)s\s*; | \}\s*%(name)s\s*; | \benum\b[^;]*[{,]\s*%(name)s\b
@@ -26,8 +26,7 @@ _DECLARES_HIP_NAME = regex(
     % {b"name": _HIP_NAME},
     re.VERBOSE,
 )
-# Other languages that go through the preprocessor.
-_PREPROCESSED = (".cl", ".f", ".f90", ".f03", ".s", ".m", ".mm", ".i")
+_PREPROCESSED = kinds.OTHER_LANGUAGES | {".cl", ".m", ".mm", ".i"}
 
 
 @remembered

@@ -1,8 +1,9 @@
 import re
 from collections.abc import Iterator
 
-from hipcompat.codemod.project import kinds
-from hipcompat.codemod.project.builds import Build, builds_of, builds_reaching
+from hipcompat.codemod.project import kinds, languages
+from hipcompat.codemod.project.builds import Build, builds_of, builds_reaching, files_of
+from hipcompat.codemod.project.expansion import expansions
 from hipcompat.codemod.project.project import Project, definitions, remembered
 from hipcompat.codemod.project.reach import is_compiled_from
 from hipcompat.codemod.project.sides import is_in_host_function
@@ -25,6 +26,7 @@ _NAMES_BY_WORD = {
     for word in (name.removeprefix(b"std::") for name in _GROUP_OF)
 }
 _ON_THE_DEVICE_TOO = frozenset([b"memcpy", b"memset"])
+_DURATION, _DURATIONS = regex(rb"\b\d[\d']*(?:[mnu]?s|min|h)\b"), b"std::chrono_literals"
 _NAME = regex(rb"(\w+\s*::\s*)?(\w+)")
 _CXX = regex(rb"::|\b(?:template\s*<|namespace\s+\w*\s*\{|class\s+\w+\s*[{:;]|constexpr|__global__|__device__)")
 # Builds generate export and version headers, which hold macros alone. The rest are C interfaces, known to need none.
@@ -35,6 +37,9 @@ _DECLARES_NOTHING = regex(
 
 
 def scan(project: Project, source: Source) -> Iterator[Candidate]:
+    if b"std::literals" in source.raw and (literal := _DURATION.search(source.masked)):
+        build = _losing_build(project, source, literal.start(), _GROUP_OF[_DURATIONS])
+        yield from [Candidate(source, literal.start(), build=build)] if build else []
     for word in source.words_among(_NAMES_BY_WORD.keys()):
         for name in _NAMES_BY_WORD[word]:
             served_until = 0
@@ -83,7 +88,7 @@ def _start_of_use(project: Project, source: Source, offset: int, name: bytes) ->
         qualifier = code.before(joint.start)
         is_in_std = (
             joint.text == b"::"
-            and qualifier.text in _names_of_std(project, source)
+            and (qualifier.text == b"std" or qualifier.text in _names_of_std(project, source))
             and not is_member_or_qualified(code, qualifier.start)
         )
         return qualifier.start if is_in_std and word != name else None
@@ -96,8 +101,13 @@ def _start_of_use(project: Project, source: Source, offset: int, name: bytes) ->
 
 
 @remembered
-def _names_of_std(_: Project, source: Source) -> set[bytes]:
-    return {b"std", *re.findall(rb"namespace\s+(\w+)\s*=\s*(?:::)?std\s*;", source.raw)}
+def _names_of_std(project: Project, source: Source) -> set[bytes]:
+    return set[bytes]().union(*(_aliases_of_std(project, file) for file in project.graph.sources(source.path)))
+
+
+@remembered
+def _aliases_of_std(_: Project, source: Source) -> list[bytes]:
+    return re.findall(rb"namespace\s+(\w+)\s*=\s*(?:::)?std\s*;", source.raw) if b"std;" in source.raw else []
 
 
 @remembered
@@ -126,13 +136,26 @@ def _losing_build(project: Project, source: Source, offset: int, group: Lost) ->
     for build in _builds(project, source, choices[-1] if choices else None):
         is_exposed = (group.was_in_c or build.target != HOST_C) and not (group.kept_in_hip and build.target == HIP)
         if is_exposed and group.providers.isdisjoint(included.in_file(project, source, offset, build.target)):
-            names = included.in_build(project, build, source, offset)
-            has_library = "hip/hip_runtime_api.h" in group.carriers and any(map(ROCM_LIBRARY_HEADER.fullmatch, names))
-            if (has_library or not group.carriers.isdisjoint(names)) and group.providers.isdisjoint(names):
-                if not _unknown(names):
-                    return build
-                in_doubt = in_doubt or build
+            for names in _included_at_uses(project, build, source, offset):
+                has_library = "hip/hip_runtime_api.h" in group.carriers and any(
+                    map(ROCM_LIBRARY_HEADER.fullmatch, names)
+                )
+                if (has_library or not group.carriers.isdisjoint(names)) and group.providers.isdisjoint(names):
+                    if not _unknown(names):
+                        return build
+                    in_doubt = in_doubt or build
     return in_doubt
+
+
+def _included_at_uses(project: Project, build: Build, source: Source, offset: int) -> Iterator[frozenset[str]]:
+    """A macro in a header that leaves HIP to its includers has the headers of each place where it is expanded."""
+    own, macro = included.in_build(project, build, source, offset), source.macro_at(offset)
+    if not macro or languages.includes_hip(project, source):
+        return iter([own])
+    files = files_of(project, build.main, build.flags)
+    places = [(user, at) for user, at in expansions(project, source, macro.name) if user.path in files]
+    firsts = {(user, *user.branches.choices(at)[-1:]): (user, at) for user, at in reversed(places)}
+    return (own | included.in_build(project, build, *place) for place in firsts.values() or [(source, offset)])
 
 
 def _unknown(names: frozenset[str]) -> list[str]:
@@ -160,6 +183,7 @@ def advise(project: Project, candidate: Candidate, _: Evidence) -> Advice | Doub
         found[1].rstrip(b": ") if found[1] and found[1].rstrip(b": ") in _NAMES_BY_WORD else found[2]
     )  # chrono::seconds
     name = word if word in _GROUP_OF and (not found[1] or word != found[2]) else b"std::" + word
+    name = _DURATIONS if _DURATION.match(source.masked, offset) else name
     group, said = _GROUP_OF[name], _said(project)
     if any(offset < end for end in said.get((source.path, name), ())):
         return None

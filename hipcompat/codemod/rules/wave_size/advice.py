@@ -4,7 +4,7 @@ import re
 from enum import Enum
 
 from hipcompat.codemod.project import build_files, macro_hazards
-from hipcompat.codemod.project.project import Project, remembered
+from hipcompat.codemod.project.project import Project
 from hipcompat.codemod.rule import Advice, BlindSpot, Candidate, Doubt, Evidence, Fix, NoFix, Verdict
 from hipcompat.codemod.rules.wave_size import macros
 from hipcompat.codemod.rules.wave_size.readers import is_device_pass_only, is_for_device_alone
@@ -15,6 +15,7 @@ from hipcompat.codemod.source.edits import Edit, wrap
 from hipcompat.frontend.facts import Fact
 from hipcompat.patterns import regex
 
+_SPIRV, _WAVE_64 = regex(rb"amdgcnspirv"), regex(rb"-mwavefrontsize(?:64|\$|\{)")
 _WORD = regex(rb"\w*")
 _NOT_CONSTANT = regex(
     r"\A.*(?:(?<!non-)constant|constexpr|variable length|dynamic initialization|integer type|template argument)"
@@ -109,10 +110,10 @@ def _cast(candidate: Candidate, name: bytes, span: Span, errors: list[str]) -> F
 
 
 def _constant(project: Project, change: str, span: Span) -> Advice:
-    if _is_built_with(project, b"amdgcnspirv"):
+    if build_files.passes(project, _SPIRV):
         return Advice(change, NoFix("the project builds for SPIR-V, where no constant is right; size it for 64 lanes"))
     successor = f"{project.settings.prefix.macro}_WAVE_SIZE"
-    is_safe = not _is_built_with(project, b"-mwavefrontsize64")
+    is_safe = not build_files.passes(project, _WAVE_64)
     note = "" if is_safe else f"; define {successor} as 64 wherever the build passes -mwavefrontsize64"
     return Advice(change + note, Fix((Edit(*span, successor.encode()),), is_safe, needs_support=True))
 
@@ -120,12 +121,3 @@ def _constant(project: Project, change: str, span: Span) -> Advice:
 def _choice(project: Project) -> str:
     successor = f"{project.settings.prefix.macro}_WAVE_SIZE"
     return f"in host code ask hipDeviceProp_t::warpSize at run time, and in device code use {successor}"
-
-
-@remembered
-def _is_built_with(project: Project, flag: bytes) -> bool:
-    files = (file for file in build_files.all_of(project) if flag in file.raw)
-    presets = map(project.read, project.tree.by_name.get("CMakePresets.json", ()))
-    return any(flag in file.raw for file in presets) or any(
-        flag in statement.text for file in files for statement in build_files.statements(project, file)
-    )

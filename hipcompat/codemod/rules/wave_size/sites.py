@@ -182,10 +182,14 @@ def _is_evaluated_by_host(source: Source, offset: int, lead: bytes) -> bool:
 
 def _outside_macros(project: Project, source: Source) -> set[bytes]:
     """Macros for `warpSize` from flags, or from files that are not being checked. Their uses are the sites."""
-    flags = flags_of(project, source)[0]
-    given = (os.fsencode(define).partition(b"=") for define in (*flags.defines, *project.settings.defines))
+    ways = flags_of(project, source)
+    defines = (*(define for flags in ways for define in flags.defines), *project.settings.defines)
+    given = (os.fsencode(define).partition(b"=") for define in defines)
     names = {name for name, _, value in given if BUILT_IN in value}
-    outside = [project.read(path) for path in files_of(project, source, flags) - project.named]
+    outside = [
+        project.read(path)
+        for path in {path for flags in ways for path in files_of(project, source, flags) - project.named}
+    ]
     fresh = {BUILT_IN, *names}
     while fresh:
         homes = (each for each in outside if not each.is_generated and any(name in each.raw for name in fresh))
