@@ -77,6 +77,9 @@ class SearchPath(NamedTuple):
 
 MISSING = re.compile(r"'(.*)' file not found")
 
+_IDLE = ("from 'diagnose_if'", "expanded from macro '__MODEL_", "expanded from macro 'HIPCOMPAT_PROBE_OBJECT")
+"""Notes that only lead into a mark's declaration. Each of thousands of marks has several."""
+
 
 class ParseError(Exception):
     pass
@@ -145,8 +148,11 @@ _pointee = _function("getPointeeType", _Type, _Type)
 _declaration = _function("getTypeDeclaration", _Cursor, _Type)
 
 
+_decoded = cache(os.fsdecode)
+
+
 def _text(string: Any) -> str:
-    return os.fsdecode(_c_string(string) or b"")
+    return _decoded(_c_string(string) or b"")
 
 
 @cache
@@ -177,7 +183,8 @@ class _TranslationUnit:
     def diagnostics(self) -> Iterator[Diagnostic]:
         for item in _items(_diagnostic_set(self.handle)):
             location = _location(item)
-            notes = tuple(Note(_text(_message(note)), _place(_location(note))) for note in _items(_children(item)))
+            messages = ((_text(_message(note)), note) for note in _items(_children(item)))
+            notes = tuple(Note(text, _place(_location(note))) for text, note in messages if not text.startswith(_IDLE))
             use = _place(location)
             place = self._spelling(location) if location.field1 >> 31 else use  # the top bit marks a macro
             yield Diagnostic(_severity(item) >= _ERROR, _text(_message(item)), place, use, notes)

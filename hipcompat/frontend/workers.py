@@ -5,7 +5,7 @@ import os
 import resource
 import signal
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
@@ -27,10 +27,11 @@ class Failure:
     message: str
 
 
-def run_isolated(
+@contextmanager
+def isolated(
     work: Callable[[Job], Result], jobs: Sequence[Job], width: int | None
-) -> Iterator[tuple[Job, Result | Failure]]:
-    """Yields results as they come. Workers are forked: they see this process's memory and pickle only the result."""
+) -> Iterator[Iterator[tuple[Job, Result | Failure]]]:
+    """Starts at once, and gives the results as they come. Workers are forked, so they see this process's memory."""
     context = multiprocessing.get_context("fork")
     width = width or os.cpu_count() or 1
     waiting = list(reversed(jobs))
@@ -44,16 +45,19 @@ def run_isolated(
             sender.close()
             running[receiver] = (waiting.pop(), process)
 
-    try:
-        fill()
+    def results() -> Iterator[tuple[Job, Result | Failure]]:
         while running:
             ready = wait(list(running))
             receiver = next(receiver for receiver in running if receiver in ready)
             job, process = running[receiver]
-            result = _collect(receiver, process)
+            result: Result | Failure = _collect(receiver, process)
             del running[receiver]
             fill()
             yield job, result
+
+    try:
+        fill()
+        yield results()
     finally:
         for _, process in running.values():
             process.kill()

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 
 from hipcompat.codemod.project.expansion import landings, spellings
-from hipcompat.codemod.project.project import Project, definitions
+from hipcompat.codemod.project.project import Project, definitions, remembered
 from hipcompat.codemod.source.code import Span
 from hipcompat.codemod.source.constant_contexts import statement_start
 from hipcompat.codemod.source.construction_search import is_declaration
@@ -14,7 +14,8 @@ from hipcompat.codemod.source.file import Source
 from hipcompat.frontend.parsing import Place
 
 
-def construction_sites(project: Project, main: Source, steps: list[Place]) -> list[Place]:
+@remembered
+def construction_sites(project: Project, main: Source, steps: tuple[Place, ...]) -> list[Place]:
     """The site is where the type meets its brackets. `steps` go from the marked token out through macro uses."""
     for path, offset in steps:
         found = construction_at(project.read(path), offset)
@@ -27,7 +28,7 @@ def construction_sites(project: Project, main: Source, steps: list[Place]) -> li
         for home, landing in landings(project, main, project.read(path), offset)
         if (found := construction_at(home, landing)) and not found.is_zero and not is_declaration(home, found)
     ]
-    return in_bodies or steps[:1]
+    return in_bodies or list(steps[:1])
 
 
 def _calls_macro(project: Project, main: Source, source: Source, found: Construction) -> bool:

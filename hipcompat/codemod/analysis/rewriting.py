@@ -9,7 +9,7 @@ from hipcompat.codemod.analysis.units import Unit
 from hipcompat.codemod.project import kinds
 from hipcompat.codemod.project.compilation import graph_with
 from hipcompat.codemod.project.graph import Edge
-from hipcompat.codemod.project.project import Project
+from hipcompat.codemod.project.project import Project, remembered
 from hipcompat.codemod.source.edits import Edit, Rewrite
 from hipcompat.codemod.source.file import Source
 from hipcompat.frontend.parsing import Place
@@ -20,6 +20,12 @@ from hipcompat.patterns import regex
 # What would silence a mark: a pragma that turns its warning off, or a `deprecated` function around it.
 _SILENCERS = [b"deprecated", b'-Weverything"', b'-Wall"', b'-Wmost"', b"-Wuser-defined", b"system_header"]
 _LEFT_TO_THE_BUILD = regex(rb"#[ \t]*(?:cmakedefine|undef\b).*|@\w+@|\$\{\w+\}")
+_LONG_TABLE = 20_000
+_SIZED_ARRAY = regex(rb"\]\s*=\s*\{")
+_ONLY_NUMBERS = regex(rb"(?:[\s{},+-]++|[\d.][\w.]*+)*+")
+_OF_NUMBERS = regex(
+    rb"\b(?:char|short|int|long|unsigned|float|double|u?int\d+_t)(?:\s+const)?\s+\w+\s*\[[^;=]*=\s*\{\Z"
+)
 _MODULE_LINE = regex(rb"(?m)^[ \t]*(?:export\s+)?(?:module|import)\b[\w \t.:]*;|\bexport\b(\s*\{)?")
 
 
@@ -30,13 +36,24 @@ def rewrites(project: Project, unit: Unit, edits: Mapping[str, list[Edit]]) -> d
     for source in map(project.read, units.files_of(project, unit.build)):
         own, given = [*forced.get(source.path, ()), *_without_module_syntax(source)], edits.get(source.path, ())
         own += [edit for edit in given if not any(map(edit.overlaps, own))]
+        own += [edit for edit in _without_tables(project, source) if not any(map(edit.overlaps, own))]
         is_edited = bool(own)  # if not, an include in a comment does no harm, and the file need not be masked
         for edge in graph.edges(source.path):
             if (file := _file_for(edge, is_cuda)) and (not is_edited or source.is_live(edge.include)):
                 respelled = Edit(*edge.include.spelling, units.spelled(file))
                 own += [] if any(map(respelled.overlaps, given)) else [respelled]
-        result[source.path] = Rewrite.of(_text_for_clang(source, is_cuda), own)
+        result[source.path] = Rewrite.of(_text_for_clang(project, source, is_cuda), own)
     return result
+
+
+def prepare(project: Project, unit: Unit) -> None:
+    """Does before a worker is forked what each would otherwise do again, for the files that units share."""
+    is_cuda = units.is_cuda(project, unit.build)
+    for source in map(project.read, units.files_of(project, unit.build)):
+        _text_for_clang(project, source, is_cuda)
+        _without_tables(project, source)
+    _forced_branches(project, unit)
+    units.request(project, unit, {})
 
 
 def _forced_branches(project: Project, unit: Unit) -> dict[str, list[Edit]]:
@@ -59,12 +76,26 @@ def _without_module_syntax(source: Source) -> list[Edit]:
     return [Edit(*line.span(), b'extern "C++" {' if line[1] else b"") for line in lines]
 
 
+@remembered
+def _without_tables(_: Project, source: Source) -> list[Edit]:
+    """A long table of plain numbers can take most of a parse. Where its size is given, its values matter to no one."""
+    edits = []
+    for found in _SIZED_ARRAY.finditer(source.text) if len(source.raw) > _LONG_TABLE else ():
+        start, end = found.end(), source.text.find(b";", found.end())
+        if end - start > _LONG_TABLE and _ONLY_NUMBERS.fullmatch(source.masked, start, end):
+            head = source.masked[source.masked.rfind(b";", 0, start) + 1 : start]
+            is_plain = head.endswith(b"{") and b"constexpr" not in head and not re.search(rb"\[\s*\]", head)
+            edits += [Edit(start, end, b"}")] if is_plain and _OF_NUMBERS.search(head) else []
+    return edits
+
+
 def _file_for(edge: Edge, is_cuda: bool) -> str | None:
     in_model = edge.hip_header or (HIPIFIED_HEADERS.get(edge.include.name) if is_cuda else None)
     return edge.target or (in_model and f"{MODEL}/{in_model}")
 
 
-def _text_for_clang(source: Source, is_cuda: bool) -> bytes:
+@remembered
+def _text_for_clang(_: Project, source: Source, is_cuda: bool) -> bytes:
     """Every replacement keeps the length, and so all offsets."""
     text = source.text
     for silencer in _SILENCERS:

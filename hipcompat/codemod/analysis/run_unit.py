@@ -210,7 +210,9 @@ class _Reader:
             return []  # the model and the support header mean what they do
         expansions = [note.place for note in reversed(diagnostic.notes) if note.message.startswith("expanded from")]
         steps = rewriting.original_places(self.rewrites, [diagnostic.place, *expansions, diagnostic.use])
-        sites = construction_sites(self.project, self.unit.build.main, steps) if fact in CONSTRUCTION else steps[:1]
+        sites = (
+            construction_sites(self.project, self.unit.build.main, tuple(steps)) if fact in CONSTRUCTION else steps[:1]
+        )
         if named := [site for site in sites if site.path in self.project.named]:
             for site in named if steps[-1] not in named else ():
                 self.answer.expansions.setdefault(site, set()).add(steps[-1])

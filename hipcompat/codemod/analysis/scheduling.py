@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from hipcompat.codemod.analysis import units
+from hipcompat.codemod.analysis import rewriting, units
 from hipcompat.codemod.analysis.units import Unit
 from hipcompat.codemod.project.builds import Build
 from hipcompat.codemod.project.project import Project, remembered
 from hipcompat.codemod.results import Progress
-from hipcompat.frontend.workers import Failure, run_isolated
+from hipcompat.frontend.workers import Failure, isolated
 
 Result = TypeVar("Result")
 
@@ -18,7 +18,10 @@ def run_units(
 ) -> dict[Unit, Result | Failure]:
     """In the order of `planned`, so that nothing depends on which worker finished first."""
     largest_first = sorted(planned, key=lambda unit: -cost_of(project, unit.build))
-    results = dict(progress(run_isolated(work, largest_first, project.settings.jobs), stage, len(planned)))
+    for unit in planned if len(planned) > 2 else ():
+        rewriting.prepare(project, unit)
+    with isolated(work, largest_first, project.settings.jobs) as arriving:
+        results = dict(progress(arriving, stage, len(planned)))
     return {unit: results[unit] for unit in planned}
 
 

@@ -208,8 +208,11 @@ def _needs_cxx20(_: Project, source: Source) -> bool:
 @remembered
 def slow_headers(project: Project, build: Build) -> frozenset[bytes]:
     sources = map(project.read, files_of(project, build))
-    included = {os.fsencode(include.name) for source in sources for include in source.includes}
-    return _SLOW_HEADERS & (included | implicit_headers(project, build))
+    return (_SLOW_HEADERS & implicit_headers(project, build)).union(*map(slow_includes, sources))
+
+
+def slow_includes(source: Source) -> frozenset[bytes]:
+    return _SLOW_HEADERS.intersection(os.fsencode(include.name) for include in source.includes if not include.quoted)
 
 
 def implicit_headers(project: Project, build: Build) -> frozenset[bytes]:

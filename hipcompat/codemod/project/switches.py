@@ -40,12 +40,16 @@ def is_for_nvidia(project: Project, source: Source, name: bytes) -> bool:
     )
 
 
+@remembered
 def is_guessed(project: Project, source: Source, name: bytes) -> bool:
     """Whether nothing but its name shows that it is NVIDIA's. A build file can put a name together, too."""
     if not is_for_nvidia(project, source, name):
         return False
     composed = _NAMES_NVIDIA.split(name)[0] + b"$"
-    return not _has_twin(project, source, name) or any(composed in file.raw for file in build_files.all_of(project))
+    return not _has_twin(project, source, name) or (
+        any(composed in file.raw for file in build_files.all_of(project))
+        and not any(name in template.raw for template in _templates(project))
+    )
 
 
 @remembered
