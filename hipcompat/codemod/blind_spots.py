@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from hipcompat.codemod.project import build_files, kinds, languages
+from hipcompat.codemod.project import aliases, build_flags, kinds, languages
 from hipcompat.codemod.project.builds import builds_reaching
 from hipcompat.codemod.project.compilation import flags_of, graph_for
 from hipcompat.codemod.project.declarations import declarations, seeing
-from hipcompat.codemod.project.project import Project, reads
+from hipcompat.codemod.project.project import Project, code_files, reads
 from hipcompat.codemod.source.file import Source
 from hipcompat.hip.names import CUDA_HEADER, VECTOR_NAMES
 from hipcompat.patterns import regex
@@ -17,6 +17,8 @@ _UNCONVERTED = (
     " list them under `hipified` or `nvidia-only` in the settings"
 )
 _SUBSTITUTED = "the build writes a vector type or warpSize into these templates; pass the folder of the result with -I"
+_IMPORTED = "these files get a vector type from a C++ module, which cannot be followed; check its uses by eye"
+_IMPORT = regex(rb"\n[ \t]*+(?:export +import|import|module) +([\w.]+)[\w:]*;")
 _UNSEEN = "these files call HIP, and no include was seen to bring it; pass the build with -p"
 _CALLS_HIP = regex(rb"(hip(?<!\whip)[A-Z]\w+)\(")
 _COMPUTED = "these files include a header that a macro names, which may have been missed; pass the build with -p"
@@ -30,6 +32,8 @@ def of_project(project: Project) -> Iterator[tuple[str, str]]:
             yield _COMPUTED, source.path
         if kinds.is_template(source.path) and _is_given_vector(project, source):
             yield _SUBSTITUTED, source.path
+        if _imports_vector(project, source):
+            yield _IMPORTED, source.path
         if _gets_hip_unseen(project, source):
             yield _UNSEEN, source.path
         for edge in graph_for(project, source).edges(source.path):
@@ -44,9 +48,19 @@ def of_project(project: Project) -> Iterator[tuple[str, str]]:
                     yield kinds.why_missing(name), source.path
 
 
+def _imports_vector(project: Project, source: Source) -> bool:
+    """Whether it uses a module's name for a vector. A module's implementation imports its interface."""
+    has_line = (b"import" in source.raw or b"module" in source.raw) and _IMPORT.search(b"\n" + source.raw)
+    for module in _IMPORT.findall(b"\n" + source.masked) if has_line else ():
+        interfaces = (file for file in code_files(project) if b"export module " + module in file.raw)
+        if any(source.has(name) for file in interfaces for name in aliases.vector_names(project, file)):
+            return True
+    return False
+
+
 def _is_given_vector(project: Project, template: Source) -> bool:
     gaps = set(re.findall(rb"\w*+(?:@\w++@\w*+|\$\{\w++\}\w*+)+", template.masked))
-    values = {value for gap in gaps for value in build_files.with_values(project, template, gap)}
+    values = {value for gap in gaps for value in build_flags.with_values(project, template, gap)}
     return b"warpSize" in values or not VECTOR_NAMES.isdisjoint(values)
 
 

@@ -33,7 +33,7 @@ def test_it_is_found_and_read_however_it_was_saved(project, content):
 
 
 def test_cmakes_own_gives_a_header_the_flags_of_its_includer(project, tmp_path):
-    lists = "project(a CXX)\nset(T float4)\nadd_library(a a.cpp)\n"
+    lists = "project(a CXX)\nstring(CONCAT T float 4)\nadd_library(a a.cpp)\n"
     lists += 'target_compile_definitions(a PRIVATE CHOSEN=${T} [[S="a b"]])\n'
     project.write({"CMakeLists.txt": lists, "a.cpp": '#include "my lib/a.h"\n', "my lib/a.h": CHOSEN})
     compiler = f"-DCMAKE_CXX_COMPILER={toolchain.program(toolchain.GCC)}"

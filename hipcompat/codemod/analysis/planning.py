@@ -7,7 +7,7 @@ from hipcompat.codemod.analysis import units, variants
 from hipcompat.codemod.analysis.scheduling import cost_of
 from hipcompat.codemod.analysis.search import Search
 from hipcompat.codemod.analysis.units import Unit
-from hipcompat.codemod.analysis.users import next_users, users_with_namesakes
+from hipcompat.codemod.analysis.users import includers_to_parse, next_users
 from hipcompat.codemod.project import aliases, kinds, languages, macro_hazards
 from hipcompat.codemod.project.builds import Build, builds_of
 from hipcompat.codemod.project.project import Project
@@ -88,7 +88,7 @@ def own_files(project: Project, searches: list[Search], *, share: bool) -> Plan:
     plan = Plan(project)
     groups = _by_file(search for search in searches if not _is_for_users_only(project, search))
     for source in sorted(groups, key=lambda source: (-len(project.graph.closure(source.path)), source.path)):
-        for main in users_with_namesakes(project, source) or [source]:
+        for main in includers_to_parse(project, source) or [source]:
             plan.add(groups[source], main, share=share and main is source)
     return plan
 

@@ -9,9 +9,9 @@ from hipcompat.codemod.analysis import units
 from hipcompat.codemod.analysis.scheduling import cost_of
 from hipcompat.codemod.analysis.search import Search
 from hipcompat.codemod.project import aliases, kinds, languages, vectors
-from hipcompat.codemod.project.builds import builds_of
+from hipcompat.codemod.project.builds import builds_of, inclusions
 from hipcompat.codemod.project.expansion import macros_over
-from hipcompat.codemod.project.project import Project, remembered
+from hipcompat.codemod.project.project import Project, reads, remembered
 from hipcompat.codemod.project.reach import versions_reaching
 from hipcompat.codemod.rule import Resolution
 from hipcompat.codemod.source.constant_contexts import needs_constant
@@ -60,12 +60,16 @@ def users_of_macros(project: Project, source: Source, names: set[bytes]) -> list
     return _affordable(project, list(dict.fromkeys(filter(None, firsts))))
 
 
-def users_with_namesakes(project: Project, source: Source) -> list[Source]:
-    """A header cannot be parsed alone if each source that includes it may give it a `float4` that is not HIP's."""
-    if not vectors.leans_on_includers(project, source):
+def includers_to_parse(project: Project, source: Source) -> list[Source]:
+    """For a header that cannot be parsed alone, since its includers may give HIP's names another meaning."""
+    if kinds.is_source(source.path) or reads(project, source, vectors.includes_hip_itself):
         return []
     mains = [main for main, _ in _nearest_includers(project, source) if kinds.is_source(main.path)]
-    return mains[:LIKELY_USERS] if all(vectors.adds_namesake(project, main, source) for main in mains) else []
+    is_nested = all(includer.scopes.around(include.start) for includer, include in inclusions(project, source))
+    has_namesakes = vectors.names_vector(project, source) and all(
+        vectors.adds_namesake(project, main, source) for main in mains
+    )
+    return mains[: LIKELY_USERS if has_namesakes else OTHER_USERS if is_nested else 0]
 
 
 def _affordable(project: Project, users: list[User]) -> list[User]:

@@ -12,6 +12,7 @@ from hipcompat.codemod.source.directives import Branch
 from hipcompat.codemod.source.file import Source
 from hipcompat.hip.names import VECTOR_NAMES
 
+_VALUE = re.compile(rb"\w+[ \t]*=?([^;\n]*)")
 _SHORT_BRANCH = 4000
 _DECLARATION = re.compile(rb"\b(?=(\w+)\b(?:<[^;]*>)?[\s*&]*(\w+)\s*[;,=\[)])|\b(?:using|define)\s+(\w+)[\s=:]+(\w+)")
 
@@ -42,8 +43,8 @@ def deciding_default(project: Project, source: Source) -> bytes | None:
 @remembered
 def _choosing(project: Project, source: Source) -> list[tuple[Source, Branch]]:
     """The branches that set a macro or a constant such as `N` in `using lanes = Pack<N>::type`."""
-    found = []
-    for name in sorted(aliases.choosers(project, source)):
+    found, names = [], sorted(aliases.choosers(project, source))
+    for name in names:
         settings = [(home, macro.name_offset) for home, macro in definitions(project, source, name)]
         settings += [
             (home, at)
@@ -51,6 +52,8 @@ def _choosing(project: Project, source: Source) -> list[tuple[Source, Branch]]:
             for at, words in declarations(project, home, name)
             if b"const" in words and not home.is_generic(at)
         ]
+        values = (_VALUE.match(home.masked, at) for home, at in settings)
+        names += sorted({word for value in values if value for word in lexing.words(value[1])}.difference(names))
         found += [
             (home, branch)
             for home, at in settings

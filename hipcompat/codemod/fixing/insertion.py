@@ -54,7 +54,7 @@ def insertion(source: Source, offset: int, spellings: list[bytes]) -> Edit:
 
 
 def _can_include(project: Project, source: Source, offset: int, spelling: bytes) -> bool:
-    """What is compiled at run time has no headers at hand, Fortran can take none, and C89 no `//` comments."""
+    """What is compiled at run time has no headers at hand, other languages can take none, and C89 no `//` comments."""
     is_c89 = not is_standard(spelling) and build_files.passes(project, _C89)
     return not any(
         builds_reaching(project, source, offset, (RTC, OPENCL, OTHER_LANGUAGE, *([CPU_C] if is_c89 else [])))

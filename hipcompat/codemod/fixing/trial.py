@@ -32,9 +32,7 @@ _OWN_MACRO = b"""#if HIP_VERSION_MAJOR >= 7
 _LEFT_UNFIXED = re.compile(r"no member named '(?:data|gcnArch|memoryType)'|.*(?:__model_warp_size|'operator int')")
 # The model has no libraries, so it knows none of their names, old or new.
 _OF_A_LIBRARY = re.compile(r"(?:.*undeclared \w+|unknown type name) '(?:(?i:hipblas|rocblas_|hipsparse)|nccl)")
-_UNKNOWN_NAME = re.compile(
-    r"(?:use of undeclared identifier|unknown type name) '(?!_|(?i:.*hip)|atomic|make_|tex|surf)"
-)
+_OF_HIP = re.compile(r"(?i:hip)|'(?:_|atomic|make_|tex|surf)")
 _INEFFECTIVE = "the type only inherits a vector's constructor, and would still fill x alone"
 
 _Line = tuple[str, int]
@@ -72,26 +70,26 @@ class Trial:
         if not revives:
             errors = [each for each in errors if each.is_in_fix or not (is_amd and _LEFT_UNFIXED.match(each.message))]
         if errors:
-            # A line that the old HIP did not understand says nothing. Revived code was last compiled on HIP 5.
-            old = self._errors(self.unit.on(HIP_5 if revives and is_amd else HIP_6), {})
+            # A line that the old HIP did not understand says nothing. For revived code that is HIP 5.
+            is_excused = revives and is_amd and self._may_lack_declarations(errors)
+            old = self._errors(self.unit.on(HIP_5 if is_excused else HIP_6), {})
             # OpenCL's functions are not modelled, so there most lines have an error that does not matter.
             broken = {each if self.unit.build.target == OPENCL else each.subject for each in old}
-            # With every header at hand, a name that is not HIP's came from an old HIP's company, or from nowhere.
-            is_whole = revives and self._has_every_header()
-            errors = [
-                each
-                for each in errors
-                if broken.isdisjoint([each, each.subject]) or (is_whole and _UNKNOWN_NAME.match(each.message))
-            ]
+            errors = [each for each in errors if broken.isdisjoint([each, each.subject])]
         if errors and is_amd:
             known = {each for each in self._errors(self.unit, {}) if each.message != _INEFFECTIVE}
             errors = [each for each in errors if each not in known]
         return errors
 
-    def _has_every_header(self) -> bool:
+    def _may_lack_declarations(self, errors: list[_Error]) -> bool:
+        """If not, revived code that has errors had them on HIP 5 too, and was never part of this build."""
         project, build = self.project, self.unit.build
         edges = (edge for path in units.files_of(project, build) for edge in project.graph.edges(path))
-        return kinds.is_source(build.main.path) and not any(edge.is_missing for edge in edges)
+        return (
+            not kinds.is_source(build.main.path)
+            or any(edge.is_missing for edge in edges)
+            or any(_OF_HIP.search(each.message) for each in errors)
+        )
 
     def _blamed(self, error: _Error) -> list[int]:
         """The fixes on its lines, else those whose effect reaches beyond their own."""

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from hipcompat import disk
 from hipcompat.codemod.project import kinds
-from hipcompat.codemod.project.flags import Flags
 from hipcompat.codemod.project.project import Project, is_listed, remembered
 from hipcompat.codemod.source.code import Code, Span
 from hipcompat.codemod.source.conditions import evaluate, parse_condition
@@ -19,7 +18,11 @@ from hipcompat.hip.versions import VERSIONS, Version
 from hipcompat.paths import ancestors, is_within
 from hipcompat.patterns import regex
 
-_USUAL = "CMakeLists.txt Makefile Makefile.am configure.ac setup.py meson.build BUILD BUILD.bazel build.sh".split()
+_USUAL = (
+    "CMakeLists.txt GNUmakefile Makefile makefile Makefile.am configure.ac setup.py meson.build"
+    " BUILD BUILD.bazel build.sh"
+).split()
+_INCLUDED = regex(rb"include[\s(]++(?:\$[({]\w+[)}]/)?([\w./-]+\.(?:mk|inc|cmake))")
 _CMAKE_TEXT = regex(rb'"(?:[^"\\]|\\.)*"|\\.|(#\[(=*)\[.*?\]\2\]|#[^\n]*)', re.DOTALL)
 _MAKE_TEXT = regex(rb"\\.|(#(?:\\\r?\n|[^\n])*)", re.DOTALL)
 _CMAKE_COMMAND = regex(rb"(\w+)[ \t]*\(")
@@ -40,21 +43,8 @@ _COMPARISON = regex(
     rb'["${]*%s["}]*\s+(?:VERSION_)?(?P<test>LESS|GREATER|LESS_EQUAL|GREATER_EQUAL|EQUAL)' % _VERSION_VARIABLE
     + rb'\s+"?(?P<major>\d{1,2})(?:\.(?P<minor>\d+))?[\d.]*\b"?'
 )
+_RUNS_BUILDS = regex(r"/CMakePresets\.json$|/\.git(?:hub/workflows/|lab-ci).*\.ya?ml$")
 _HIPIFIES = regex(rb"(?i:hipify)|CUDAExtension")
-# Of all that a build file defines, only these change a verdict: most other defines hold for some files alone.
-_TELLING_DEFINE = regex(
-    rb"""(?:(?<=-D)|(?<![\w{$-]))[A-Za-z_]\w*=["']?(?:(?:u?(?:char|short|int|long)|float|double)[1-4]\b
-      | [\w*/+-]*(?:warpSize|\([\w*/+ -]*warpSize[\w*/+ -]*\))[\w*/+-]*)
-    | HIP_DISABLE_WARP_SYNC_BUILTINS""",
-    re.VERBOSE,
-)
-_VARIABLE = regex(rb"(?:\$[({]|@)(\w+)[)}@]")
-_DEFINED_BY_VARIABLE = regex(rb"(?:-D|\s)([A-Za-z_]\w*+)=((?:\w*+\$[({]\w++[)}])+\w*)")
-_WORD_ASSIGNED = regex(rb"""\n[ \t]*+(?:(?i:set)\s*\(\s*(\w++)\s|(\w++)[ \t]*[:?]?=)[ \t"']*+(\w++)""")
-_INCLUDED = regex(rb"include[\s(]++(?:\$[({]\w+[)}]/)?([\w./-]+\.(?:mk|inc|cmake))")
-_MOST_VALUES = 64
-_FORCED_INCLUDE = regex(rb"-include[\s;\"',\\]*(?:\$[({]\w+[)}]/)?([\w./-]+\.\w+)")
-_PRECOMPILED = regex(rb'[\s"</](?:\$\{\w+\}/)?((?<=<)[\w./]+(?=>)|[\w./-]+\.[hH]\w*)')
 _COMPARE = {b"LESS": lt, b"LESS_EQUAL": le, b"GREATER": gt, b"GREATER_EQUAL": ge, b"EQUAL": eq}
 
 
@@ -102,18 +92,23 @@ def all_of(project: Project) -> list[Source]:
 def passes(project: Project, flag: re.Pattern[bytes]) -> bool:
     """Whether any build may give a compiler the flag."""
     files = (file for file in all_of(project) if flag.search(file.raw))
-    presets = map(project.read, project.tree.by_name.get("CMakePresets.json", ()))
+    presets = map(project.read, filter(_RUNS_BUILDS.search, project.tree.listing.files))
     return any(flag.search(file.raw) for file in presets) or any(
         flag.search(statement.text) for file in files for statement in statements(project, file)
     )
 
 
 @remembered
-def _above(project: Project, folder: str) -> list[Source]:
-    """The usual build files of the folder and those above it. Finding them takes no listing of the project."""
+def above(project: Project, folder: str) -> list[Source]:
+    """The usual build files of the folder and those above it, and what they include. This takes no listing."""
     folders = (each for each in ancestors(folder) if is_within(each, project.tree.root))
     paths = (f"{each}/{name}" for each in folders for name in _USUAL)
-    return [project.read(path) for path in paths if disk.is_file(path)]
+    files = [project.read(path) for path in paths if disk.is_file(path)]
+    for file in files:
+        included = (f"{os.path.dirname(file.path)}/{os.fsdecode(name)}" for name in _INCLUDED.findall(file.raw))
+        found = (project.read(disk.real(path)) for path in included if disk.is_file(path))
+        files += dict.fromkeys(each for each in found if each not in files)
+    return files
 
 
 def is_hipified(project: Project, source: Source) -> bool:
@@ -123,81 +118,8 @@ def is_hipified(project: Project, source: Source) -> bool:
 
 @remembered
 def _hipifies(project: Project, folder: str) -> bool:
-    files = (file for file in _above(project, folder) if _HIPIFIES.search(file.raw))
+    files = (file for file in above(project, folder) if _HIPIFIES.search(file.raw))
     return any(_HIPIFIES.search(statement.text) for file in files for statement in statements(project, file))
-
-
-def flags_for(project: Project, source: Source) -> Flags:
-    """A switch that turns HIP's functions off counts only if no condition is around it."""
-    defines, forced = [], []
-    above = _above(project, os.path.dirname(source.path))
-    for file, statement in ((home, each) for home in above for each in _telling(project, home)):
-        if _applies_to(project, file, statement, source):
-            found = [
-                each for text in expansions(project, file, statement.text) for each in _TELLING_DEFINE.findall(text)
-            ]
-            defines += [
-                define.translate(None, b"\"'").decode() for define in found if b"=" in define or not statement.under
-            ]
-            # In a Makefile, `-include` also starts a line that includes another Makefile.
-            names = _FORCED_INCLUDE.findall(statement.text, 1)
-            if statement.text.startswith(b"target_precompile_headers"):
-                names = _PRECOMPILED.findall(statement.text)
-            forced += [
-                project.graph.resolve(os.path.dirname(file.path), name, True)[0] or name
-                for name in map(os.fsdecode, names)
-            ]
-    origin = "from its build files" if defines or forced else Flags.origin
-    return Flags(defines=tuple(dict.fromkeys(defines)), forced_includes=tuple(dict.fromkeys(forced)), origin=origin)
-
-
-@remembered
-def _telling(project: Project, file: Source) -> list[Statement]:
-    def tells(text: bytes) -> bool:
-        is_defining = any(map(_TELLING_DEFINE.search, expansions(project, file, text)))
-        return is_defining or bool(_FORCED_INCLUDE.search(text, 1)) or b"precompile_headers" in text
-
-    return [each for each in statements(project, file) if tells(each.text)] if tells(file.raw) else []
-
-
-def expansions(project: Project, file: Source, text: bytes) -> Iterator[bytes]:
-    """The text, then each `NAME=$(VARIABLE)` in it with each value that the variable can have."""
-    yield text
-    for name, value in _DEFINED_BY_VARIABLE.findall(text) if b"$" in text else ():
-        yield from (b" %s=%s " % (name, each) for each in with_values(project, file, value))
-
-
-def with_values(project: Project, file: Source, text: bytes) -> list[bytes]:
-    """With its variables replaced, in each way that the build files above `file` allow. Only single words count."""
-    found = _VARIABLE.search(text)
-    if not found:
-        return [text]
-    values = _values(project, os.path.dirname(file.path)).get(found[1], ())
-    rests = with_values(project, file, text[found.end() :])
-    return [text[: found.start()] + value + rest for value in values for rest in rests][:_MOST_VALUES]
-
-
-@remembered
-def _values(project: Project, folder: str) -> dict[bytes, list[bytes]]:
-    files, values = list(_above(project, folder)), dict[bytes, list[bytes]]()
-    for file in files:
-        paths = (f"{os.path.dirname(file.path)}/{os.fsdecode(name)}" for name in _INCLUDED.findall(file.raw))
-        files += dict.fromkeys(
-            each for each in map(project.read, map(disk.real, filter(disk.is_file, paths))) if each not in files
-        )
-        for found in _WORD_ASSIGNED.finditer(b"\n" + file.text):
-            values.setdefault(found[1] or found[2], []).append(found[3])
-    return values
-
-
-def _applies_to(project: Project, file: Source, statement: Statement, source: Source) -> bool:
-    """False for a command about a CMake target whose sources are all spelled out, and do not have this one."""
-    target = re.match(rb"target_\w+\s*\(\s*([\w.-]+)", statement.text)
-    if not target or not kinds.is_source(source.path):
-        return True
-    lists_sources = re.compile(rb"(?:\w*add_(?:executable|library)|target_sources)\s*\(\s*%s\s" % re.escape(target[1]))
-    sources = b" ".join(each.text for each in statements(project, file) if lists_sources.match(each.text))
-    return not sources or b"${" in sources or os.fsencode(os.path.basename(source.path)) in sources
 
 
 @remembered

@@ -3,7 +3,7 @@
 import os
 from dataclasses import replace
 
-from hipcompat.codemod.project import build_files
+from hipcompat.codemod.project import build_flags
 from hipcompat.codemod.project.flags import Flags
 from hipcompat.codemod.project.graph import Graph, shared_depth
 from hipcompat.codemod.project.project import Project, remembered
@@ -24,7 +24,7 @@ def flags_of(project: Project, source: Source) -> tuple[Flags, ...]:
             return tuple(
                 replace(each, origin=f"{each.origin}, as for {os.path.relpath(includer)}") for each in reaching
             )
-    return (build_files.flags_for(project, source),)
+    return (build_flags.flags_for(project, source),)
 
 
 @remembered

@@ -26,16 +26,16 @@ def is_embedded(project: Project, source: Source) -> bool:
     return stands_alone or _is_named_by_host(project, source) or _is_embedded_by_build(project, source)
 
 
-def is_joined_to_opencl(project: Project, source: Source) -> bool:
-    """Whether a step of the build takes the header along with a `.cl` file, and does not just list the two."""
+@remembered
+def joined_to(project: Project, source: Source) -> set[str]:
+    """The extensions of the files that a step of the build takes along with the header, as when it joins their text."""
     if source.includes or kinds.is_source(source.path):
-        return False
+        return set()
     name = os.fsencode(os.path.basename(source.path))
-    files = (file for file in build_files.all_of(project) if name in file.raw and b".cl" in file.raw)
-    steps = (each.text for file in files for each in build_files.statements(project, file) if name in each.text)
-    return not _CXX.search(source.masked) and any(
-        re.search(rb"\.cl\b", step) and not _LISTS.match(step) for step in steps
-    )
+    files = (file for file in build_files.all_of(project) if name in file.raw)
+    texts = (each.text for file in files for each in build_files.statements(project, file) if name in each.text)
+    steps = b" ".join(text for text in texts if not _LISTS.match(text))
+    return set(map(os.fsdecode, re.findall(rb"\.\w+", steps))) if steps and not _CXX.search(source.masked) else set()
 
 
 @remembered

@@ -9,7 +9,8 @@ SOURCES = frozenset([".c", ".cc", ".cpp", ".cxx", ".c++", ".cppm", ".ixx", ".cu"
 FRAGMENTS = frozenset([".inl", ".inc", ".def", ".ipp", ".tcc", ".tpp", ".txx"])
 HEADERS = frozenset([".h", ".hh", ".hpp", ".hxx", ".h++", ".cuh", ".hiph"]) | FRAGMENTS
 GPU_ONLY = frozenset([".cu", ".hip", ".cuh", ".hiph"])
-OTHER_LANGUAGES = frozenset([".s", ".sx", ".f", ".f90", ".f95", ".f03", ".f08", ".fpp", ".rc", ".lds"])
+SHADERS = frozenset([".glsl", ".hlsl", ".metal", ".slang"])
+OTHER_LANGUAGES = SHADERS.union(".s .sx .f .f90 .f95 .f03 .f08 .fpp .rc .lds".split())
 """They go through the C preprocessor, and can take none of C's declarations."""
 TEMPLATES = (".in", ".cmake.in", ".cmake")
 """What ends the name of a file from which the build makes a header."""
@@ -62,7 +63,7 @@ def is_template(path: str) -> bool:
 
 
 def can_include(path: str) -> bool:
-    """OpenCL, Fortran and assembly are never checked, but what they include must go on suiting them."""
+    """OpenCL and other languages are never checked, but what they include must go on suiting them."""
     return is_code(path) or path.endswith(".cl") or extension(path) in OTHER_LANGUAGES
 
 

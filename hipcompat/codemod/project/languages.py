@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from hipcompat.codemod.project import build_files, kinds, vectors
 from hipcompat.codemod.project.compilation import flags_of, without_hip
-from hipcompat.codemod.project.embedding import is_embedded, is_joined_to_opencl
+from hipcompat.codemod.project.embedding import is_embedded, joined_to
 from hipcompat.codemod.project.graph import Edge
 from hipcompat.codemod.project.project import Project, is_listed, reads, remembered
 from hipcompat.codemod.project.reach import is_always_compiled
@@ -46,21 +46,26 @@ def is_main(project: Project, source: Source, target: Target) -> bool:
         target in (RTC, OPENCL, OTHER_LANGUAGE)
         or kinds.is_source(source.path)
         or any(edge.brings_hip for edge in project.graph.edges(source.path))
-        or all(
-            kinds.extension(path) in kinds.OTHER_LANGUAGES
-            for path in project.graph.direct_includers(source.path) - project.graph.closure(source.path)
-        )
+        or not _has_includers(project, source)
     )
+
+
+def _has_includers(project: Project, source: Source) -> bool:
+    """A header for the GPU may have users of its own, beside those in other languages."""
+    paths = project.graph.direct_includers(source.path) - project.graph.closure(source.path)
+    return any(kinds.extension(path) not in kinds.OTHER_LANGUAGES or not shows_hip(project, source) for path in paths)
 
 
 @remembered
 def is_built_for(project: Project, main: Source, target: Target) -> bool:
-    if kinds.extension(main.path) in kinds.OTHER_LANGUAGES or target == OTHER_LANGUAGE:
-        return kinds.extension(main.path) in kinds.OTHER_LANGUAGES and target == OTHER_LANGUAGE
+    if kinds.extension(main.path) in kinds.OTHER_LANGUAGES:
+        return target == OTHER_LANGUAGE
+    if target == OTHER_LANGUAGE:
+        return not kinds.SHADERS.isdisjoint(joined_to(project, main))
     if is_listed(main, project.settings.nvidia_only):
         return target == CUDA
     if target == OPENCL:
-        return _is_opencl(project, main) or is_joined_to_opencl(project, main)
+        return _is_opencl(project, main) or ".cl" in joined_to(project, main)
     if _is_opencl(project, main):
         return False
     if target == RTC:

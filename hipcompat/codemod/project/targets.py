@@ -12,7 +12,7 @@ class Language(StrEnum):
     CUDA = "CUDA"
     OPENCL = "OpenCL"
     RTC = "hipRTC"
-    OTHER = "Fortran or assembly"
+    OTHER = "Fortran, assembly or a shader"
 
 
 class Platform(StrEnum):
@@ -60,8 +60,8 @@ _PREDEFINED: list[tuple[bytes, tuple[Target, ...], tuple[Target, ...]]] = [
         (CUDA,),
     ),
     (b"__OPENCL_VERSION__ __OPENCL_C_VERSION__", (OPENCL,), ()),
-    (b"__ASSEMBLER__ __ASSEMBLY__", (OTHER_LANGUAGE,), ()),
-    (b"__METAL_VERSION__ __HCC__ __HIP_CPU_RT__", (), ()),
+    (b"__ASSEMBLER__ __ASSEMBLY__ __METAL_VERSION__ __HLSL_VERSION", (OTHER_LANGUAGE,), ()),
+    (b"__HCC__ __HIP_CPU_RT__", (), ()),
 ]
 PLATFORM_MACROS = frozenset(name for names, _, _ in _PREDEFINED for name in names.split())
 

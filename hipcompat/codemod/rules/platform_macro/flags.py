@@ -35,11 +35,12 @@ def stale(project: Project, source: Source, old: bytes, new: bytes) -> Iterator[
 
 def removes(project: Project, source: Source, old: bytes, new: bytes) -> bool:
     """Whether the file takes the old name away from some compile, and leaves the new one."""
-    stem = old.strip(b"_").removeprefix(b"HIP_")  # a pattern need not spell all of it
+    stem = old.strip(b"_").rpartition(b"_")[2]  # a pattern need not spell all of it
     return stem in source.raw and any(
-        _REMOVES.match(statement.text[: found.start()].rstrip(b"_HIP")) and new.strip(b"_") not in statement.text
+        _REMOVES.match(statement.text[: found.start()]) and new.strip(b"_") not in statement.text
         for statement in build_files.statements(project, source)
-        for found in re.finditer(stem, statement.text)
+        for found in re.finditer(rb"(?<![\w{(])\w*%s\w*" % stem, re.sub(rb"(?<=-)[DU]", b" ", statement.text))
+        if found[0] in old
     )
 
 

@@ -13,6 +13,7 @@ from hipcompat.codemod.source.code import Span
 from hipcompat.codemod.source.conditions import assuming
 from hipcompat.codemod.source.directives import Branch
 from hipcompat.codemod.source.file import Source
+from hipcompat.codemod.source.scopes import Scope
 from hipcompat.codemod.source.suppressions import is_suppressed
 from hipcompat.hip import MODEL
 from hipcompat.hip.names import CUDA_HEADER, REMOVED, RENAMED_MACROS
@@ -95,13 +96,40 @@ def _risk_in(project: Project, source: Source, branch: Branch, old: bytes) -> st
             is_internal = "_detail/" in (edge.hip_header or "") and not disk.is_file(f"{MODEL}/{edge.hip_header}")
             if (is_unknown or is_internal) and span.holds(edge.include.start):
                 return f"includes {edge.include.name}, which was not found and may be gone"
-    names = (
-        scope.name
-        for scope in source.scopes.all
-        if scope.kind == "function" and not scope.parent and inside(scope.start)
+    revived_names = {scope.name for scope in _functions(source) if inside(scope.start)}
+    twice = next(
+        (name for name in sorted(filter(None, revived_names)) if _is_defined_elsewhere(project, source, name, old)),
+        None,
     )
-    twice = next((name for name in names if name and _is_defined_elsewhere(project, source, name, old)), None)
-    return f"defines `{twice.decode()}`, as another file does" if twice else None
+    if twice:
+        return f"defines `{twice.decode()}`, as another file does"
+    dropped = (scope.name for scope in _functions(source) if _is_dropped(source, branch, scope, old))
+    lost = next(
+        (
+            name
+            for name in dropped
+            if name and name not in revived_names and _is_called_elsewhere(project, source, name)
+        ),
+        None,
+    )
+    return f"leaves out `{lost.decode()}`, which another file calls" if lost else None
+
+
+def _functions(source: Source) -> list[Scope]:
+    return [scope for scope in source.scopes.all if scope.kind == "function" and not scope.parent]
+
+
+def _is_dropped(source: Source, branch: Branch, function: Scope, old: bytes) -> bool:
+    is_inside = any(each.span.holds(function.start) for each in branch.chain)
+    return is_inside and kinds.is_source(source.path) and source.is_skipped(function.start, assuming({old: 1}))
+
+
+def _is_called_elsewhere(project: Project, source: Source, name: bytes) -> bool:
+    """In every build, and with no other definition to link to."""
+    others = [file for file in _files(project) if file is not source and name in file.raw]
+    return not any(scope.name == name for file in others for scope in file.scopes.all) and any(
+        file.scopes.function(at) and not file.branches.choices(at) for file in others for at in file.find(name)
+    )
 
 
 def _is_defined_elsewhere(project: Project, source: Source, name: bytes, old: bytes) -> bool:
@@ -110,8 +138,8 @@ def _is_defined_elsewhere(project: Project, source: Source, name: bytes, old: by
         file for file in _files(project) if file is not source and kinds.is_source(file.path) and name in file.raw
     )
     return name != b"main" and any(
-        scope.kind == "function" and not scope.parent and scope.name == name and b"static" not in scope.head
+        scope.name == name and b"static" not in scope.head
         for file in others
-        for scope in file.scopes.all
+        for scope in _functions(file)
         if file.branches.choices(scope.start) and not file.is_skipped(scope.start, on_amd)
     )

@@ -12,18 +12,20 @@ from hipcompat.codemod.rules.vec_splat.edits import fix_for
 from hipcompat.codemod.rules.vec_splat.sites import is_list
 from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.code import Code, Span
+from hipcompat.codemod.source.conditions import assuming, evaluate, parse_condition
 from hipcompat.codemod.source.constructions import ZERO, Construction, construction_at, declared_type
 from hipcompat.codemod.source.expressions import type_declaration, unary_end
 from hipcompat.codemod.source.file import Source
 from hipcompat.codemod.source.scopes import outline
 from hipcompat.frontend.facts import Fact
 from hipcompat.hip.names import COMPLEX_NAMES
-from hipcompat.hip.versions import Version
+from hipcompat.hip.versions import VERSIONS, Version, hip_macros
 from hipcompat.patterns import regex
 
 _CHANGED = "one scalar filled every lane before HIP 7, and now fills x alone"
 _CONVERSIONS = regex(rb"^\s*(?:\(\s*[A-Za-z_][\w\s]*\)(?=\s*[\w(.])|static_cast\s*<[\w\s]*>)|[\s()]")
 _KNOWN_TYPE = regex(rb"bool|char|short|int|long|unsigned|float|double|\w+_t|\w*(?:half|loat16)2?|decltype.*|type")
+_VERSION_TEST = regex(rb"\s*if(?:\s+constexpr)?\s*\(([^()]*HIP_VERSION[^()]*)\)")
 _CHOOSE = "write out every lane, or pass a vector"
 
 
@@ -36,6 +38,8 @@ def advise(project: Project, candidate: Candidate, evidence: Evidence) -> Advice
         return None if Fact.FORWARDS_ZERO in evidence.facts else Advice(_CHANGED, NoFix(reason))
     if any(name in (b"sizeof", b"decltype", b"noexcept") for name, _ in enclosing_calls(source, offset)):
         return None  # only its type counts
+    if _is_for_old_hip(source, offset):
+        return None
     found = construction_at(source, offset)
     if not found or source.splits(Span(found.start, found.operand.end)) or is_list(project, source, found):
         return Advice(_CHANGED, NoFix(_CHOOSE))
@@ -52,9 +56,21 @@ def advise(project: Project, candidate: Candidate, evidence: Evidence) -> Advice
     return Advice(_CHANGED, fix._replace(safe=project.settings.min_hip < Version(7)))
 
 
+def _is_for_old_hip(source: Source, offset: int) -> bool:
+    """As under `if constexpr (HIP_VERSION_MAJOR < 7)`."""
+    if b"HIP_VERSION" not in source.raw or source.directive_at(offset):
+        return False
+    heads = [*(scope.head for scope in source.scopes.around(offset)), source.scopes.lead(offset)]
+    tests = (parse_condition(found[1]) for head in heads if (found := _VERSION_TEST.match(head)))
+    newer = [assuming(hip_macros(version)) for version in VERSIONS if version >= Version(7)]
+    return any(all(evaluate(test, known) == 0 for known in newer) for test in tests)
+
+
 def _obstacle(project: Project, source: Source, found: Construction, spelled: bytes, evidence: Evidence) -> str | None:
     if _may_be_function(project, source, found, spelled):
         return f"this macro may also be given a function, so {_CHOOSE}"
+    if _may_be_null_pointer(project, source, found, spelled):
+        return f"this macro is also given 0 for a type that may take it as a pointer, so {_CHOOSE}"
     if not source.macro_at(found.start) and any(builds_reaching(project, source, found.start, (OPENCL,))):
         return "OpenCL compiles this too, and shares no way to write it; give each its own under an #if"
     meanings = _meanings(project, source, found, spelled)
@@ -78,6 +94,25 @@ def _may_be_function(project: Project, source: Source, found: Construction, spel
     return not all(
         _is_type(project, user, span.start, outline(user.masked[slice(*span)]).rstrip(b"`").rpartition(b":")[2])
         for user, span in arguments_for(project, source, macro, spelled)
+    )
+
+
+def _may_be_null_pointer(project: Project, source: Source, found: Construction, spelled: bytes) -> bool:
+    """The fix hands on a value, which is no longer a literal."""
+    macro, operand = source.macro_at(found.start), found.code[found.operand].strip(b"() ")
+    if not macro or not {operand, spelled} <= set(macro.parameters or ()):
+        return False
+    pairs = zip(*(arguments_for(project, source, macro, each) for each in (spelled, operand)), strict=False)
+    types = (
+        (user, user.masked[slice(*kind)])
+        for (user, kind), (_, value) in pairs
+        if user.masked[slice(*value)] in (b"0", b"NULL")
+    )
+    return any(
+        not (
+            name.endswith(b"*") or all(map(_KNOWN_TYPE.fullmatch, name.split())) or aliases.meaning(project, user, name)
+        )
+        for user, name in types
     )
 
 

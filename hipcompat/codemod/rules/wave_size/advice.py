@@ -4,6 +4,7 @@ import re
 from enum import Enum
 
 from hipcompat.codemod.project import build_files, macro_hazards
+from hipcompat.codemod.project.expansion import enclosing_calls
 from hipcompat.codemod.project.project import Project
 from hipcompat.codemod.rule import Advice, BlindSpot, Candidate, Doubt, Evidence, Fix, NoFix, Verdict
 from hipcompat.codemod.rules.wave_size import macros
@@ -12,6 +13,7 @@ from hipcompat.codemod.rules.wave_size.sites import BUILT_IN, is_sized
 from hipcompat.codemod.source.code import Span
 from hipcompat.codemod.source.constant_contexts import needs_constant
 from hipcompat.codemod.source.edits import Edit, wrap
+from hipcompat.codemod.source.file import Source
 from hipcompat.frontend.facts import Fact
 from hipcompat.patterns import regex
 
@@ -104,9 +106,24 @@ def _cast(candidate: Candidate, name: bytes, span: Span, errors: list[str]) -> F
     source = candidate.source
     if source.masked[: span.start].rstrip().endswith(b"&") and any("__model_warp_size *" in error for error in errors):
         return NoFix("copy it to an `int`, and point to that")
+    if _may_dangle(source, span.start):
+        return NoFix("a reference to it may outlive this statement, so copy it to an `int` that lasts")
     narrowed = next(filter(None, map(_NARROWED.search, errors)), None)
     cast = b"static_cast<%s>(" % (narrowed[1].encode() if narrowed and not source.macro_at(span.start) else b"int")
     return Fix(wrap(span, cast, b")") if name == BUILT_IN else (Edit(*span, cast + BUILT_IN + b")"),))
+
+
+def _may_dangle(source: Source, offset: int) -> bool:
+    """`std::min` returns a reference to one of its arguments."""
+    if source.directive_at(offset) or not any(
+        name in (b"min", b"max", b"clamp") for name, _ in enclosing_calls(source, offset)
+    ):
+        return False
+    lead, function = source.scopes.lead(offset), source.scopes.function(offset)
+    is_returned = (
+        function and re.search(rb"&\s*[\w:]+\s*\(", function.head) and re.match(rb"\s*return\s+[\w:]+\s*\(", lead)
+    )
+    return bool(is_returned or re.match(rb"[\w\s]+&+\s*\w+\s*=\s*[\w:]+\s*\(", lead))
 
 
 def _constant(project: Project, change: str, span: Span) -> Advice:
