@@ -1,6 +1,7 @@
 """Parses and precompiled headers, reused for as long as clang would read the same bytes."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import NamedTuple
 from hipcompat import disk, plain
 from hipcompat.cache import PACKAGE, Cache, Entry
 from hipcompat.frontend import parsing
-from hipcompat.frontend.parsing import MISSING, Parsed, Request
+from hipcompat.frontend.parsing import MISSING, Diagnostic, Parsed, Request
 from hipcompat.paths import is_within
 from hipcompat.patterns import regex
 
@@ -22,6 +23,8 @@ class Precompiled(NamedTuple):
     """Lasts for one run, so that no other run can remove it."""
     key: str
     """The same from run to run, for the same content."""
+    diagnostics: Sequence[Diagnostic] = ()
+    """Those of the project's code in it, which a parse on top does not repeat."""
 
 
 def parse(request: Request, precompiled: Precompiled | None, cache: Cache | None) -> Parsed:
@@ -48,7 +51,7 @@ def precompile(request: Request, base: Precompiled | None, path: str, cache: Cac
             _note_inputs(request, parsed)
         if cache and not base:
             cache.store(key, Entry(answers, Path(path).read_bytes()))
-    return Precompiled(path, disk.digest(ascii((key, answers)).encode()))
+    return Precompiled(path, disk.digest(ascii((key, answers)).encode()), parsed.diagnostics)
 
 
 def _key(request: Request, precompiled: Precompiled | None) -> object:

@@ -8,7 +8,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Mapping
 from ctypes import CFUNCTYPE, POINTER, Structure, byref, c_char_p, c_int, c_uint, c_ulong, c_void_p
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from tempfile import TemporaryFile
 from typing import Any, NamedTuple
@@ -249,8 +249,7 @@ def parse(request: Request) -> Parsed:
 
 def precompile(request: Request, path: str) -> Parsed:
     """Writes the file to name with `-include-pch`."""
-    arguments = (*request.arguments, "-fpch-instantiate-templates")
-    unit = _parsed(replace(request, arguments=arguments), _INCOMPLETE | _FOR_SERIALIZATION)
+    unit = _parsed(request, _INCOMPLETE | _FOR_SERIALIZATION)
     if _save(unit.handle, os.fsencode(path), 0):
         raise ParseError(path)
     return Parsed(list(unit.diagnostics()), [], unit.entered())

@@ -50,14 +50,11 @@ class Forcing:
         self.macros |= other.macros
         self.own_vectors = other.own_vectors
 
-    def directives(self) -> bytes:
-        lines = []
-        for name, value in sorted(self.macros.items()):
-            if name == _TARGET and value:
-                name, value = value, b"1"
-            if _SETTABLE.fullmatch(name) or name.startswith(_TARGET):
-                lines += [b"#undef %s\n" % name, b"#define %s %s\n" % (name, value) if value else b""]
-        return b"".join(lines)
+    def definitions(self) -> Definitions:
+        macros = (
+            (value, b"1") if name == _TARGET and value else (name, value) for name, value in sorted(self.macros.items())
+        )
+        return {name: value for name, value in macros if _SETTABLE.fullmatch(name) or name.startswith(_TARGET)}
 
 
 def forced_to(project: Project, target: Target, places: list[tuple[Source, int]]) -> Forcing:

@@ -29,7 +29,7 @@ _UNITS_FOR_MODEL = 4
 
 
 def precompiled_for(project: Project, unit: Unit) -> Precompiled | None:
-    if not _can_share(unit):
+    if not can_share(unit):
         return None
     built = _built(project)
     with_model = built.get(units.dialect(project, unit)) if unit.has_hip else None
@@ -38,7 +38,7 @@ def precompiled_for(project: Project, unit: Unit) -> Precompiled | None:
 
 def precompile_for(project: Project, planned: Iterable[Unit]) -> None:
     _wait(project)
-    built, sharing = _built(project), list(filter(_can_share, planned))
+    built, sharing = _built(project), list(filter(can_share, planned))
     libraries = {}
     for flags, group in _by(units.language_flags, project, sharing).items():
         counts = Counter(name for unit in group for name in units.slow_headers(project, unit.build))
@@ -82,9 +82,10 @@ def _start(project: Project, wanted: Mapping[_Flags, tuple[bytes, Precompiled | 
     def precompile(flags: _Flags) -> Precompiled:
         (text, base), name = wanted[flags], list(built).index(flags)
         header = f"{FOLDER}/precompiled-{'model' if base else 'first'}.hip"
-        return caching.precompile(Request(header, flags, {header: text}), base, f"{folder}/{name}.pch", project.cache)
+        request = Request(header, (*flags, "-fpch-instantiate-templates"), {header: text})
+        return caching.precompile(request, base, f"{folder}/{name}.pch", project.cache)
 
-    if wanted and (folder := _folder(project)):
+    if wanted and (folder := scratch_folder(project)):
         _started(project).append(
             project.cleanup.enter_context(isolated(precompile, list(wanted), project.settings.jobs))
         )
@@ -100,7 +101,7 @@ def _started(_: Project) -> list[Iterator[tuple[_Flags, Precompiled | Failure]]]
     return []
 
 
-def _can_share(unit: Unit) -> bool:
+def can_share(unit: Unit) -> bool:
     return unit.is_cxx and not unit.is_exact and not unit.is_alone
 
 
@@ -110,7 +111,7 @@ def _built(_: Project) -> dict[_Flags, Precompiled | None]:
 
 
 @remembered
-def _folder(project: Project) -> str | None:
+def scratch_folder(project: Project) -> str | None:
     with suppress(OSError):
         return project.cleanup.enter_context(TemporaryDirectory(prefix="hipcompat-"))
     disk.note_chance()

@@ -8,7 +8,7 @@ from hipcompat.codemod.analysis import variants
 from hipcompat.codemod.analysis.run_unit import Answer, Error
 from hipcompat.codemod.analysis.search import Search
 from hipcompat.codemod.project import aliases, kinds, languages, macro_hazards, vectors
-from hipcompat.codemod.project.project import Project
+from hipcompat.codemod.project.project import Project, remembered
 from hipcompat.codemod.rule import BlindSpot, Doubt
 from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.code import Span
@@ -164,11 +164,10 @@ def _error_at_a_user(project: Project, search: Search) -> tuple[Answer, Error] |
     # With no probe to show that the template is in use, only a use that names a vector counts.
     is_suspect = search.types_seen and search.is_suspect(project)
     for answer in (answer for _, answer in search.attempts if answer and not search.rule.explains):
-        for error in answer.errors:
+        for error in (each for name in sorted(search.entry_names) for each in _errors_near(project, answer, name)):
             user, offset = project.read(error.place.path), error.place.offset
             line = user.line_span(offset)
-            is_near = any(user.raw.find(name, line.start, line.end + _NEARBY) >= 0 for name in search.entry_names)
-            if not is_near or own.intersection(user.scopes.around(offset)):
+            if own.intersection(user.scopes.around(offset)):
                 continue
             function = user.scopes.function(offset) or user.scopes.function(line.end)
             declared = _DECLARATION.match(user.masked, offset)
@@ -180,3 +179,12 @@ def _error_at_a_user(project: Project, search: Search) -> tuple[Answer, Error] |
                 ):
                     return answer, error
     return None
+
+
+@remembered
+def _errors_near(project: Project, answer: Answer, name: bytes) -> list[Error]:
+    users = {path: project.read(path) for path in {each.place.path for each in answer.errors}}
+    naming = {path for path, user in users.items() if name in user.raw}
+    lines = ((each, users[each.place.path]) for each in answer.errors if each.place.path in naming)
+    spans = ((each, user, user.line_span(each.place.offset)) for each, user in lines)
+    return [error for error, user, line in spans if user.raw.find(name, line.start, line.end + _NEARBY) >= 0]

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, partial
 
-from hipcompat.codemod.analysis import planning, reasons
+from hipcompat.codemod.analysis import planning, preambles, reasons
 from hipcompat.codemod.analysis.attribution import Suspects
 from hipcompat.codemod.analysis.planning import Plan
-from hipcompat.codemod.analysis.precompiling import precompile_for
-from hipcompat.codemod.analysis.run_unit import Answer, NewError, run_unit
+from hipcompat.codemod.analysis.precompiling import precompile_for, scratch_folder
+from hipcompat.codemod.analysis.run_unit import Answer, NewError, precompile_preamble, run_unit
 from hipcompat.codemod.analysis.scheduling import run_units
 from hipcompat.codemod.analysis.search import Attempt, Search
 from hipcompat.codemod.analysis.units import Unit
@@ -18,6 +18,7 @@ from hipcompat.codemod.project.project import Project
 from hipcompat.codemod.results import Progress
 from hipcompat.codemod.rule import Candidate, Doubt, Evidence, Resolution, Rule
 from hipcompat.codemod.source.file import Source
+from hipcompat.frontend.caching import Precompiled
 from hipcompat.frontend.facts import Fact
 from hipcompat.frontend.parsing import Place
 from hipcompat.frontend.workers import Failure
@@ -84,9 +85,7 @@ class Resolver:
         asked = {unit: list(searches) for unit, searches in plan.searches.items() if searches}
         versions = {unit: {HIP_7 if each.rule.explains else HIP_6 for each in asked[unit]} for unit in asked}
         precompile_for(self.project, (unit.on(version) for unit in asked for version in sorted(versions[unit])))
-        answers = run_units(
-            self.project, lambda unit: run_unit(self.project, unit, asked[unit]), list(asked), "Parsing", self.progress
-        )
+        answers = _answers(self.project, asked, self.progress)
         for unit, answer in answers.items():
             for search in asked[unit]:
                 search.attempts.append(Attempt(unit, None if isinstance(answer, Failure) else answer))
@@ -187,6 +186,26 @@ class Resolver:
                 else:
                     sites[each.rule, each.source, each.offset] = each
         yield from sites.values()
+
+
+def _answers(project: Project, asked: dict[Unit, list[Search]], progress: Progress) -> dict[Unit, Answer | Failure]:
+    chosen = preambles.shared(project, asked)
+    chosen = chosen if chosen and scratch_folder(project) else {}
+    first_users = {preamble: unit for unit, preamble in reversed(chosen.items())}
+
+    def precompile(unit: Unit) -> Precompiled | None:
+        path = f"{scratch_folder(project)}/preamble-{list(asked).index(unit)}.pch"
+        return precompile_preamble(project, unit, asked[unit], chosen[unit], path)
+
+    built = run_units(project, precompile, list(first_users.values()), "Precompiling", progress)
+    starts = {
+        unit: (each, done) for unit, each in chosen.items() if isinstance(done := built[first_users[each]], Precompiled)
+    }
+    answers = run_units(
+        project, lambda unit: run_unit(project, unit, asked[unit], starts.get(unit)), list(asked), "Parsing", progress
+    )
+    failed = [unit for unit in starts if isinstance(answers[unit], Failure)]
+    return answers | run_units(project, lambda unit: run_unit(project, unit, asked[unit]), failed, "Parsing", progress)
 
 
 def _has_includers(project: Project, source: Source) -> bool:

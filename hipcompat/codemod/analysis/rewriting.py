@@ -32,7 +32,7 @@ _MODULE_LINE = regex(rb"(?m)^[ \t]*(?:export\s+)?(?:module|import)\b[\w \t.:]*;|
 def rewrites(project: Project, unit: Unit, edits: Mapping[str, list[Edit]]) -> dict[str, Rewrite]:
     """Every project file of the unit as clang is to see it, so that it reads what the scan read."""
     graph, is_cuda = graph_with(project, unit.build.flags), units.is_cuda(project, unit.build)
-    forced, result = _forced_branches(project, unit), {}
+    forced, result = forced_branches(project, unit), {}
     for source in map(project.read, units.files_of(project, unit.build)):
         own, given = [*forced.get(source.path, ()), *_without_module_syntax(source)], edits.get(source.path, ())
         own += [edit for edit in given if not any(map(edit.overlaps, own))]
@@ -52,11 +52,11 @@ def prepare(project: Project, unit: Unit) -> None:
     for source in map(project.read, units.files_of(project, unit.build)):
         _text_for_clang(project, source, is_cuda)
         _without_tables(project, source)
-    _forced_branches(project, unit)
-    units.request(project, unit, {})
+    forced_branches(project, unit)
+    units.main_lines(project, unit)
 
 
-def _forced_branches(project: Project, unit: Unit) -> dict[str, list[Edit]]:
+def forced_branches(project: Project, unit: Unit) -> dict[str, list[Edit]]:
     """Those that the unit is to take go on. Those that would displace HIP's vectors with the project's go off."""
     edits: dict[str, list[Edit]] = {}
     forced = units.with_hip_chosen(project, unit).branches

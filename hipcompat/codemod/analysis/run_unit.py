@@ -8,18 +8,21 @@ from typing import NamedTuple
 
 from hipcompat.codemod.analysis import rewriting, units
 from hipcompat.codemod.analysis.attribution import construction_sites
+from hipcompat.codemod.analysis.preambles import Preamble, leading_includes
 from hipcompat.codemod.analysis.precompiling import precompiled_for
 from hipcompat.codemod.analysis.units import Unit
 from hipcompat.codemod.project import aliases
 from hipcompat.codemod.project.project import Project
 from hipcompat.codemod.rule import Candidate, Evidence, Probe, Resolution
 from hipcompat.codemod.source.edits import Edit, Rewrite, wrap
-from hipcompat.frontend.caching import parse
+from hipcompat.frontend import FOLDER
+from hipcompat.frontend.caching import Precompiled, parse, precompile
 from hipcompat.frontend.facts import CONSTRUCTION, Fact
-from hipcompat.frontend.parsing import MISSING, Class, ClassQuery, Diagnostic, Place
+from hipcompat.frontend.parsing import MISSING, Class, ClassQuery, Diagnostic, Place, Request
 from hipcompat.hip import MODEL
 from hipcompat.hip.versions import HIP_6, HIP_7
 
+_PREAMBLE = f"{FOLDER}/preamble.hip"
 _FACT = re.compile(r"hipcompat:([\w-]+)$")
 _VECTOR_TEMPLATES = ("HIP_vector_type", "HIP_vector_base")
 _SIDE_PROBE = b' static_assert(sizeof(::hipcompat_probe::side()), "");'
@@ -39,7 +42,7 @@ class NewError(NamedTuple):
     """The message and the notes."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Answer:
     """Places are in the text on disk."""
 
@@ -54,20 +57,52 @@ class Answer:
     missing: list[str] = field(default_factory=list)
 
 
-def run_unit(project: Project, unit: Unit, asked: Sequence[Resolution]) -> Answer:
+def precompile_preamble(
+    project: Project, unit: Unit, asked: Sequence[Resolution], preamble: Preamble, path: str
+) -> Precompiled | None:
+    """None if it leaves a brace open for the main file to close."""
+    unit, main = unit.on(HIP_6), unit.build.main.path
+    rewrites = rewriting.rewrites(project, unit, _Reader(project, unit, [each.candidate for each in asked]).edits)
+    end = rewrites[main].forward(leading_includes(project, unit)[preamble.count - 1].include.spelling.end)
+    lines = [
+        *preamble.head,
+        *map(units.include_line, unit.build.flags.forced_includes),
+        rewrites[main].text[:end],
+        b"\n",
+    ]
+    request = units.request(project, unit, {path: rewrites[path] for path in preamble.files}, lines)
+    files = {_PREAMBLE if name == request.main else name: text for name, text in request.files.items()}
+    built = precompile(
+        Request(_PREAMBLE, request.arguments, files), precompiled_for(project, unit), path, project.cache
+    )
+    return (
+        None
+        if any(each.message == "expected '}'" and each.place.path == _PREAMBLE for each in built.diagnostics)
+        else built
+    )
+
+
+def run_unit(
+    project: Project, unit: Unit, asked: Sequence[Resolution], start: tuple[Preamble, Precompiled] | None = None
+) -> Answer:
     """On the old HIP. For a rule that compares, on the new one first: with no error there, there is no difference."""
-    reader = _Reader(project, unit, [each.candidate for each in asked])
+    reader, main = _Reader(project, unit, [each.candidate for each in asked]), unit.build.main.path
     compared = [each for each in asked if each.rule.explains]
     for each in compared if unit.is_cxx else ():
         reader.add_side_probes(each.candidate)
+    for edge in leading_includes(project, unit)[: start[0].count] if start else ():
+        reader.edits.setdefault(main, []).append(Edit(edge.include.start, edge.include.spelling.end, b""))
     rewrites = reader.rewrites = rewriting.rewrites(project, unit, reader.edits)
 
     def parse_on(variant: Unit) -> list[Diagnostic]:
-        prelude = units.STRICT if compared else b""
-        request = replace(units.request(project, variant, rewrites, prelude), class_queries=tuple(queries))
-        parsed = parse(request, precompiled_for(project, variant), project.cache)
+        lines = units.main_lines(project, variant, units.STRICT if compared else b"")
+        if start:
+            done = {*start[0].head, *map(units.include_line, unit.build.flags.forced_includes)}
+            lines = [line for line in lines if line not in done]
+        request = replace(units.request(project, variant, rewrites, lines), class_queries=tuple(queries))
+        parsed = parse(request, start[1] if start else precompiled_for(project, variant), project.cache)
         classes.update(parsed.classes)
-        return parsed.diagnostics
+        return [*(start[1].diagnostics if start else ()), *parsed.diagnostics]
 
     classes: dict[ClassQuery, Class] = {}
     queries = reader.class_queries()

@@ -9,7 +9,7 @@ from hipcompat.codemod.analysis.forcing import Forcing, choosing_hip, forced_to,
 from hipcompat.codemod.project import builds, kinds, languages, switches, vectors
 from hipcompat.codemod.project.builds import Build
 from hipcompat.codemod.project.compilation import graph_with
-from hipcompat.codemod.project.project import Project, remembered
+from hipcompat.codemod.project.project import Project, any_file, remembered
 from hipcompat.codemod.project.reach import versions_reaching
 from hipcompat.codemod.project.targets import HIP, Language, Platform, predefined
 from hipcompat.codemod.source.edits import Rewrite
@@ -127,40 +127,55 @@ def dialect(project: Project, unit: Unit) -> tuple[str, ...]:
     return *language_flags(project, unit), *(model if unit.build.target.platform is not Platform.NO_HIP else ())
 
 
-def request(project: Project, unit: Unit, rewritten: Mapping[str, Rewrite], prelude: bytes = b"") -> Request:
+def request(project: Project, unit: Unit, rewritten: Mapping[str, Rewrite], lines: Iterable[bytes]) -> Request:
     # The graph's includes are spelled out in full. These folders serve the computed ones.
     folders = [*graph_with(project, unit.build.flags).include_dirs, os.path.dirname(unit.build.main.path)]
     searched = [word for folder in (*folders, project.tree.root) for word in ("-idirafter", folder)]
     files = {path: rewrite.text for path, rewrite in rewritten.items()}
-    return Request(MAIN, (*dialect(project, unit), *searched), files | {MAIN: _main_text(project, unit, prelude)})
+    return Request(MAIN, (*dialect(project, unit), *searched), files | {MAIN: b"".join(lines)})
 
 
-def _main_text(project: Project, unit: Unit, prelude: bytes) -> bytes:
-    """HIP comes first, whether the code includes it or not: a header may lean on its includers for that."""
+def main_lines(project: Project, unit: Unit, prelude: bytes = b"") -> list[bytes]:
+    """The file that clang is given."""
+    head = head_for(project, unit, files_of(project, unit.build))
+    return [*head, prelude, *map(include_line, (*unit.build.flags.forced_includes, unit.build.main.path))]
+
+
+def head_for(project: Project, unit: Unit, files: frozenset[str]) -> list[bytes]:
+    """What those of the unit's files need first. That is HIP too, as a header may lean on its includers for it."""
     build, lines = unit.build, [HIP_FIRST if unit.has_hip else _PROBES]
     if unit.has_hip and not unit.is_exact:
-        implicit = implicit_headers(project, build) if unit.is_cxx else ()
-        lines.append(including([b"assert.h", b"stdio.h", b"string.h", *implicit]))
+        implicit = implicit_headers(project, files) if unit.is_cxx else ()
+        lines += [including([name]) for name in sorted({b"assert.h", b"stdio.h", b"string.h", *implicit})]
     elif unit.has_hip and unit.is_cxx and build.versions[0].major < 7:
         lines.append(including([b"thread"]))
-    for name, value in _macros(project, build).items():
-        lines += [
-            b"#undef %s\n" % name.partition(b"(")[0],
-            b"" if value is None else b"#define %s %s\n" % (name, value),
-        ]
-    lines += [with_hip_chosen(project, unit).directives(), prelude]
-    lines += [b"#include %s\n" % spelled(path) for path in (*build.flags.forced_includes, build.main.path)]
-    return b"".join(lines)
+    forced = with_hip_chosen(project, unit).definitions().items()
+    macros = _macros(project, build, files) | {
+        name: value for name, value in forced if any_file(project, files, _mentions, name)
+    }
+    for name, value in macros.items():
+        lines.append(
+            b"#undef %s\n" % name.partition(b"(")[0] + (b"" if value is None else b"#define %s %s\n" % (name, value))
+        )
+    return lines
 
 
-def _macros(project: Project, build: Build) -> dict[bytes, bytes | None]:
+def _mentions(_: Project, source: Source, name: bytes) -> bool:
+    return name.startswith(b"_") or name in source.raw  # a reserved one may be for HIP's headers or the system's
+
+
+def include_line(path: str) -> bytes:
+    return b"#include %s\n" % spelled(path)
+
+
+def _macros(project: Project, build: Build, files: frozenset[str]) -> dict[bytes, bytes | None]:
     """What the build defines, and None for what it undefines."""
     macros: dict[bytes, bytes | None] = {}
     if build.target.language in (Language.CUDA, Language.RTC):
         macros |= {name: b"1" if is_defined else None for name, is_defined in predefined(build.target).items()}
         del macros[b"__cplusplus"]
     if build.target.platform is Platform.AMD:
-        sources = map(project.read, files_of(project, build))
+        sources = map(project.read, files)
         macros |= dict.fromkeys(sorted({name for source in sources for name in _hip_switches(project, source)}), b"1")
         macros |= {name: b"%d" % number for name, number in rocm_macros(build.versions[0]).items()}
         for define in (*build.flags.defines, *project.settings.defines):
@@ -208,16 +223,16 @@ def _needs_cxx20(_: Project, source: Source) -> bool:
 @remembered
 def slow_headers(project: Project, build: Build) -> frozenset[bytes]:
     sources = map(project.read, files_of(project, build))
-    return (_SLOW_HEADERS & implicit_headers(project, build)).union(*map(slow_includes, sources))
+    return (_SLOW_HEADERS & implicit_headers(project, files_of(project, build))).union(*map(slow_includes, sources))
 
 
 def slow_includes(source: Source) -> frozenset[bytes]:
     return _SLOW_HEADERS.intersection(os.fsencode(include.name) for include in source.includes if not include.quoted)
 
 
-def implicit_headers(project: Project, build: Build) -> frozenset[bytes]:
+def implicit_headers(project: Project, files: frozenset[str]) -> frozenset[bytes]:
     """Those that real hip_runtime.h would bring in and the code relies on. The model leaves them out for speed."""
-    return frozenset().union(*(_implicit_headers(project, project.read(path)) for path in files_of(project, build)))
+    return frozenset().union(*(_implicit_headers(project, project.read(path)) for path in files))
 
 
 @remembered

@@ -41,7 +41,7 @@ def _steps(project: Project, source: Source) -> list[tuple[int, int]]:
     edges = [edge for edge in project.graph.edges(source.path) if source.is_live(edge.include)]
     steps += [(edge.include.start, _left_open(project, project.read(edge.target))) for edge in edges if edge.target]
     # A macro that opens a namespace stands on a line of its own.
-    for found in re.finditer(rb"(?m)^[ \t]*([A-Z_][A-Z\d_]+)(?:\([^()\n]*\))?[ \t\r]*$", source.code.text):
+    for found in re.finditer(rb"(?m)\n[ \t]*+([A-Z_][A-Z\d_]++)(?:\([^()\n]*\))?[ \t\r]*$", b"\n" + source.code.text):
         bodies = [home.body(macro) for home, macro in definitions(project, source, found[1])]
         steps += [(found.start(), max((body.count(b"{") - body.count(b"}") for body in bodies), key=abs, default=0))]
     return sorted(step for step in steps if step[1])

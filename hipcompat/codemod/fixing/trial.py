@@ -108,7 +108,7 @@ class Trial:
         project, files = self.project, units.files_of(self.project, unit.build)
         edits = {path: self._in_memory(path, change) for path, change in changes.items() if path in files}
         rewrites = rewriting.rewrites(project, unit, edits)
-        request = units.request(project, unit, rewrites, self._prelude())
+        request = units.request(project, unit, rewrites, units.main_lines(project, unit, self._prelude()))
         request = replace(
             request,
             files={**request.files, _SUPPORT: render("support", project.settings.prefix)},

@@ -202,13 +202,7 @@ def seeing(project: Project, source: Source, text: bytes) -> list[Source]:
 def _holders(project: Project, text: bytes) -> frozenset[str]:
     """One search of all that the run reads is cheaper than one of each file's includes."""
     word = max(lexing.words(text), key=len)
-    files = _readable(project) if word in _vocabulary(project) else ()
-    return frozenset(source.path for source in files if word in source.vocabulary and text in source.raw)
-
-
-@remembered
-def _vocabulary(project: Project) -> bytes:
-    return b" ".join(set[bytes]().union(*(source.vocabulary.split() for source in _readable(project))))
+    return frozenset(source.path for source in _readable(project) if word in source.vocabulary and text in source.raw)
 
 
 @remembered

@@ -39,6 +39,7 @@ _WITHOUT_HIP = regex(
 )
 
 
+@cache
 def extension(path: str) -> str:
     """`Makefile.hip` has none."""
     return "" if path.endswith(_MAKEFILES) else path[path.rfind(".") :].lower()

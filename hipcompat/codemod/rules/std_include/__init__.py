@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from hipcompat.codemod.project import kinds, languages
 from hipcompat.codemod.project.builds import Build, builds_of, builds_reaching, files_of
 from hipcompat.codemod.project.expansion import expansions
-from hipcompat.codemod.project.project import Project, definitions, remembered
+from hipcompat.codemod.project.project import Project, definitions, reads, remembered
 from hipcompat.codemod.project.reach import is_compiled_from
 from hipcompat.codemod.project.sides import is_in_host_function
 from hipcompat.codemod.project.targets import CPU_C, HIP, HOST_C, HOST_CXX
@@ -25,6 +25,7 @@ _NAMES_BY_WORD = {
     word: [name for name in (word, b"std::" + word) if name in _GROUP_OF]
     for word in (name.removeprefix(b"std::") for name in _GROUP_OF)
 }
+_NAMESPACES = frozenset([b"chrono", b"this_thread"])
 _ON_THE_DEVICE_TOO = frozenset([b"memcpy", b"memset"])
 _DURATION, _DURATIONS = regex(rb"\b\d[\d']*(?:[mnu]?s|min|h)\b"), b"std::chrono_literals"
 _NAME = regex(rb"(\w+\s*::\s*)?(\w+)")
@@ -92,8 +93,14 @@ def _start_of_use(project: Project, source: Source, offset: int, name: bytes) ->
             and not is_member_or_qualified(code, qualifier.start)
         )
         return qualifier.start if is_in_std and word != name else None
+    if (
+        word in _NAMESPACES
+        and code.after(offset + len(word)).text != b"::"
+        and code.before(offset).text not in (b"namespace", b"=")
+    ):
+        return None
     if word != name:
-        return offset if word not in _GROUP_OF and _uses_std(project, source) else None
+        return offset if word not in _GROUP_OF and reads(project, source, _uses_std) else None
     is_declared = (
         may_be_declared(code, offset) and code.before(offset).is_name and not code.before(offset).text.isupper()
     )
@@ -110,10 +117,8 @@ def _aliases_of_std(_: Project, source: Source) -> list[bytes]:
     return re.findall(rb"namespace\s+(\w+)\s*=\s*(?:::)?std\s*;", source.raw) if b"std;" in source.raw else []
 
 
-@remembered
-def _uses_std(project: Project, source: Source) -> bool:
-    files = (other for other in project.graph.sources(source.path) if b"namespace std" in other.raw)
-    return any(re.search(rb"using\s+namespace\s+std\s*;", other.masked) for other in files)
+def _uses_std(_: Project, source: Source) -> bool:
+    return b"namespace std" in source.raw and bool(re.search(rb"using\s+namespace\s+std\s*;", source.masked))
 
 
 def _may_be_the_projects(project: Project, build: Build, word: bytes) -> bool:

@@ -8,7 +8,7 @@ from hipcompat.codemod.project import build_files, kinds
 from hipcompat.codemod.project.builds import files_of
 from hipcompat.codemod.project.compilation import flags_of
 from hipcompat.codemod.project.expansion import macros_over
-from hipcompat.codemod.project.project import Project, remembered, uses
+from hipcompat.codemod.project.project import Project, any_file, remembered, uses
 from hipcompat.codemod.project.reach import is_always_compiled
 from hipcompat.codemod.project.sides import is_in_host_function
 from hipcompat.codemod.project.targets import HIP
@@ -56,13 +56,12 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
             if_skipped = Fact.SKIPPED if _is_surely_a_constant(project, source, offset) else None
             yield _candidate(project, source, offset, proof, if_skipped)
     # A function in a header breaks only once host code calls it, or code that relies on its deduced type.
-    if any(_has_in_function(project, other) for other in project.graph.sources(source.path) if other is not source):
+    if any_file(project, project.graph.closure(source.path) - {source.path}, _has_in_function):
         yield Candidate(source, 0, frozenset([Fact.BREAKS]), extent="optional region")
     for name in _outside_macros(project, source):
         yield from (_candidate(project, source, offset, None) for offset in source.find(name) if source.code_at(offset))
 
 
-@remembered
 def _has_in_function(project: Project, source: Source) -> bool:
     uses = (at for at in source.find(BUILT_IN) if _may_be_hips(source, at) and not _is_local(project, source, at))
     functions = (source.scopes.function(offset) for offset in uses)

@@ -1,0 +1,63 @@
+"""What is done to parse less must change no verdict."""
+
+import pytest
+
+from hipcompat import check
+from hipcompat.codemod.analysis import preambles
+
+HIP = "#include <hip/hip_runtime.h>\n"
+PADDING = "//" + "x" * preambles.FEWEST_BYTES + "\n"
+TABLE = "7, " * 10_000
+
+
+def run():
+    """The places of the findings, and how many preambles were built."""
+    built = []
+
+    def progress(items, stage, total):
+        built.append(total * (stage == "Precompiling"))
+        return items
+
+    report = check(no_cache=True, progress=progress)
+    assert not report.unresolved and not report.errors
+    return [(each.path, each.line) for each in report.findings], sum(built)
+
+
+@pytest.mark.parametrize(("opening", "closing"), [("", ""), ("namespace acme {", "}")])
+def test_units_that_start_alike_share_a_preamble(project, monkeypatch, opening, closing):
+    header = HIP + "template <class T> T one() { return T(1); }\nusing pixel = float4;\nstruct row { int data[4]; };\n"
+    files = {
+        f"{name}.hip": f'#include "all.h"\nint {name}(row r) {{ return r.data[0]; }}\n{closing}' for name in "abcd"
+    }
+    files["e.hip"] = f'#include "all.h"\nfloat e() {{ return one<pixel>().data[1]; }}\n{closing}'
+    project.write({"all.h": header + PADDING + opening, **files})
+
+    places, built = run()
+    assert places == [("all.h", 2), ("e.hip", 2)]
+    assert built
+    monkeypatch.setattr(preambles, "FEWEST_UNITS", 99)
+    assert run() == (places, 0)
+
+
+def test_a_unit_that_sets_a_macro_first_has_its_own_reading_of_the_header(project):
+    header = HIP + "#ifndef REAL\n#define REAL float\n#endif\ninline REAL two() { return (REAL)2; }\n"
+    use = '#include "all.h"\nfloat4 %s() { return float4(1); }\n'
+    files = {f"{name}.hip": use % name for name in "abcd"}
+    project.write({"all.h": header + PADDING, **files, "e.hip": "#define REAL float2\n" + use % "e"})
+    places, built = run()
+    assert ("all.h", 5) in places
+    assert built
+
+
+@pytest.mark.parametrize(
+    ("table", "test"),
+    [
+        ("const int table[10000] = {%s};", "sizeof table == 40000"),
+        ("const int table[] = {%s};", "sizeof table == 40000"),
+        ("constexpr int table[10000] = {%s};", "table[9999] == 7"),
+    ],
+)
+def test_a_long_table_keeps_all_that_can_choose_a_type(project, table, test):
+    chosen = f"using lanes = std::conditional_t<{test}, float4, float>;\nlanes fill() {{ return lanes(2); }}"
+    project.write({"a.hip": f"{HIP}#include <type_traits>\n{table % TABLE}\n{chosen}"})
+    assert run()[0] == [("a.hip", 5)]
