@@ -120,6 +120,7 @@ _GOOGLE_TEST = ("cassert", "condition_variable", "iostream", "memory", "string.h
 LIBRARIES = {
     "gtest/gtest.h": _GOOGLE_TEST,
     "gmock/gmock.h": _GOOGLE_TEST,
+    "benchmark/benchmark.h": ("cassert", "map", "string", "vector"),
     "hip/hip_fp16.h": ("assert.h",),
     "hip/hip_fp8.h": ("assert.h",),
     "rocblas/rocblas.h": (),

@@ -55,8 +55,7 @@ def old_numbers(project: Project, source: Source, enum: bytes) -> list[tuple[int
 def _numeric_uses(project: Project, source: Source, enum: bytes) -> Iterator[tuple[int, NumericUse]]:
     homes = seeing(project, source, enum)
     operands = list(_fields(project, source)) if enum == MEMORY_TYPE else []
-    holder = re.compile(rb"\b%s[\s&*]+(?:const\s+)?(\w+)" % enum)
-    for name in sorted({name for home in homes for name in holder.findall(home.raw)}):
+    for name in sorted({name for home in homes for name in _holders(project, home, enum)}):
         spans = (span for span in _mentions(source, name) if _use(project, source, span))
         operands += [
             span
@@ -70,6 +69,11 @@ def _numeric_uses(project: Project, source: Source, enum: bytes) -> Iterator[tup
         if use := _use(project, source, span) or _use_by_callee(project, source, span):
             yield span.start, use
     yield from numbers.conversions(source, enum) if homes else ()
+
+
+@remembered
+def _holders(_: Project, source: Source, enum: bytes) -> set[bytes]:
+    return set(re.findall(rb"%s(?<!\w%s)[\s&*]+(?:const\s+)?(\w+)" % (enum, enum), source.raw))
 
 
 def _mentions(source: Source, name: bytes) -> Iterator[Span]:

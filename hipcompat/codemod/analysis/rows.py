@@ -23,6 +23,7 @@ from hipcompat.patterns import regex
 _IN_CODE = ("relocated", "renamed", "removed", "type", "call", "compute", "retyped", "gained")
 _DISTINCTIVE = regex(rb"(?i:hip|roc|nccl|rccl|thrust_|surf)|__")
 _TELLS_VERSIONS_APART = regex(rb"(?i)version|has_include|rocm_?\d|old|new|legacy|v[23]\b")
+_ASKED_FOR = regex(rb"\A\s*defined[\s(]+(\w+)[\s)]*\Z")
 _UNDERSTOOD = regex(rb"HIP_VERSION|VersionMajor|(?<!ROCM)_VERSION_MAJOR")
 _HARMLESS_CALL = regex(
     rb"\w+_cast\s*<[^()]*>\s*(?=\()|(?:\.|->)(?:data|get|size)\(\)|\b(?:sizeof|int|long|unsigned|size_t|u?int\d+_t|rocblas_int)\b|"
@@ -174,6 +175,12 @@ def is_ported(project: Project, source: Source, offset: int, row: Row) -> bool:
         tests = b" ".join(source.text[each.directive.start : each.directive.end] for each in branch.chain)
         if old.search(tests) or (b"__has_include" in tests and new.search(tests)):
             return True
+        if any(
+            each.since <= row.since
+            for word in _ASKED_FOR.findall(branch.directive.condition)
+            for each in changes.by_word("removed").get(word, ())
+        ):
+            return True  # a macro that announced the feature went along with it
         if _TELLS_VERSIONS_APART.search(tests) and not _UNDERSTOOD.search(tests):
             others = (source.text[slice(*each.span)] for each in branch.chain if each is not branch)
             if any(map(new.search, others)):

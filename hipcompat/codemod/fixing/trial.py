@@ -32,6 +32,7 @@ _OWN_MACRO = b"""#if HIP_VERSION_MAJOR >= 7
 _LEFT_UNFIXED = re.compile(r"no member named '(?:data|gcnArch|memoryType)'|.*(?:__model_warp_size|'operator int')")
 # The model has no libraries, so it knows none of their names, old or new.
 _OF_A_LIBRARY = re.compile(r"(?:.*undeclared \w+|unknown type name) '(?:(?i:hipblas|rocblas_|hipsparse)|nccl)")
+_UNKNOWN_NAME = re.compile(r"use of undeclared identifier|unknown type name")
 _OF_HIP = re.compile(r"(?i:hip)|'(?:_|atomic|make_|tex|surf)")
 _INEFFECTIVE = "the type only inherits a vector's constructor, and would still fill x alone"
 
@@ -75,7 +76,10 @@ class Trial:
             old = self._errors(self.unit.on(HIP_5 if is_excused else HIP_6), {})
             # OpenCL's functions are not modelled, so there most lines have an error that does not matter.
             broken = {each if self.unit.build.target == OPENCL else each.subject for each in old}
-            errors = [each for each in errors if broken.isdisjoint([each, each.subject])]
+            unknown = {each.message for each in old if _UNKNOWN_NAME.match(each.message)} if revives else set()
+            errors = [
+                each for each in errors if broken.isdisjoint([each, each.subject]) and each.message not in unknown
+            ]
         if errors and is_amd:
             known = {each for each in self._errors(self.unit, {}) if each.message != _INEFFECTIVE}
             errors = [each for each in errors if each not in known]

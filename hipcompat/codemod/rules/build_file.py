@@ -27,6 +27,8 @@ _ONLY_MENTIONS = regex(
 _OLD_STANDARD = regex(
     rb"(?:-std=|cpp_std=)(?:c|gnu)\+\+(?:11|14|1y|0x)\b|(?:CMAKE_)?(CXX|HIP)_STANDARD[\s=\"]+(?:11|14)\b"
 )
+# NVIDIA's compiler, and the build of a dependency.
+_FOR_OTHERS = regex(rb"(?i:nvcc|cuda)|\b(?:CMAKE_ARGS|CONFIGURE_COMMAND|BUILD_COMMAND|cxxflags=)")
 _NEW_STANDARD = regex(rb"\+\+(?:1[7z]|2\w)\b|cxx_std_(?:17|2\d)|hip_std_(?:17|2\d)")
 _NEEDS_17 = regex(r"(rocprim|hipcub|thrust)/.*|((?:roc|hip)rand)/.*(?:_kernel\.h|\.hpp)")
 _LINKS_RUNTIME = regex(
@@ -111,6 +113,9 @@ def _is_root(variable: bytes) -> bool:
 
 def _words(project: Project, source: Source) -> _Found:
     for row in (row for row in changes.of_kind("build") if row.word in source.raw):
+        own_modules = map(project.read, project.tree.by_name.get("FindHIP.cmake", ()))
+        if row.word.isupper() and any(row.word in module.raw for module in own_modules):
+            continue  # the project's own copy still has it
         word = re.compile(rb"(?<![\w/])%s\b|(?<=bin/)%s" % ((re.escape(row.word),) * 2))
         advice = Advice(f"`{row.name}` is gone from HIP {row.since}", NoFix(row.note))
         for statement, found in _matches(project, source, word):
@@ -119,8 +124,9 @@ def _words(project: Project, source: Source) -> _Found:
 
 
 def _standards(project: Project, source: Source) -> _Found:
-    for statement, found in _matches(project, source, _OLD_STANDARD):
-        if re.search(rb"(?i)nvcc|cuda", statement.text) or _NEW_STANDARD.search(statement.text):
+    finds_other_tool = re.search(r"/Find(?!HIP)\w+\.cmake$", source.path)
+    for statement, found in () if finds_other_tool else _matches(project, source, _OLD_STANDARD):
+        if _FOR_OTHERS.search(statement.text) or _NEW_STANDARD.search(statement.text):
             continue
         named = {os.fsdecode(name) for name in re.findall(rb"[\w-]+\.(?:hip|cu|cpp|cc)\b", statement.text)}
         for user, library in _library_users(project, _folder_served(project, source)):

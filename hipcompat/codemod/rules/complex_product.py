@@ -1,10 +1,9 @@
-import re
 from collections.abc import Iterator
 
 from hipcompat.codemod.analysis import regions
 from hipcompat.codemod.project import macro_hazards
 from hipcompat.codemod.project.declarations import seeing, type_words
-from hipcompat.codemod.project.project import Project
+from hipcompat.codemod.project.project import Project, remembered
 from hipcompat.codemod.rule import Advice, Candidate, Evidence, Fix, NoFix, Rule
 from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.code import Span
@@ -18,6 +17,11 @@ from hipcompat.patterns import regex
 
 _MARKS = frozenset([Fact.FLOAT_PAIRS, Fact.DOUBLE_PAIRS])
 _COMPLEX = regex(rb"(?:make_)?(?:hip|cu)(?:Float|Double)?Complex\w*|(?:hip|cu)C(?:onj|add|sub|mul|div|fma)f?")
+_ALIAS = regex(
+    rb"typedef\s[\w\s]*?\b(?:%(types)s)[\s*&]+(\w+)|(?:using|define)\s+(\w+)[\s=]+(?:%(types)s)\b"
+    % {b"types": b"|".join(sorted(COMPLEX_NAMES))}
+)
+_DECLARATOR = regex(rb"(?:\s+const\b)?[\s*&>]*(\w+)")
 _OPERATOR = regex(rb"(?<=[\w)\]])\s*([*/])")
 _FFT_TYPES = frozenset([b"hipfftComplex", b"hipfftDoubleComplex"])
 _OWN_OPERATOR = regex(rb"operator\s*[*/]=?\s*\([^()]*(?:Complex|float2|double2)")
@@ -60,14 +64,20 @@ def _of_fft_types(project: Project, source: Source) -> Iterator[Candidate]:
 
 def _complex_names(project: Project, source: Source) -> frozenset[bytes]:
     """Every word that shares a declaration with a complex type, or with an alias of one."""
-    names = set(COMPLEX_NAMES)
-    for _ in range(2):
-        homes = {source, *(home for name in COMPLEX_NAMES for home in seeing(project, source, name))}
-        after = re.compile(
-            rb"\b(?:%s)\b[\s*&>]*(\w+)|(\w+)[\s=]+(?:%s)\b" % (b"|".join(names), b"|".join(COMPLEX_NAMES))
-        )
-        names |= {b"".join(found) for home in homes for found in after.findall(home.masked)} - {b"const", b"typedef"}
-    return frozenset(names)
+    homes = {source, *(home for name in COMPLEX_NAMES for home in seeing(project, source, name))}
+    types = COMPLEX_NAMES.union(*(_aliases(project, home) for home in homes))
+    return types.union(*(_declared_as(project, home, types) for home in homes))
+
+
+@remembered
+def _aliases(_: Project, source: Source) -> set[bytes]:
+    return {b"".join(found) for found in _ALIAS.findall(source.masked)}
+
+
+@remembered
+def _declared_as(_: Project, source: Source, types: frozenset[bytes]) -> set[bytes]:
+    starts = (at + len(name) for name in types for at in source.find(name))
+    return {found[1] for at in starts if (found := _DECLARATOR.match(source.masked, at))} - {b"const"}
 
 
 def advise(project: Project, candidate: Candidate, evidence: Evidence) -> Advice | None:

@@ -20,6 +20,7 @@ _CONSTANT_OPERAND = regex(
     rb"|if\s+\w*(?:constexpr|CONSTEXPR)\w*)\s*\(|\[\[|^\s*case\b"
 )
 _CONSTANT_DECLARATION = regex(rb"[^=(]*?\b(?:constexpr|constinit|static|enum|\w*CONSTEXPR\w*)\b")
+_DEFAULT_ARGUMENT = regex(rb"(?!.*(?i:constexpr))[^=(]*\([^(]*\w\s*=(?!=)", re.DOTALL)
 _ARRAY_BOUND = regex(
     rb"(?:\A|\bfor\s*\()\s*+(?!(?:return|delete|throw|co_return)\b)(?:\w|::)(?:[\w\s`]|::|(?<=[A-Z])@)*"  # a type
     rb"(?:(?<=[\w`@])[\s*&]++\w++|\s@)[\s@]*+(?:(?:=[^,(\[{]*+)?,[\s*&]*+\w++[\s@]*+)*+\["  # its declarators
@@ -70,7 +71,7 @@ def needs_constant(source: Source, offset: int) -> bool:
     )
     return bool(
         _CONSTANT_OPERAND.search(flat)
-        or _CONSTANT_DECLARATION.match(opening)
+        or (_CONSTANT_DECLARATION.match(opening) and not _DEFAULT_ARGUMENT.match(opening))
         or _ARRAY_BOUND.search(flat)
         or (in_class and _BIT_FIELD.match(flat))
         or is_immediate_operand

@@ -110,7 +110,8 @@ class _Path:
             reads, is_first = self.result in lexing.words(text), span.holds(self.call.start)
             steps.append(Step(span, place))
             has_retried |= place == "test" and not is_first and bool(SECOND_TRY.search(text))
-            if place == "test" and _ENDS.search(text) and not has_retried:
+            is_fatal = _ENDS.search(text) if place == "test" else place == "after" and re.match(rb"\s*throw\b", text)
+            if is_fatal and not has_retried:
                 return None
             if place == "test":
                 is_in_doubt = not has_retried and (is_in_doubt or self._may_end(text))
@@ -124,6 +125,9 @@ class _Path:
             elif reads and not is_first and place != "test" and not _PRINTS.search(text):
                 return None
             if place == "test" and _LEAVES.match(text):
+                is_returned = re.search(rb"\breturn[\s(]+%s\b" % self.result, self.code[Span(span.end, ends[-1])])
+                if is_returned and b"break" in text:
+                    return None
                 break
             if place != "unrelated" and re.match(rb"\s*return\b", text):
                 if place == "test" and ((reads and self.flag is None) or _ERROR.search(text)):

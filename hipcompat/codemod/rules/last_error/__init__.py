@@ -16,7 +16,7 @@ from hipcompat.patterns import regex
 # The rest return no error, report one and do not cause one, or fail only where there is no GPU to go on with.
 _CALL = regex(
     rb"hip(?<!\whip)(?!GetLastError|PeekAtLast|ExtGetLast|GetError|DrvGetError|LaunchKernelGGL|"
-    rb"GetDeviceCount|GetStreamDeviceId|ApiName|KernelNameRef|Init\b|C[a-z]{3,5}\b)[A-Z]\w+"
+    rb"GetDevice\b|GetDeviceCount|GetStreamDeviceId|ApiName|KernelNameRef|Init\b|C[a-z]{3,5}\b)[A-Z]\w+"
 )
 _OFTEN_FAIL = regex(rb"hip(?:DeviceEnablePeerAccess|DeviceDisablePeerAccess|CtxEnablePeerAccess)\b")
 _HINTS = (b"hipHostRegister", b"hipMemAdvise")

@@ -4,6 +4,7 @@ import re
 
 from hipcompat.codemod.project import languages
 from hipcompat.codemod.project.builds import Build, route
+from hipcompat.codemod.project.flags import Flags
 from hipcompat.codemod.project.graph import Edge
 from hipcompat.codemod.project.project import Project, definitions, remembered
 from hipcompat.codemod.project.reach import Macros
@@ -44,21 +45,32 @@ def _on_the_way(project: Project, build: Build, source: Source) -> frozenset[str
         _through(project, path, build.target) if path.startswith("/") else {path}
         for path in build.flags.forced_includes
     )
-    names, file, seen = frozenset[str]().union(*forced), build.main, {build.main.path}
+    names = frozenset[str]().union(*forced)
+    first = None if build.main is source else _next_step(project, build.main, source, build.target, {build.main.path})
+    if not first or not first.target:
+        return names | _from(project, build.main, source, build.target, build.flags)
+    # Many builds start with the same header, and share the rest of the way.
+    rest = _from(project, project.read(first.target), source, build.target, build.flags)
+    return names | in_file(project, build.main, first.include.start, build.target) | rest
+
+
+@remembered
+def _from(project: Project, file: Source, source: Source, target: Target, flags: Flags) -> frozenset[str]:
+    names, seen = frozenset[str](), {file.path}
     while file is not source:
-        onward = (
-            edge for edge, needed in _edges(project, file, build.target) if not needed and edge.target not in seen
-        )
-        edge = next(
-            (edge for edge in onward if edge.target and source.path in _files(project, edge.target, build.target)), None
-        )
+        edge = _next_step(project, file, source, target, seen)
         if not edge or not edge.target:  # it takes some switch to get there
-            steps = route(project, file, build.target, build.flags, source) or ()
-            return names.union(*(in_file(project, step, include.start, build.target) for step, include in steps))
-        names |= in_file(project, file, edge.include.start, build.target)
+            steps = route(project, file, target, flags, source) or ()
+            return names.union(*(in_file(project, step, include.start, target) for step, include in steps))
+        names |= in_file(project, file, edge.include.start, target)
         file = project.read(edge.target)
         seen.add(file.path)
     return names
+
+
+def _next_step(project: Project, file: Source, source: Source, target: Target, seen: set[str]) -> Edge | None:
+    onward = (edge for edge, needed in _edges(project, file, target) if not needed and edge.target not in seen)
+    return next((edge for edge in onward if edge.target and source.path in _files(project, edge.target, target)), None)
 
 
 @remembered
