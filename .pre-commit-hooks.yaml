@@ -7,7 +7,7 @@
   files: &files >-
     (?x)(
       (?i:\.(c|cc|cpp|cxx|c\+\+|cppm|ixx|cu|hip|h|hh|hpp|hxx|h\+\+|cuh|hiph|inl|inc|def|ipp|tcc|tpp|txx))(\.cmake)?(\.in)?
-      | \.(cmake|cmake\.in|mk|mak|make|sh|bzl)
+      | \.(cmake|cmake\.in|pc\.in|mk|mak|make|sh|bzl)
       | (^|/)(CMakeLists\.txt|setup\.py|meson\.build|configure\.ac|BUILD(\.bazel)?|(GNUm|M|m)akefile(\.\w+)?)
     )$
   require_serial: true

@@ -69,7 +69,8 @@ def test_cxx98_gets_the_macros(host_compiler, support):
 def test_nvrtc(support):
     source = f"""{SUPPORT}{PLAIN_USE}
         __global__ void kernel(Row* row) {{
-            HIPCOMPAT_HIPVEC_ACCESS(*row)[0] = hipcompat::splat<int>(1000.5f) + int(HIPCOMPAT_SPLAT(2.5f, int));
+            constexpr int two = int(HIPCOMPAT_SPLAT(2.5f, int));
+            HIPCOMPAT_HIPVEC_ACCESS(*row)[0] = hipcompat::splat<int>(1000.5f) + two;
             HIPCOMPAT_HIPVEC_ACCESS(*row)[1] = 1000 * HIPCOMPAT_WAVE_SIZE;
         }}
     """

@@ -58,7 +58,7 @@ def test_a_wrong_result_is_a_mismatch_on_its_line(edit, header, function, body):
             "store_be(void* dst, T value) {",
             "store_be(void* dst, T value) { ((char*)dst)[-1] = 0;",
         ),
-        ("support", "HIPCOMPAT_HIPVEC_ACCESS", "((__VA_ARGS__))).data", "(((void)(__VA_ARGS__), __VA_ARGS__))).data"),
+        ("support", "HIPCOMPAT_HIPVEC_ACCESS", "((__VA_ARGS__)))).data", "(((void)(__VA_ARGS__), __VA_ARGS__)))).data"),
     ],
 )
 def test_a_promise_beyond_the_result_is_kept(edit, header, function, old, new):

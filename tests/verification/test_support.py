@@ -28,7 +28,7 @@ HIPBLAS_3 = {V2(2), "hipBLAS 3", V2(3), "hipBLAS 4", V2(4)}
         ("BLAS_COMPUTE", "((type) == HIP_R_16F", "(type == HIP_R_16F", HIPBLAS_3),
         ("SPLAT", "spreader_<const Target_> : spreader_<Target_>", "spreader_<const Target_> : spreader_<int>", HIP_7),
         ("SPLAT", "__cplusplus >= 201103L", "__cplusplus > 201103L", {"C++11's macros"}),
-        ("BF16_BITS", "(__VA_ARGS__))))", "((void(__VA_ARGS__), __VA_ARGS__)))))", EVERY_HIP),
+        ("BF16_BITS", "&>(__VA_ARGS__))))", "&>((void(__VA_ARGS__), __VA_ARGS__)))))", EVERY_HIP),
         ("WAVE_SIZE", "defined(__GFX9__)", "defined(__gfx90a__)", {"gfx900 by its macros", "gfx950 by its macros"}),
         ("WAVE_SIZE", "HIPCOMPAT_WAVE_SIZE_is_no_constant_under_SPIRV_so_use_warpSize()", "64", {"SPIR-V"}),
         ("WAVE_SIZE", "(__SPIRV__) && defined(__HIP_DEVICE_COMPILE__)", "(__SPIRV__)", {"SPIR-V's host pass"}),

@@ -14,6 +14,7 @@ _CAST_BEFORE = regex(rb"\(\s*%s\)\s*\Z" % _INTEGER)
 _CALL_BEFORE = regex(rb"(?:(?:static_cast\s*<\s*%(int)s>|\b%(int)s)\s*|(?<![\w>\])])\s*)\(\s*\Z" % {b"int": _INTEGER})
 _STORED = regex(rb"\b%s\w+\s*=\s*\Z" % _INTEGER)
 _NUMBER = regex(rb"(0[xX][\da-fA-F]+|\d+)[uUlL]*")
+_ASSERTS_EQUAL = regex(rb"(?i)_(?:eq|ne)\Z|equal")
 _COMPARISONS = (b"==", b"!=", b"<", b">", b"<=", b">=", b"=")
 
 
@@ -49,6 +50,11 @@ def numeric_use(source: Source, span: Span, spelled_out: Callable[[bytes], bytes
     before, after = code.before(start), code.after(end)
     for operator, other in ((after, code.after(after.end)), (before, code.before(before.start))):
         if operator.text in _COMPARISONS and (number := _NUMBER.fullmatch(spelled_out(other.text))):
+            return NumericUse((_value(number),))
+    opener = code.opener(start) if before.text in (b"(", b",") and after.text in (b",", b")") else None
+    if opener is not None and _ASSERTS_EQUAL.search(code.before(opener).text):
+        numbers = (_NUMBER.fullmatch(spelled_out(code[each])) for each in code.arguments(opener)[:2])
+        if number := next(filter(None, numbers), None):
             return NumericUse((_value(number),))
     if (before.text, after.text) == (b"[", b"]") or {before.text, after.text} & {b"+", b"-"}:
         return NumericUse(())

@@ -8,7 +8,7 @@ from itertools import islice
 from hipcompat.codemod.project import build_files, languages
 from hipcompat.codemod.project.compilation import flags_of
 from hipcompat.codemod.project.declarations import declarations, is_in_sight, seeing
-from hipcompat.codemod.project.expansion import arguments_for, enclosing_calls
+from hipcompat.codemod.project.expansion import enclosing_calls, pasted_names
 from hipcompat.codemod.project.project import Project, code_files, compiled_with, remembered
 from hipcompat.codemod.project.reach import is_compiled_from, versions_reaching
 from hipcompat.codemod.source.code import Span
@@ -29,7 +29,6 @@ _HARMLESS_CALL = regex(
     rb"\w+_cast\s*<[^()]*>\s*(?=\()|(?:\.|->)(?:data|get|size)\(\)|\b(?:sizeof|int|long|unsigned|size_t|u?int\d+_t|rocblas_int)\b|"
     rb"\([\w\s:]+\*+\s*\)"
 )
-_PASTE = regex(rb"((?:hip|HIP|roc)\w*)\s*##\s*(\w+)(?:\s*##\s*(\w+))?")
 _EFFECT = regex(rb"[\w)\]>]\s*\(|\+\+|--|(?<![=!<>])=(?!=)|[{}]")
 
 PASTED = "this macro pastes the name together, so spell it out"
@@ -65,15 +64,11 @@ def uses(project: Project, source: Source, *kinds: str) -> Iterator[tuple[Row, S
 
 def pasted(project: Project, source: Source, *kinds: str) -> Iterator[tuple[Row, int]]:
     """Where a macro makes such a name of its argument, as `hipDeviceAttribute##name` does."""
-    for found in _PASTE.finditer(source.masked) if b"##" in source.raw and _PASTE.search(source.raw) else ():
-        macro = source.macro_at(found.start())
-        if macro and found[2] in (macro.parameters or ()):
-            given = (user.masked[slice(*span)] for user, span in arguments_for(project, source, macro, found[2]))
-            words = sorted({found[1] + each + (found[3] or b"") for each in given})
-            changed = (row for word in words for row in changes.by_word(*kinds).get(word, ()) if not row.owner)
-            for row in islice(changed, 1):
-                if not _is_own(project, source, found.start(), row.word, row.since):
-                    yield row, found.start()
+    for offset, words in pasted_names(project, source).items():
+        changed = (row for word in words for row in changes.by_word(*kinds).get(word, ()) if not row.owner)
+        for row in islice(changed, 1):
+            if not _is_own(project, source, offset, row.word, row.since):
+                yield row, offset
 
 
 @cache

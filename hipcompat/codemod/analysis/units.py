@@ -52,7 +52,7 @@ _SLOW_HEADERS = frozenset(
 )
 _CXX20 = {
     b"concept": rb"\bconcept\s+\w+\s*=",
-    b"requires": rb"[>)]\s*requires\b",
+    b"requires": rb"[>)(=]\s*requires\s*[\w({]",
     b"consteval": rb"\bconsteval\b",
     b"std::span": rb"",
     b"auto": rb"(?m)^[\w \t:*&]+\w\((?<!for\()(?<!if\()[\w\s,:*&]*\bauto\b[\s&*]*\w+\s*[,)]",

@@ -5,6 +5,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain as joined
 from operator import eq, ge, gt, le, lt
 from typing import NamedTuple
 
@@ -43,7 +44,7 @@ _COMPARISON = regex(
     rb'["${]*%s["}]*\s+(?:VERSION_)?(?P<test>LESS|GREATER|LESS_EQUAL|GREATER_EQUAL|EQUAL)' % _VERSION_VARIABLE
     + rb'\s+"?(?P<major>\d{1,2})(?:\.(?P<minor>\d+))?[\d.]*\b"?'
 )
-_RUNS_BUILDS = regex(r"/CMakePresets\.json$|/\.git(?:hub/workflows/|lab-ci).*\.ya?ml$")
+_RUNS_BUILDS = regex(r"/CMakePresets\.json$|\.(?:flags|rsp)$|/\.git(?:hub/workflows/|lab-ci).*\.ya?ml$")
 _HIPIFIES = regex(rb"(?i:hipify)|CUDAExtension")
 _COMPARE = {b"LESS": lt, b"LESS_EQUAL": le, b"GREATER": gt, b"GREATER_EQUAL": ge, b"EQUAL": eq}
 
@@ -93,7 +94,9 @@ def passes(project: Project, flag: re.Pattern[bytes]) -> bool:
     """Whether any build may give a compiler the flag."""
     files = (file for file in all_of(project) if flag.search(file.raw))
     presets = map(project.read, filter(_RUNS_BUILDS.search, project.tree.listing.files))
-    return any(flag.search(file.raw) for file in presets) or any(
+    commands = (each.line if isinstance(each.line, str) else " ".join(each.line) for each in project.database.entries)
+    texts = joined((file.raw for file in presets), (line.encode(errors="replace") for line in commands))
+    return any(map(flag.search, texts)) or any(
         flag.search(statement.text) for file in files for statement in statements(project, file)
     )
 

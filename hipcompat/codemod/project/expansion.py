@@ -7,8 +7,10 @@ from hipcompat.codemod.project.project import Project, definitions, remembered, 
 from hipcompat.codemod.source.code import Code, Span, Token
 from hipcompat.codemod.source.directives import Macro
 from hipcompat.codemod.source.file import Source
+from hipcompat.patterns import regex
 
 _LONGEST_CALL = 4000
+_PASTE = regex(rb"\b(\w++)\s*+##\s*+(\w++)(?:\s*##\s*(\w+))?")
 
 
 def enclosing_calls(source: Source, offset: int) -> Iterator[tuple[bytes, int]]:
@@ -79,3 +81,15 @@ def expansions(project: Project, source: Source, name: bytes) -> list[tuple[Sour
     """Where code expands the macro, be it through others."""
     found = (use for outer in sorted(macros_over(project, source, name)) for use in uses(project, source, outer))
     return [(user, offset) for user, offset in found if not user.directive_at(offset)]
+
+
+@remembered
+def pasted_names(project: Project, source: Source) -> dict[int, list[bytes]]:
+    """The names that each `prefix##parameter` in the file makes, by its offset."""
+    names = {}
+    for found in _PASTE.finditer(source.masked) if b"##" in source.raw and _PASTE.search(source.raw) else ():
+        macro = source.macro_at(found.start())
+        if macro and found[2] in (macro.parameters or ()):
+            given = (user.masked[slice(*span)] for user, span in arguments_for(project, source, macro, found[2]))
+            names[found.start()] = sorted({found[1] + each + (found[3] or b"") for each in given})
+    return names

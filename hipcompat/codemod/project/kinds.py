@@ -18,7 +18,7 @@ TEMPLATES = (".in", ".cmake.in", ".cmake")
 _MAKEFILES = ("akefile.hip", "akefile.inc", "akefile.def")
 _BUILD_FILE = regex(
     r"CMakeLists\.txt|(GNUm|M|m)akefile(\.\w+)?|setup\.py|meson\.build|configure\.ac|BUILD(\.bazel)?"
-    r"|.*\.(cmake|cmake\.in|mk|mak|make|sh|bzl)",
+    r"|.*\.(cmake|cmake\.in|pc\.in|mk|mak|make|sh|bzl)",
     re.DOTALL,
 )
 _SYSTEM_HEADER = regex(

@@ -74,17 +74,19 @@ def _paths(project: Project, source: Source) -> _Found:
     for statement, found in _matches(project, source, old_path):
         root, rest = found["root"], (found["rest"] or b"").rstrip(b"/")
         successor = b"/lib/cmake/hip" if rest == b"/cmake" else rest
-        if _is_elsewhere(source, root):
+        if _is_elsewhere(source, root) or re.search(rb"/rocm-[1-5]\.", root):  # that very release has the folder
             continue
         # One of several places to look does no harm.
-        if re.search(rb"%s(?:%s)?/?(?![\w/.-])" % (re.escape(root), re.escape(successor)), statement.text):
+        if re.search(
+            rb"%s(?:%s)?/?(?![\w/.-])" % (re.escape(root), re.escape(successor)), statement.text
+        ) or _is_tried_again(project, source, statement):
             continue
         is_plain = re.match(rb"/(?:include|lib|bin)\b", successor) and b".." not in rest
         is_prefix = not rest and re.search(rb"PREFIX_PATH|PATHS|HINTS", statement.text)
         start = statement.start + found.start("part")
         edit = Edit(start, start + len(found["part"] + rest), successor)
         fix = (
-            Fix((edit,), safe=bool(is_plain or is_prefix) and not re.search(rb"-[1-4]\.|-5\.[01]", root))
+            Fix((edit,), safe=bool(is_plain or is_prefix))
             if is_plain or not rest
             else NoFix("look under ROCm's own `include`, `lib` or `bin`")
         )
@@ -97,6 +99,20 @@ def _paths(project: Project, source: Source) -> _Found:
     for statement, found in _matches(project, source, _JOINED) if kinds.is_like_python(source.path) else ():
         change = f"from HIP 6 ROCm has no folder `{found[1].decode()}`"
         yield statement, found.start(), Version(6), Advice(change, NoFix("leave it out of the path"))
+
+
+def _is_tried_again(project: Project, source: Source, search: Statement) -> bool:
+    """CMake's `find_path` and its kin search again for a variable that an earlier call did not find."""
+    others = (each for each in build_files.statements(project, source) if each is not search)
+    return bool(re.match(rb"find_(?:path|file|library|program)", search.text)) and any(
+        _first_word(each) == _first_word(search)
+        and re.search(rb"(?i:rocm)\w*[)}]?(?:/include|/lib|/bin|[\s\"])", each.text)
+        for each in others
+    )
+
+
+def _first_word(command: Statement) -> list[bytes]:
+    return command.text.partition(b"(")[2].split()[:1]
 
 
 def _is_elsewhere(source: Source, root: bytes) -> bool:

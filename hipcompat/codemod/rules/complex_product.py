@@ -23,6 +23,7 @@ _ALIAS = regex(
 )
 _DECLARATOR = regex(rb"(?:\s+const\b)?[\s*&>]*(\w+)")
 _OPERATOR = regex(rb"(?<=[\w)\]])\s*([*/])")
+_SIZE_OF, _NUMBER = regex(rb"sizeof\s*\(\s*\Z"), regex(rb"\s*(?:sizeof\b|[\d.][\w.]*\s*\Z)")
 _FFT_TYPES = frozenset([b"hipfftComplex", b"hipfftDoubleComplex"])
 _OWN_OPERATOR = regex(rb"operator\s*[*/]=?\s*\([^()]*(?:Complex|float2|double2)")
 _CHANGE = "from HIP 6.1 `*` and `/` on complex numbers go lane by lane, so (1+2i)(3+4i) is 3+8i"
@@ -39,11 +40,27 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
     yield from _of_fft_types(project, source) if seeing(project, source, b"hipfft") else ()
     if not _sees_complex(project, source):
         return
-    named = [at for name in COMPLEX_NAMES for at in source.find(name)]
-    operators = (found.start(1) for found in _OPERATOR.finditer(source.masked) if source.code_at(found.start(1)))
+    mentions = (at for name in COMPLEX_NAMES for at in source.find(name))
+    named = [at for at in mentions if not _SIZE_OF.search(source.masked, max(0, at - 12), at)]
     names = _complex_names(project, source)
-    lines = (at for at in operators if not names.isdisjoint(lexing.words(source.masked[slice(*source.line_span(at))])))
-    yield from regions.around(source, [*named, *lines], _MARKS)
+    operators = (found.start(1) for found in _OPERATOR.finditer(source.masked))
+    yield from regions.around(source, [*named, *(at for at in operators if _may_take(source, at, names))], _MARKS)
+
+
+def _may_take(source: Source, operator: int, names: frozenset[bytes]) -> bool:
+    """Whether one operand has one of the names, and the other is not plainly a number."""
+    code = source.code_at(operator)
+    if not code or names.isdisjoint(lexing.words(source.masked[slice(*source.line_span(operator))])):
+        return False
+    after = code.after(operator).end
+    start, end = postfix_start(code, operator), unary_end(code, after)
+    if start is None or end is None:
+        return code.after(after).text not in (b")", b"*", b">", b",")
+    sides = code[Span(start, operator)], code[Span(after, end)]
+    is_first = code.before(start).text not in (b"*", b"/")  # in `a * 2 * b`, the left operand is all of `a * 2`
+    if _NUMBER.match(sides[1]) or (is_first and _NUMBER.match(sides[0])):
+        return False
+    return not is_first or not names.isdisjoint(lexing.words(b" ".join(sides)))
 
 
 def _of_fft_types(project: Project, source: Source) -> Iterator[Candidate]:

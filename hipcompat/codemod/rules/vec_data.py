@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from hipcompat.codemod.analysis import members, regions
 from hipcompat.codemod.project import aliases, languages, macro_hazards, vectors
 from hipcompat.codemod.project.expansion import landings
-from hipcompat.codemod.project.project import Project, compiled_with, reads, remembered
+from hipcompat.codemod.project.project import Project, compiled_with, definitions, reads, remembered
 from hipcompat.codemod.project.targets import HIP
 from hipcompat.codemod.rule import Advice, Candidate, Evidence, Fix, NoFix, Probe, Rule
 from hipcompat.codemod.source import lexing
@@ -169,6 +169,9 @@ def _obstacle(project: Project, source: Source, code: Code, span: Span, offset: 
         return None if is_viewable else "this class cannot be viewed as a vector here, so use x, y, z and w"
     if macro_hazards.spills(project, source, span, is_postfix):
         return "a macro here can expand to more than the object, so put it in parentheses if that is meant"
+    macros = (each for token in code.tokens(span) if token.is_name for each in definitions(project, source, token.text))
+    if any(re.search(rb"\(\s*\{", home.body(macro)) for home, macro in macros):
+        return "a macro here expands to statements, which GCC takes in no type, so name the object first"
     if Fact.TEMPORARY in evidence.facts and _may_dangle(source, code, span, offset):
         return "GCC would not keep this temporary alive for a reference to it, so name the temporary first"
     return None

@@ -43,7 +43,8 @@ def _is_stale(project: Project, source: Source, offset: int, old: bytes, new: by
 def _is_for_old_hip(project: Project, source: Source, offset: int, new: bytes) -> bool:
     """`versions_reaching` has no answer for the NVIDIA platform, which counts here."""
     on_amd = versions_reaching(project, source, offset)
-    if on_amd and on_amd[-1] < Version(6):
+    is_moot = not on_amd and b"AMD" in new and source.opened_by(source.directive_at(offset))
+    if is_moot or (on_amd and on_amd[-1] < Version(6)):
         return True
     return all(source.is_skipped(offset, assuming(macros | {new: 1})) for macros in _FROM_HIP_6)
 

@@ -21,7 +21,7 @@ _SPIRV, _WAVE_64 = regex(rb"amdgcnspirv"), regex(rb"-mwavefrontsize(?:64|\$|\{)"
 _WORD = regex(rb"\w*")
 _NOT_CONSTANT = regex(
     r"\A.*(?:(?<!non-)constant|constexpr|variable length|dynamic initialization|integer type|template argument)"
-    r"|explicitly-specified"
+    r"|explicitly-specified|implicitly captured"
 )
 _ON_THE_HOST = regex(r"'operator int' in __host__|to 'dim3'")
 _NARROWED = regex(r"cannot be narrowed from type '[^']*'(?: \(aka '[^']*'\))? to '(?:[^']*' \(aka ')?([\w ]+)'")

@@ -1,0 +1,210 @@
+"""The uses of a standard name that some build has only through HIP's headers."""
+
+import re
+from collections.abc import Iterator
+
+from hipcompat.codemod.project import kinds, languages
+from hipcompat.codemod.project.builds import Build, builds_of, builds_reaching, files_of
+from hipcompat.codemod.project.expansion import expansions, pasted_names
+from hipcompat.codemod.project.project import Project, compiled_with, reads, remembered
+from hipcompat.codemod.project.reach import is_compiled_from
+from hipcompat.codemod.project.sides import is_in_host_function
+from hipcompat.codemod.project.targets import HIP, HOST_C, HOST_CXX
+from hipcompat.codemod.rule import Candidate
+from hipcompat.codemod.rules.std_include import included
+from hipcompat.codemod.source.directives import Branch
+from hipcompat.codemod.source.expressions import is_member_or_qualified, may_be_declared
+from hipcompat.codemod.source.file import Source
+from hipcompat.frontend.facts import Fact
+from hipcompat.hip.lost_names import LOST, Lost
+from hipcompat.hip.names import ROCM_LIBRARY_HEADER
+from hipcompat.hip.versions import HIP_7
+from hipcompat.patterns import regex
+
+GROUP_OF = {name: group for group in LOST for name in group.names}
+_NAMES_BY_WORD = {
+    word: [name for name in (word, b"std::" + word) if name in GROUP_OF]
+    for word in (name.removeprefix(b"std::") for name in GROUP_OF)
+}
+_NAMESPACES = frozenset([b"chrono", b"this_thread"])
+_ON_THE_DEVICE_TOO = frozenset([b"memcpy", b"memset"])
+_DURATION = regex(rb"\b\d[\d']*(?:[mnu]?s|min|h)\b")
+_NAME = regex(rb"(\w+\s*::\s*)?(\w+)")
+# Builds generate export and version headers, which hold macros alone. The rest are C interfaces, known to need none.
+_DECLARES_NOTHING = regex(
+    r"hip/.*|(?:vulkan|GL|GLFW)/.*\.h|(?:.*[-_/])?(?:export|version)\.h(?:pp)?"
+    r"|(?:alloca|cpuid|err|error|execinfo|fnmatch|glob|grp|pwd|regex|spawn|syslog|termios|ucontext|utime)\.h"
+)
+
+
+def scan(project: Project, source: Source) -> Iterator[Candidate]:
+    for offset, name in _unspelled(project, source).items():
+        if is_compiled_from(project, source, offset, HIP_7) and (
+            build := _losing_build(project, source, offset, GROUP_OF[name])
+        ):
+            yield Candidate(source, offset, build=build)
+    for word in source.words_among(_NAMES_BY_WORD.keys()):
+        for name in _NAMES_BY_WORD[word]:
+            served_until = 0
+            for candidate in _uses(project, source, name):
+                if candidate.offset >= served_until:
+                    yield candidate
+                    served_until = served_until if candidate.proofs else reach_of_include(source, candidate.offset)
+                if served_until == len(source.raw):
+                    break
+
+
+def name_at(project: Project, source: Source, offset: int) -> bytes:
+    """The lost name that a site is about."""
+    if unspelled := _unspelled(project, source).get(offset):
+        return unspelled
+    found = _NAME.match(source.masked, offset)
+    assert found
+    qualifier = (found[1] or b"").rstrip(b": ")
+    word = qualifier if qualifier in _NAMES_BY_WORD else found[2]  # chrono::seconds
+    return word if word in GROUP_OF and (not qualifier or word != found[2]) else b"std::" + word
+
+
+@remembered
+def _unspelled(project: Project, source: Source) -> dict[int, bytes]:
+    """Where a macro pastes a lost name together, or a literal such as `250ms` needs one."""
+    pasted = ((offset, name) for offset, names in pasted_names(project, source).items() for name in names)
+    found = {
+        offset: name
+        for offset, name in pasted
+        if name in GROUP_OF
+        and name not in _ON_THE_DEVICE_TOO
+        and not any(_may_declare(project, file, name) for file in compiled_with(project, source))
+    }
+    literal = _DURATION.search(source.masked) if b"std::literals" in source.raw else None
+    return found | ({literal.start(): b"std::chrono_literals"} if literal else {})
+
+
+def reach_of_include(source: Source, offset: int) -> int:
+    """The fix for a use goes among the file's first lines, which may put it under an `#if` that ends early."""
+    first_code = source.code.after(0).start
+    opening = [branch for branch in source.branches.choices(offset) if branch.directive.start < first_code]
+    return opening[-1].end if opening else len(source.raw)
+
+
+def _uses(project: Project, source: Source, name: bytes) -> Iterator[Candidate]:
+    """The includes show that a name is lost. Clang is asked if the project, or the device, may have one like it."""
+    word = name.removeprefix(b"std::")
+    for offset in source.find(word):
+        start = _start_of_use(project, source, offset, name)
+        if start is None or not is_compiled_from(project, source, offset, HIP_7):
+            continue
+        if not (build := _losing_build(project, source, offset, GROUP_OF[name])):
+            if not source.branches.choices(offset):
+                return  # then nor does any later use lose it
+        elif start == offset and _may_be_the_projects(project, build, word):
+            yield Candidate(source, offset, frozenset([Fact.BREAKS]), build=build)
+        elif start == offset and build.target == HIP and word in _ON_THE_DEVICE_TOO:
+            on_host = [Fact.AFTER_ERROR] if is_in_host_function(project, source, offset) else []
+            yield Candidate(source, offset, frozenset([Fact.BREAKS, *on_host]), build=build)
+        else:
+            yield Candidate(source, start, build=build)
+
+
+def _start_of_use(project: Project, source: Source, offset: int, name: bytes) -> int | None:
+    """Where `name` starts, if the word at `offset` can be it."""
+    code, word = source.code_at(offset), name.removeprefix(b"std::")
+    macro = source.macro_at(offset)
+    if name.isupper() and source.opened_by(source.directive_at(offset)):
+        return None if name in source.macros else offset  # the #if would silently take its other branch
+    if not code or (macro and word in (macro.parameters or ())):
+        return None
+    if is_member_or_qualified(code, offset):
+        joint = code.before(offset)
+        qualifier = code.before(joint.start)
+        is_in_std = joint.text == b"::" and (
+            not is_member_or_qualified(code, qualifier.start)
+            if qualifier.text == b"std"
+            else qualifier.text in _names_of_std(project, source)
+        )
+        return qualifier.start if is_in_std and word != name else None
+    if (
+        word in _NAMESPACES
+        and code.after(offset + len(word)).text != b"::"
+        and code.before(offset).text not in (b"namespace", b"=")
+    ):
+        return None
+    if word != name:
+        return offset if word not in GROUP_OF and reads(project, source, _uses_std) else None
+    is_declared = (
+        may_be_declared(code, offset) and code.before(offset).is_name and not code.before(offset).text.isupper()
+    )
+    return None if is_declared and code.before(offset).text != b"struct" else offset
+
+
+@remembered
+def _names_of_std(project: Project, source: Source) -> set[bytes]:
+    return set[bytes]().union(*(_aliases_of_std(project, file) for file in project.graph.sources(source.path)))
+
+
+@remembered
+def _aliases_of_std(_: Project, source: Source) -> list[bytes]:
+    return re.findall(rb"namespace\s+(\w+)\s*=\s*(?:::)?std\s*;", source.raw) if b"std;" in source.raw else []
+
+
+def _uses_std(_: Project, source: Source) -> bool:
+    return b"namespace std" in source.raw and bool(re.search(rb"using\s+namespace\s+std\s*;", source.masked))
+
+
+def _may_be_the_projects(project: Project, build: Build, word: bytes) -> bool:
+    return any(_may_declare(project, other, word) for other in project.graph.sources(build.main.path))
+
+
+@remembered
+def _may_declare(_: Project, source: Source, word: bytes) -> bool:
+    return word in source.raw and (
+        word in source.macros
+        or any((code := source.code_at(at)) and may_be_declared(code, at) for at in source.find(word))
+    )
+
+
+def _losing_build(project: Project, source: Source, offset: int, group: Lost) -> Build | None:
+    targets = (HOST_C, HOST_CXX, HIP) if source.path.endswith((".c", ".h")) else (HOST_CXX, HIP)
+    if not any(group.providers.isdisjoint(included.in_file(project, source, offset, each)) for each in targets):
+        return None
+    choices, in_doubt = source.branches.choices(offset), None
+    for build in _builds(project, source, choices[-1] if choices else None):
+        is_exposed = (group.was_in_c or build.target != HOST_C) and not (group.kept_in_hip and build.target == HIP)
+        if is_exposed and group.providers.isdisjoint(included.in_file(project, source, offset, build.target)):
+            for names in _included_at_uses(project, build, source, offset):
+                has_library = "hip/hip_runtime_api.h" in group.carriers and any(
+                    map(ROCM_LIBRARY_HEADER.fullmatch, names)
+                )
+                if (has_library or not group.carriers.isdisjoint(names)) and group.providers.isdisjoint(names):
+                    if not unknown_among(names):
+                        return build
+                    in_doubt = in_doubt or build
+    return in_doubt
+
+
+def _included_at_uses(project: Project, build: Build, source: Source, offset: int) -> Iterator[frozenset[str]]:
+    """A macro in a header that leaves HIP to its includers has the headers of each place where it is expanded."""
+    own, macro = included.in_build(project, build, source, offset), source.macro_at(offset)
+    if not macro or languages.includes_hip(project, source):
+        return iter([own])
+    files = files_of(project, build.main, build.flags)
+    places = [(user, at) for user, at in expansions(project, source, macro.name) if user.path in files]
+    firsts = {(user, *user.branches.choices(at)[-1:]): (user, at) for user, at in reversed(places)}
+    return (own | included.in_build(project, build, *place) for place in firsts.values() or [(source, offset)])
+
+
+def unknown_among(names: frozenset[str]) -> list[str]:
+    """The libraries' headers that were not found, and may declare anything."""
+    return sorted(each for each in names if not kinds.is_system_header(each) and not _DECLARES_NOTHING.fullmatch(each))
+
+
+@remembered
+def _builds(project: Project, source: Source, branch: Branch | None) -> list[Build]:
+    """A header that only the project's own sources use may lean on them. A public one must stand alone too."""
+    offset, targets = branch.span.start if branch else 0, (HOST_CXX, HOST_C, HIP)
+    builds = [build for build in builds_reaching(project, source, offset, targets) if build.versions[-1] >= HIP_7]
+    compiled = [build for build in builds if kinds.is_source(build.main.path)]
+    if "/include/" not in source.path.removeprefix(project.tree.root):
+        return compiled or builds
+    used = {build.target for build in compiled or builds}
+    return [build for target in targets if target in used for build in builds_of(project, source, target)] + compiled
