@@ -149,7 +149,22 @@ def is_under_cuda(project: Project, source: Source, offset: int) -> bool:
 def _cuda_branches(project: Project, source: Source) -> set[Branch]:
     includes = (edge.include for edge in project.graph.edges(source.path) if _is_cuda_header(edge))
     found = {branch for each in includes if source.is_live(each) for branch in source.branches.choices(each.start)[-1:]}
-    return set() if not found or is_hipified(project, source) else found
+    if not found or is_hipified(project, source):
+        return set()
+    # A later branch on the same condition is taken along with it, unless the file changes what that tests.
+    tests = {
+        b"".join(each.directive.condition.split())
+        for each in found
+        if not source.branches.choices(each.directive.start) and _is_decided_alone(each)
+    }
+    alike = (each for each in source.branches.all if b"".join(each.directive.condition.split()) in tests)
+    return found.union(each for each in alike if not any(name in each.directive.condition for name in source.macros))
+
+
+def _is_decided_alone(branch: Branch) -> bool:
+    """Whether its condition is enough for it to be taken: it is the first, or all compare one name with a number."""
+    shapes = {re.sub(rb"==\s*\d+|\s", b"", each.directive.condition) for each in [*branch.earlier, branch]}
+    return len(shapes) == 1
 
 
 @remembered

@@ -53,6 +53,8 @@ def _may_take(source: Source, operator: int, names: frozenset[bytes]) -> bool:
     if not code or names.isdisjoint(lexing.words(source.masked[slice(*source.line_span(operator))])):
         return False
     after = code.after(operator).end
+    if code.after(code.after(after).end).text == b"=":  # `void* buffer = 0`
+        return False
     start, end = postfix_start(code, operator), unary_end(code, after)
     if start is None or end is None:
         return code.after(after).text not in (b")", b"*", b">", b",")
