@@ -31,6 +31,7 @@ HIPIFIED_HEADERS = {
 
 CUDA_HEADER = regex(
     r"cuda(\.h|_\w+\.h|/.*)|cub/.*|cu(blas|dnn|fft|rand|solver|sparse|Complex|pti)\w*\.h|nv(rtc|ml|ToolsExt|tx3/).*|nccl\.h"
+    r"|nvshmem\w*\.h|thrust/system/cuda/.*|cutlass/.*"
 )
 ROCM_LIBRARY_HEADER = regex(
     r"(roc|hip)(blas|blaslt|cub|fft|prim|rand|solver|sparse|sparselt|tensor|wmma|shmem)\b.*|rccl\b.*|miopen/.*|thrust/.*"

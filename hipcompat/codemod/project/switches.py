@@ -25,7 +25,7 @@ def is_for_hip(name: bytes) -> bool:
 def is_for_nvidia(project: Project, source: Source, name: bytes) -> bool:
     """Going by its name, unless something shows that HIP builds define it too, as those of ported code often do."""
     found = _FOR_NVIDIA.fullmatch(name)
-    if not found or definitions(project, source, name) or (found["rest"] and not _has_twin(project, source, name)):
+    if not found or _is_own(project, source, name) or (found["rest"] and not _has_twin(project, source, name)):
         return False
     guarded = (branch.span for branch in source.branches.all if branch.directive.condition.split()[-1:] == [name])
     return not (
@@ -38,6 +38,12 @@ def is_for_nvidia(project: Project, source: Source, name: bytes) -> bool:
             )
         )
     )
+
+
+def _is_own(project: Project, source: Source, name: bytes) -> bool:
+    """Whether a source defines it. A `config.h` that was committed beside its template shows one configuration only."""
+    homes = (os.path.basename(home.path) for home, _ in definitions(project, source, name))
+    return any(all(home + end not in project.tree.by_name for end in kinds.TEMPLATES) for home in homes)
 
 
 @remembered

@@ -141,7 +141,8 @@ def _words(project: Project, source: Source) -> _Found:
 
 def _standards(project: Project, source: Source) -> _Found:
     finds_other_tool = re.search(r"/Find(?!HIP)\w+\.cmake$", source.path)
-    for statement, found in () if finds_other_tool else _matches(project, source, _OLD_STANDARD):
+    is_other_script = source.path.endswith(".sh") and not re.search(rb"(?i)hip|rocm", source.raw)
+    for statement, found in () if finds_other_tool or is_other_script else _matches(project, source, _OLD_STANDARD):
         if _FOR_OTHERS.search(statement.text) or _NEW_STANDARD.search(statement.text):
             continue
         named = {os.fsdecode(name) for name in re.findall(rb"[\w-]+\.(?:hip|cu|cpp|cc)\b", statement.text)}
