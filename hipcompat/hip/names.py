@@ -39,7 +39,7 @@ ROCM_LIBRARY_HEADER = regex(
 """Each of these includes HIP's runtime or its API."""
 
 REMOVED = regex(
-    rb"hip/(?:hcc|nvcc)_detail/|<(?:roc|hip|rccl)\w*\.h(?:pp)?>"
+    rb"hip/(?:hcc|nvcc)_detail/|<hc(?:_\w+)?\.hpp>|<(?:roc|hip|rccl)\w*\.h(?:pp)?>"
     rb"|\b(?:hip(?:Register|Remove)(?:Activity|Api)Callback|HIP_MEMSET_NODE_PARAMS|hiparray)\b"
 )
 """What HIP 5 had and HIP 6 has not, beside the fields that have rules."""

@@ -110,7 +110,7 @@ class _Merger:
             if file.path not in self.project.named or not edit:
                 advice = "name that file too" if edit else "have it take the support header along, or use --include-as"
                 self.obstacles[None][header.path] = (
-                    f"{os.path.relpath(file.path)} installs or copies this file by name; {advice}"
+                    f"{os.path.relpath(file.path)} installs or copies this file; {advice}"
                 )
             elif not any(edit.text == other.text for other in self._change_of(file).edits):
                 self._change_of(file).edits.append(edit)

@@ -18,6 +18,8 @@ _COPIES_LIST = regex(
     re.VERBOSE | re.DOTALL,
 )
 _COPIES_ONE = regex(rb"(?i:configure_file|file\s*\(\s*COPY_FILE)")
+_WRITES_TO_BUILD_FOLDER = regex(rb"BINARY_DIR|OUTPUT\s++(?!\S*SOURCE_DIR)")
+_GIVES_FOLDER = regex(rb"-I|-iquote|(?i:include_directories)|INCLUDE_CURRENT_DIR")
 _ASSIGNED = regex(rb"\s*(?:(?i:set|list\s*\(\s*APPEND|foreach)[\s(]+(\w+)|(\w+)\s*[+:?]?=)")
 
 
@@ -26,6 +28,8 @@ def entries(project: Project, user: Source, copy: str) -> Iterator[tuple[Source,
     name, own = (os.fsencode(os.path.basename(path)) for path in (copy, user.path))
     entry = re.compile(rb"""(["']?)(?<![\w.-])((?:[\w.-]|/|\$\{\w+\}|\$\(\w+\))*/)?%s(?![\w.])\1""" % re.escape(own))
     is_beside = os.path.dirname(copy) == os.path.dirname(user.path)
+    if kinds.is_source(user.path) and not any(edge.target for edge in project.graph.edges(user.path)):
+        yield from ((file, None) for file in _hipifying_elsewhere(project, user))
     for file in (file for file in build_files.all_of(project) if own in file.raw and name not in file.raw):
         for statement in (each for each in build_files.statements(project, file) if own in each.text):
             found = [each for each in entry.finditer(statement.text) if _can_mean(each[2] or b"", user)]
@@ -37,6 +41,16 @@ def entries(project: Project, user: Source, copy: str) -> Iterator[tuple[Source,
                 end, joint = statement.start + found[0].end(), b", " if kinds.is_like_python(file.path) else b" "
                 can_add = is_beside and len(found) == 1  # a second mention is the name that it is given
                 yield file, Edit(end, end, joint + found[0][0].replace(own, name)) if can_add else None
+
+
+def _hipifying_elsewhere(project: Project, user: Source) -> Iterator[Source]:
+    """The build files that compile a converted copy in another folder, with no include folder that leads back."""
+    files = build_files.above(project, os.path.dirname(user.path)) if user.path.endswith(".cu") else []
+    if not any(_GIVES_FOLDER.search(file.raw) for file in files):
+        for file in (file for file in files if re.search(rb"(?i)hipify[-_](?:perl|clang)", file.raw)):
+            rules = re.findall(rb"(?m)^(\S*)%\S*[ \t]*:[ \t]*(\S*)%\.cu\b", file.raw)
+            if _WRITES_TO_BUILD_FOLDER.search(file.raw) or any(made != given for made, given in rules):
+                yield file
 
 
 def _can_mean(folders: bytes, user: Source) -> bool:

@@ -8,7 +8,7 @@ from hipcompat.codemod.source.code import Span
 from hipcompat.patterns import regex
 
 _DIRECTIVE = regex(rb"\n[ \t\f]*+(#)[ \t]*(\w*)(.*)")  # `re` skips ahead to a literal, but not to `^`
-_INCLUDE = regex(rb'#[ \t]*include[ \t]*(?:/\*.*?\*/[ \t]*)?(<[^>\n]+>|"[^"\n]+")')
+_INCLUDE = regex(rb'#[ \t]*include(?:[ \t]|\\\r?\n)*+(?:/\*.*?\*/[ \t]*)?(<[^>\n]+>|"[^"\n]+")')
 _LINE_START = regex(rb"(?:\A(?:\xef\xbb\xbf)?|[\r\n]|\*/)[ \t\f]*\Z")
 _DEFINITION = regex(rb"\s*(\w+)(?:\(([^)]*)\))?")
 _NOT_DEFINED = regex(rb"\s*!\s*defined\s*\(?\s*(\w+)\s*\)?\s*")

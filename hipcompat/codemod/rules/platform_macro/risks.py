@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from hipcompat import disk
 from hipcompat.codemod.project import build_files, kinds
 from hipcompat.codemod.project.discovery import exclusion
-from hipcompat.codemod.project.project import Project, remembered
+from hipcompat.codemod.project.project import Project, remembered, uses
 from hipcompat.codemod.rules.platform_macro import directives, flags
 from hipcompat.codemod.source.code import Span
 from hipcompat.codemod.source.conditions import assuming
@@ -27,6 +27,7 @@ _DECLARES_HIP_NAME = regex(
     % {b"name": _HIP_NAME},
     re.VERBOSE,
 )
+_GONE = regex(rb"hip/hcc_detail/|<hc(?:_\w+)?\.hpp>")  # and no rule can put anything in its place
 _PREPROCESSED = kinds.OTHER_LANGUAGES | {".cl", ".m", ".mm", ".i"}
 
 
@@ -84,8 +85,7 @@ def _risk_in(project: Project, source: Source, branch: Branch, old: bytes) -> st
     revived = [(source, span) for span in spans]
     revived += [(file, Span(0, len(file.raw))) for file in map(project.read, sorted(headers - {source.path}))]
     for file, span in revived:
-        includes = (file.text[slice(*each.spelling)] for each in file.includes if span.holds(each.start))
-        text = b"\n".join([file.masked[span.start : span.end], *includes])
+        text = _with_includes(file, span)
         if found := _DECLARES_HIP_NAME.search(text):
             return f"declares `{re.findall(_HIP_NAME, found[0])[-1].decode()}`, which a newer HIP may have itself"
         if found := REMOVED.search(text):
@@ -96,6 +96,10 @@ def _risk_in(project: Project, source: Source, branch: Branch, old: bytes) -> st
             is_internal = "_detail/" in (edge.hip_header or "") and not disk.is_file(f"{MODEL}/{edge.hip_header}")
             if (is_unknown or is_internal) and span.holds(edge.include.start):
                 return f"includes {edge.include.name}, which was not found and may be gone"
+    macros = [name for name, found in source.macros.items() if all(inside(each.name_offset) for each in found)]
+    for file, span in (place for name in macros for place in _turned_on_by(project, source, name)):
+        if found := _GONE.search(_with_includes(file, span)):
+            return f"turns on a use of {found[0].decode()} in {os.path.basename(file.path)}, which HIP 6 removed"
     revived_names = {scope.name for scope in _functions(source) if inside(scope.start)}
     twice = next(
         (name for name in sorted(filter(None, revived_names)) if _is_defined_elsewhere(project, source, name, old)),
@@ -113,6 +117,18 @@ def _risk_in(project: Project, source: Source, branch: Branch, old: bytes) -> st
         None,
     )
     return f"leaves out `{lost.decode()}`, which another file calls" if lost else None
+
+
+def _with_includes(file: Source, span: Span) -> bytes:
+    includes = (file.text[slice(*each.spelling)] for each in file.includes if span.holds(each.start))
+    return b"\n".join([file.masked[span.start : span.end], *includes])
+
+
+def _turned_on_by(project: Project, source: Source, macro: bytes) -> Iterator[tuple[Source, Span]]:
+    for file, offset in uses(project, source, macro):
+        branch = file.opened_by(file.directive_at(offset))
+        if branch and file.is_skipped(branch.span.start, assuming({macro: 0})):
+            yield file, branch.span
 
 
 def _functions(source: Source) -> list[Scope]:

@@ -9,7 +9,7 @@ from hipcompat.codemod.project.graph import Edge
 from hipcompat.codemod.project.project import Project, definitions, remembered
 from hipcompat.codemod.project.reach import Macros
 from hipcompat.codemod.project.targets import Target
-from hipcompat.codemod.source.conditions import Node, is_taken
+from hipcompat.codemod.source.conditions import Node, is_taken, parse_condition
 from hipcompat.codemod.source.directives import Branch
 from hipcompat.codemod.source.file import Source
 from hipcompat.hip.lost_names import LIBRARIES
@@ -126,7 +126,12 @@ def _is_default(project: Project, source: Source, branch: Branch, target: Target
         value = ON_LINUX[leaf.name] if leaf.name in ON_LINUX else known.value(leaf)
         return value if value is not None or is_set or is_given else 0
 
-    return is_taken(branch, by_default) != 0
+    # `#ifndef QUIET` is there so that some build can set it.
+    switch = parse_condition(branch.directive.condition).operands[:1] if len(branch.chain) == 1 else ()
+    is_opt_out = branch.directive.name == b"ifndef" and any(
+        known.value(each) is None and by_default(each) == 0 and each.name not in ON_LINUX for each in switch
+    )
+    return not is_opt_out and is_taken(branch, by_default) != 0
 
 
 def _brings_hip(project: Project, source: Source, branch: Branch) -> bool:
