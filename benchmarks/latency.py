@@ -18,19 +18,16 @@ HEADER = '#pragma once\n#include "acme/options.h"\n'
 PREAMBLE = '#include <vector>\n#include <string>\n#include "acme/module_{0}.h"\n'
 
 
-def seconds(folder: Path, *words: str, runs: int) -> float:
-    """As in a commit, the named files have changed since the last run."""
-
-    def once() -> float:
-        for source in (folder / word for word in words if word.startswith("src/")):
-            source.write_text(source.read_text() + "\n")
-        start = time.perf_counter()
-        done = subprocess.run([HIPCOMPAT, *words], cwd=folder, capture_output=True, text=True)
-        if done.returncode > 1:
-            sys.exit(done.stderr)
-        return time.perf_counter() - start
-
-    return statistics.median(once() for _ in range(runs))
+def run(folder: Path, *words: str) -> tuple[float, int]:
+    """Seconds, and the peak memory of any one process in MB. As in a commit, the named files have just changed."""
+    for source in (folder / word for word in words if word.startswith("src/")):
+        source.write_text(source.read_text() + "\n")
+    start = time.perf_counter()
+    process = subprocess.Popen([HIPCOMPAT, *words], cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if os.waitstatus_to_exitcode(status) not in (0, 1):
+        sys.exit(f"`hipcompat {words[0]}` failed in {folder}")
+    return time.perf_counter() - start, usage.ru_maxrss // 1024
 
 
 def repository(folder: Path, files: int, kernels: int = 0, sites: int = 1, end: str = "\n", depth: int = 0) -> Path:
@@ -67,7 +64,7 @@ def main() -> None:
             "the same with --diff": ["check", "--force-exclude", "--diff", "src/kernels/kernel_0.hip"],
             "generate": ["generate", "-o", "generated"],
         }.items():
-            print(f"{label:<48}{seconds(large, *words, runs=9):7.3f} s", flush=True)
+            print(f"{label:<48}{statistics.median(run(large, *words)[0] for _ in range(9)):7.3f} s", flush=True)
 
         for label, sizes in {
             "2,000 and 20,000 files with no site": ({"files": 2000}, {"files": 20_000}),
@@ -79,8 +76,8 @@ def main() -> None:
             "includes 19 and 190 deep": ({"files": 1, "kernels": 1, "depth": n} for n in (19, 190)),
         }.items():
             trees = [repository(top / f"{label} {index}", **size) for index, size in enumerate(sizes)]
-            small, big = (seconds(tree, "check", "--diff", "--no-cache", runs=1) for tree in trees)
-            print(f"{label:<48}{small:7.3f} s {big:7.3f} s  x{big / small:.1f}", flush=True)
+            (small, least), (big, most) = (run(tree, "check", "--diff", "--no-cache") for tree in trees)
+            print(f"{label:<48}{small:7.3f} s {big:7.3f} s  x{big / small:.1f}  {least} MB {most} MB", flush=True)
 
 
 if __name__ == "__main__":

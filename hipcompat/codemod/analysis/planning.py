@@ -88,8 +88,10 @@ def own_files(project: Project, searches: list[Search], *, share: bool) -> Plan:
     plan = Plan(project)
     groups = _by_file(search for search in searches if not _is_for_users_only(project, search))
     for source in sorted(groups, key=lambda source: (-len(project.graph.closure(source.path)), source.path)):
-        for main in includers_to_parse(project, source) or [source]:
-            plan.add(groups[source], main, share=share and main is source)
+        for main in (includers := includers_to_parse(project, source)):
+            plan.add(groups[source], main)
+        if not includers or not plan.units_with(source):
+            plan.add(groups[source], source, share=share)
     return plan
 
 
