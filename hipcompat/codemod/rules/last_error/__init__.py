@@ -36,7 +36,8 @@ def scan(project: Project, original: Source) -> Iterator[Candidate]:
     source = as_hip(project, original)
     if not _CALL.search(source.vocabulary):
         return
-    tolerated = (*_of_calls(project, source), *_of_checkers(source))
+    passed = ((span, fate) for span, fate in _of_checkers(source) if _can_occur(project, fate.error))
+    tolerated = (*_of_calls(project, source), *passed)
     for call in sorted({call for call, fate in tolerated if not _is_cleared(project, source, call, fate)}):
         if reader := reader_after(project, source, call):
             advice = NoFix(f"this one is tolerated, and {reader} would report it; call `(void)hipGetLastError()` here")
@@ -74,6 +75,11 @@ def _of_checkers(source: Source) -> Iterator[tuple[Span, Fate]]:
         for span, fates in followed:
             if all(fate.error != ANY_ERROR for fate in fates):  # or it only prints them
                 yield from ((span, fate) for fate in fates if fate.error not in _NEVER_KEPT)
+
+
+def _can_occur(project: Project, error: bytes) -> bool:
+    """A checking macro is often copied from HIP's tests, along with its exception for peer access."""
+    return b"PeerAccess" not in error or any(b"ablePeerAccess" in file.raw for file in code_files(project))
 
 
 def _is_probe(project: Project, source: Source, name: bytes, call: Span, fate: Fate) -> bool:
