@@ -4,11 +4,14 @@ import re
 
 from hipcompat.codemod.project.graph import Edge
 from hipcompat.codemod.project.project import Project, definitions, remembered
+from hipcompat.codemod.source.code import Span
+from hipcompat.codemod.source.directives import Macro
 from hipcompat.codemod.source.file import Source
 from hipcompat.patterns import regex
 
 _PRAGMA = regex(
-    rb"#[ \t]*pragma[ \t]+(?:(?P<opens>pack[ \t]*\([ \t]*(?:push|\d)|GCC visibility push|clang attribute push"
+    rb"(?:#[ \t]*pragma[ \t]+|_Pragma\s*\(\s*\"|__pragma\s*\()"
+    rb"(?:(?P<opens>pack[ \t]*\([ \t]*(?:push|\d)|GCC visibility push|clang attribute push"
     rb"|clang force_cuda_host_device begin|omp (?:begin )?declare target[ \t\r]*$)"
     rb"|pack[ \t]*\([ \t]*(?:pop|\))|GCC visibility pop|clang attribute pop|clang force_cuda_host_device end"
     rb"|omp end declare target)",
@@ -40,16 +43,25 @@ def _steps(project: Project, source: Source) -> list[tuple[int, int]]:
     steps = _pragmas(source)
     edges = [edge for edge in project.graph.edges(source.path) if source.is_live(edge.include)]
     steps += [(edge.include.start, _left_open(project, project.read(edge.target))) for edge in edges if edge.target]
-    # A macro that opens a namespace stands on a line of its own.
-    for found in re.finditer(rb"(?m)\n[ \t]*+([A-Z_][A-Z\d_]++)(?:\([^()\n]*\))?[ \t\r]*$", b"\n" + source.code.text):
-        bodies = [home.body(macro) for home, macro in definitions(project, source, found[1])]
-        steps += [(found.start(), max((body.count(b"{") - body.count(b"}") for body in bodies), key=abs, default=0))]
+    # A macro that opens a namespace starts its line.
+    for found in re.finditer(rb"\n[ \t]*+([A-Z_][A-Z\d_]++)\b", b"\n" + source.code.text):
+        opened = (_opened_by(home, macro) for home, macro in definitions(project, source, found[1]))
+        steps += [(found.start(), max(opened, key=abs, default=0))]
     return sorted(step for step in steps if step[1])
 
 
 def _pragmas(source: Source) -> list[tuple[int, int]]:
-    found = _PRAGMA.finditer(source.masked) if _PRAGMA.search(source.raw) else ()
-    return [(each.start(), 1 if each["opens"] else -1) for each in found]
+    return [(at, step) for at, step in _pragmas_in(source, Span(0, len(source.raw))) if not source.macro_at(at)]
+
+
+def _pragmas_in(source: Source, span: Span) -> list[tuple[int, int]]:
+    found = _PRAGMA.finditer(source.text, *span) if b"ragma" in source.raw else ()
+    return [(each.start(), 1 if each["opens"] else -1) for each in found if source.masked[each.start()] != ord(" ")]
+
+
+def _opened_by(home: Source, macro: Macro) -> int:
+    body = home.body(macro)
+    return body.count(b"{") - body.count(b"}") + sum(step for _, step in _pragmas_in(home, macro.body))
 
 
 @remembered

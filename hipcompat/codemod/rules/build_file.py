@@ -76,6 +76,8 @@ def _paths(project: Project, source: Source) -> _Found:
         successor = b"/lib/cmake/hip" if rest == b"/cmake" else rest
         if _is_elsewhere(source, root) or re.search(rb"/rocm-[1-5]\.", root):  # that very release has the folder
             continue
+        if b"$(wildcard" in statement.text and _has_fallback(project, source, statement):
+            continue
         # One of several places to look does no harm.
         if re.search(
             rb"%s(?:%s)?/?(?![\w/.-])" % (re.escape(root), re.escape(successor)), statement.text
@@ -99,6 +101,18 @@ def _paths(project: Project, source: Source) -> _Found:
     for statement, found in _matches(project, source, _JOINED) if kinds.is_like_python(source.path) else ():
         change = f"from HIP 6 ROCm has no folder `{found[1].decode()}`"
         yield statement, found.start(), Version(6), Advice(change, NoFix("leave it out of the path"))
+
+
+def _has_fallback(project: Project, source: Source, assignment: Statement) -> bool:
+    """Whether Make sets the variable to ROCm's own folder where the old one turns out to be absent."""
+    name = re.match(rb"\s*(\w*)", assignment.text)
+    assert name
+    is_empty = re.compile(rb"ifeq\s*\(\s*,?\s*\$[({]%s[)}]\s*,?\s*\)" % name[1])
+    others = (each for each in build_files.statements(project, source) if each.text.lstrip().startswith(name[1]))
+    return any(
+        b"rocm" in each.text.lower() and any(is_empty.match(arm.chain.lines[0]) for arm in each.under)
+        for each in others
+    )
 
 
 def _is_tried_again(project: Project, source: Source, search: Statement) -> bool:

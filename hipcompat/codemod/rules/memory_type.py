@@ -10,6 +10,7 @@ from hipcompat.hip.versions import Version
 from hipcompat.patterns import regex
 
 _RENAMED = "HIP 6 removed `hipPointerAttribute_t::memoryType`, which is `type` from 5.5"
+_STUBS = ("hip_runtime.h", "hip_runtime_api.h")
 _FIELDS = regex(rb"(?:memoryType|type|device|devicePointer|hostPointer|isManaged|allocationFlags)\b")
 
 
@@ -36,6 +37,12 @@ def _fix(project: Project, candidate: Candidate, evidence: Evidence) -> Fix | No
         project, source, renumbered.MEMORY_TYPE
     ):  # the error would become a wrong value
         return NoFix(f"its values changed too, so first replace the number on line {source.line_number(numeric[0][0])}")
+    stubs = (project.read(path) for name in _STUBS for path in project.tree.by_name.get(name, ()))
+    if any(
+        stub.has(b"memoryType") and not stub.has(b"type") and not project.tree.is_hip_header(stub.path)
+        for stub in stubs
+    ):
+        return NoFix("the project's stand-in for HIP has the old name alone, so give it `type` first")
     enclosing = source.macro_at(offset)
     is_taken = enclosing and b"type" in (enclosing.parameters or ())  # the macro's argument would take its place
     if not is_taken and max(project.settings.min_hip, versions_reaching(project, source, offset)[0]) >= Version(5, 5):

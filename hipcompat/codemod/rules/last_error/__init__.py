@@ -22,6 +22,7 @@ _OFTEN_FAIL = regex(rb"hip(?:DeviceEnablePeerAccess|DeviceDisablePeerAccess|CtxE
 _HINTS = (b"hipHostRegister", b"hipMemAdvise")
 """A program works without them, so to cast the result away is to expect a failure."""
 _NEVER_KEPT = (b"hipErrorNotReady", b"hipErrorDeinitialized")
+_NO_LONGER_FAILS = (b"hipPointerGetAttributes", b"hipErrorInvalidValue")  # on unregistered memory, from HIP 6
 _SAYS_NO = regex(
     rb"\s*return\s+(?:false|nullptr|NULL|[^;|?]*==\s*hipSuccess[^;|?]*|[^;?]*\?[^;:]*:\s*(?:nullptr|NULL))\s*;"
 )
@@ -106,7 +107,7 @@ def _may_be_tested(source: Source, call: Span) -> bool:
 def _goes_on(source: Source, name: bytes, fate: Fate) -> bool:
     """To return on any failure, or to note it, is to pass it on. "Not ready" is no failure, and is never kept."""
     if fate.error != ANY_ERROR:
-        return fate.error not in _NEVER_KEPT
+        return fate.error not in _NEVER_KEPT and (name, fate.error) != _NO_LONGER_FAILS
     handling = b" ".join(source.masked[start:end] for (start, end), place in fate.steps if place == "test")
     if name in _POLLS:
         return False

@@ -100,6 +100,8 @@ def _risk_in(project: Project, source: Source, branch: Branch, old: bytes) -> st
     for file, span in (place for name in macros for place in _turned_on_by(project, source, name)):
         if found := _GONE.search(_with_includes(file, span)):
             return f"turns on a use of {found[0].decode()} in {os.path.basename(file.path)}, which HIP 6 removed"
+        if found := _DECLARES_HIP_NAME.search(file.masked, *span):
+            return f"turns on a `{re.findall(_HIP_NAME, found[0])[-1].decode()}` that a newer HIP may have itself"
     revived_names = {scope.name for scope in _functions(source) if inside(scope.start)}
     twice = next(
         (name for name in sorted(filter(None, revived_names)) if _is_defined_elsewhere(project, source, name, old)),
