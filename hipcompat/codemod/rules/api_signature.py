@@ -5,6 +5,7 @@ from hipcompat.codemod.analysis import members, rows
 from hipcompat.codemod.project import macro_hazards
 from hipcompat.codemod.project.declarations import seeing, type_words
 from hipcompat.codemod.project.project import Project, compiled_with
+from hipcompat.codemod.project.reach import is_compiled_from
 from hipcompat.codemod.rule import Advice, Candidate, Evidence, Fix, NoFix, Rule
 from hipcompat.codemod.source.code import Span
 from hipcompat.codemod.source.edits import Edit, wrap
@@ -14,7 +15,10 @@ from hipcompat.frontend.facts import Fact
 from hipcompat.hip import changes
 from hipcompat.hip.changes import Row
 from hipcompat.hip.versions import Version
+from hipcompat.patterns import regex
 
+# The library's own functions, and wrappers of those that take as many arguments as the old `trmm`.
+_ANOTHER_ROUTINE = regex(rb"(?:(?:roc|hip)(?:blas|sparse)\w*|(?i:trsm|gemv|symm|hemm|syr2k|her2k)[\w<>:]*)\Z")
 _ARRAYS = frozenset(b"hipArray hipArray_t hipArray_const_t hiparray".split())
 
 
@@ -60,7 +64,8 @@ def _is_called_the_old_way(project: Project, source: Source, row: Row) -> bool:
         for file in compiled_with(project, source)
         for found in re.finditer(rb"[\w)](?=\s*\((?:[^;,]*+,){8})", file.masked)
         if file.scopes.function(found.start())
-        and not re.search(rb"(?:roc|hip)(?:blas|sparse)\w*\Z", file.masked[max(0, found.start() - 60) : found.end()])
+        and is_compiled_from(project, file, found.start(), row.since)
+        and not _ANOTHER_ROUTINE.search(file.masked, max(0, found.start() - 60), found.end())
     )
 
 
