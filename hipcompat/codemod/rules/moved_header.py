@@ -20,11 +20,9 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
     for edge in graph_for(project, source).edges(source.path):
         name, start = edge.include.name.encode(errors="replace"), edge.include.start
         is_spelled_here = source.raw[edge.include.spelling.start] in b'<"'
-        for row in (
-            ()
-            if edge.target or not is_spelled_here
-            else moved.get(name) or moved.get(name.rpartition(b"/")[0] + b"/*", [])
-        ):
+        if edge.target or not is_spelled_here:
+            continue
+        for row in moved.get(name) or moved.get(name.rpartition(b"/")[0] + b"/*", []):
             if source.is_live(edge.include) and not rows.is_ported(project, source, start, row):
                 advice = Advice(f"{row.when} has no `{edge.include.name}`", _respell(project, source, edge, row))
                 yield Candidate(source, start, since=row.since, advice=advice)

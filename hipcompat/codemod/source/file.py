@@ -60,9 +60,7 @@ class Source:
     @cached_property
     def includes(self) -> list[Include]:
         named = [found for each in self.computed_includes if (found := self._named_include(each))]
-        return (
-            sorted(read_includes(self.raw) + named, key=lambda each: each.start) if named else read_includes(self.raw)
-        )
+        return sorted(read_includes(self.raw) + named, key=lambda each: each.start)
 
     @cached_property
     def has_computed_include(self) -> bool:

@@ -75,13 +75,22 @@ def _risk_in(project: Project, source: Source, branch: Branch, old: bytes) -> st
         if not source.is_skipped(each.span.start, assuming({old: 1}))
         and (each is branch or each.directive.name == b"else")
     ]
+    return (
+        _risk_in_text(project, source, spans)
+        or _risk_in_macros(project, source, spans)
+        or _risk_at_link(project, source, spans, branch, old)
+    )
 
-    def inside(offset: int) -> bool:
-        return any(span.holds(offset) for span in spans)
 
-    edges = project.graph.edges(source.path)
-    headers = project.graph.spread(edge.target for edge in edges if edge.target and inside(edge.include.start))
-    headers -= project.graph.spread(edge.target for edge in edges if edge.target and not inside(edge.include.start))
+def _is_in(spans: list[Span], offset: int) -> bool:
+    return any(span.holds(offset) for span in spans)
+
+
+def _risk_in_text(project: Project, source: Source, spans: list[Span]) -> str | None:
+    """In the revived code, and in the headers that only it includes."""
+    targets = [(edge.target, edge.include.start) for edge in project.graph.edges(source.path) if edge.target]
+    headers = project.graph.spread(target for target, at in targets if _is_in(spans, at))
+    headers -= project.graph.spread(target for target, at in targets if not _is_in(spans, at))
     revived = [(source, span) for span in spans]
     revived += [(file, Span(0, len(file.raw))) for file in map(project.read, sorted(headers - {source.path}))]
     for file, span in revived:
@@ -96,13 +105,23 @@ def _risk_in(project: Project, source: Source, branch: Branch, old: bytes) -> st
             is_internal = "_detail/" in (edge.hip_header or "") and not disk.is_file(f"{MODEL}/{edge.hip_header}")
             if (is_unknown or is_internal) and span.holds(edge.include.start):
                 return f"includes {edge.include.name}, which was not found and may be gone"
-    macros = [name for name, found in source.macros.items() if all(inside(each.name_offset) for each in found)]
+    return None
+
+
+def _risk_in_macros(project: Project, source: Source, spans: list[Span]) -> str | None:
+    """In the code that is turned on by a macro that only the revived code defines."""
+    macros = [name for name, found in source.macros.items() if all(_is_in(spans, each.name_offset) for each in found)]
     for file, span in (place for name in macros for place in _turned_on_by(project, source, name)):
         if found := _GONE.search(_with_includes(file, span)):
             return f"turns on a use of {found[0].decode()} in {os.path.basename(file.path)}, which HIP 6 removed"
         if found := _DECLARES_HIP_NAME.search(file.masked, *span):
             return f"turns on a `{re.findall(_HIP_NAME, found[0])[-1].decode()}` that a newer HIP may have itself"
-    revived_names = {scope.name for scope in _functions(source) if inside(scope.start)}
+    return None
+
+
+def _risk_at_link(project: Project, source: Source, spans: list[Span], branch: Branch, old: bytes) -> str | None:
+    """A function that would be defined twice, or not at all."""
+    revived_names = {scope.name for scope in _functions(source) if _is_in(spans, scope.start)}
     twice = next(
         (name for name in sorted(filter(None, revived_names)) if _is_defined_elsewhere(project, source, name, old)),
         None,
