@@ -9,7 +9,8 @@ from hipcompat.codemod.project.compilation import flags_of, graph_for
 from hipcompat.codemod.project.declarations import declarations, seeing
 from hipcompat.codemod.project.project import Project, code_files, reads
 from hipcompat.codemod.source.file import Source
-from hipcompat.hip.names import CUDA_HEADER, VECTOR_NAMES
+from hipcompat.hip.names import CUDA_HEADER, RENAMED_MACROS, VECTOR_NAMES
+from hipcompat.paths import is_within
 from hipcompat.patterns import regex
 
 _UNCONVERTED = (
@@ -21,12 +22,17 @@ _IMPORTED = "these files get a vector type from a C++ module, which cannot be fo
 _IMPORT = regex(rb"\n[ \t]*+(?:export +import|import|module) +([\w.]+)[\w:]*;")
 _UNSEEN = "these files call HIP, and no include was seen to bring it; pass the build with -p"
 _CALLS_HIP = regex(rb"(hip(?<!\whip)[A-Z]\w+)\(")
+_OLD_PLATFORM = (
+    "these files name an old platform macro, and are of a kind that is not read;"
+    " if they define it, define __HIP_PLATFORM_AMD__ or __HIP_PLATFORM_NVIDIA__ too"
+)
 _COMPUTED = "these files include a header that a macro names, which may have been missed; pass the build with -p"
 
 
 def of_project(project: Project) -> Iterator[tuple[str, str]]:
     """Each reason, with a file that it holds for."""
     yield from ((_UNCONVERTED, file.path) for file in languages.unconverted(project))
+    yield from ((_OLD_PLATFORM, path) for path in _with_old_platform(project))
     for source in map(project.read, filter(kinds.is_code, project.named)):
         if source.has_computed_include and any(builds_reaching(project, source, 0)):
             yield _COMPUTED, source.path
@@ -46,6 +52,17 @@ def of_project(project: Project) -> Iterator[tuple[str, str]]:
                 is_converted = CUDA_HEADER.fullmatch(name)
                 if not is_converted and any(builds_reaching(project, source, edge.include.start)):
                     yield kinds.why_missing(name), source.path
+
+
+def _with_old_platform(project: Project) -> Iterator[str]:
+    tree = project.tree
+    for path in filter(kinds.may_hold_flags, tree.listing.files) if tree.named_folders else ():
+        is_own = any(is_within(path, folder) for folder in tree.named_folders) and not path.startswith(
+            tree.foreign_folders
+        )
+        text = project.read(path).raw if is_own else b""
+        if any(old in text and new not in text for old, new in RENAMED_MACROS.items()):
+            yield path
 
 
 def _imports_vector(project: Project, source: Source) -> bool:

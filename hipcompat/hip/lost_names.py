@@ -17,6 +17,7 @@ class Lost(NamedTuple):
     was_in_c: bool
     kept_in_hip: bool
     """Whether the compiler's own wrapper declares them in a file that is compiled as HIP."""
+    is_only_for_c: bool = False
 
 
 def _lost(
@@ -68,6 +69,7 @@ LOST = [
     ),
     _lost("cstdio stdio.h", "SEEK_CUR SEEK_END SEEK_SET", f"{_STDIO} csignal fcntl.h signal.h unistd.h", was_in_c=True),
     _lost("cassert assert.h", "assert", was_in_c=True, kept_in_hip=False),  # the device pass loses it
+    _lost("assert.h", "static_assert", was_in_c=True)._replace(is_only_for_c=True),
     _lost(
         "cerrno errno.h",
         "errno EACCES EAGAIN EBADF EBUSY EDOM EEXIST EFAULT EINTR EINVAL EIO ENODEV ENOENT ENOMEM ENOSPC ENOSYS"

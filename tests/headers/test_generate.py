@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -74,7 +75,7 @@ def test_the_banners_command_gives_the_same_bytes_from_the_headers_folder(out, m
     monkeypatch.chdir(out)
     for name, content in before.items():
         os.remove(name)
-        program, *words = shlex.split(content.decode().splitlines()[2].removeprefix("//"))
+        program, *words = shlex.split(re.search("(?m)^// +(hipcompat generate.*)", content.decode())[1])
         assert (program, main(words)) == ("hipcompat", 0)
     assert contents(out) == before
     assert read_banner(before["acme_chipid.h"]).chips == "../../-our 'chips'.csv"

@@ -14,7 +14,8 @@ MEMBERS = {
     "std::chrono_literals": 'std::chrono_literals::operator""ms',
     "std::this_thread": "std::this_thread::sleep_for",
 }
-NAMES = frozenset().union(*(group.names for group in LOST))
+IN_CXX = [group for group in LOST if not group.is_only_for_c]
+NAMES = frozenset().union(*(group.names for group in IN_CXX))
 
 
 def declared(command, header, names=NAMES):
@@ -31,7 +32,7 @@ def declared(command, header, names=NAMES):
 
 
 def names_where(holds):
-    return {name for group in LOST if holds(group) for name in group.names}
+    return {name for group in IN_CXX if holds(group) for name in group.names}
 
 
 @pytest.mark.parametrize("carrier", ["hip/hip_runtime.h", "hip/hip_runtime_api.h"])

@@ -148,8 +148,9 @@ def users(project: Project, searches: list[Search]) -> Plan:
         for alike in by_need.values():
             for user, offset in next_users(project, alike):
                 plan.add(alike, user, (user, offset))
-                for also in variants.conditional_vectors(project, user) if not alike[0].rule.explains else ():
-                    plan.add(alike, user, (user, offset), also)
+                for file in () if alike[0].rule.explains else (user, source):
+                    for also in variants.conditional_vectors(project, file):
+                        plan.add(alike, user, (user, offset), also)
     return plan
 
 

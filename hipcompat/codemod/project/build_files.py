@@ -21,7 +21,7 @@ from hipcompat.patterns import regex
 
 _USUAL = (
     "CMakeLists.txt GNUmakefile Makefile makefile Makefile.am configure.ac setup.py meson.build"
-    " BUILD BUILD.bazel build.sh"
+    " BUILD BUILD.bazel SConstruct SConscript build.sh"
 ).split()
 _INCLUDED = regex(rb"include[\s(]++(?:\$[({]\w+[)}]/)?([\w./-]+\.(?:mk|inc|cmake))")
 _CMAKE_TEXT = regex(rb'"(?:[^"\\]|\\.)*"|\\.|(#\[(=*)\[.*?\]\2\]|#[^\n]*)', re.DOTALL)

@@ -4,12 +4,13 @@ import os
 import re
 
 from hipcompat.codemod.project import build_files, kinds
-from hipcompat.codemod.project.project import Project, code_files, is_listed, remembered
+from hipcompat.codemod.project.project import Project, code_files, is_listed, python_files, remembered
 from hipcompat.codemod.source.file import Source
 from hipcompat.patterns import regex
 
 _EMBEDS = regex(rb"(?i:xxd|bin2|embed|incbin|objcopy|file\s*\(\s*READ|stringi)")
-
+_COMPILES_TEXT = regex(rb"Raw(?:Kernel|Module)|rtcCreateProgram|SourceModule|load_inline")
+_UNMANGLED = regex(rb'extern\s*"C"')
 _CXX = regex(rb"::|\b(?:template|namespace|class)\b")
 _LISTS = regex(rb"(?i)add_(?:executable|library)|target_sources|source_group|install")
 
@@ -20,7 +21,11 @@ def is_embedded(project: Project, source: Source) -> bool:
         return True
     has_device_code = any(word in source.raw for word in (b"__global__", b"__device__", b"KERNEL"))
     has_host_code = b"<<<" in source.raw or b"hiprtcCreateProgram" in source.raw
-    if not has_device_code or has_host_code or source.has(b"main") or not hosts(project):
+    if not has_device_code or has_host_code or source.has(b"main"):
+        return False
+    if _is_loaded_by_python(project, source):
+        return True
+    if not hosts(project):
         return False
     stands_alone = not source.includes and not project.graph.direct_includers(source.path)
     return stands_alone or _is_named_by_host(project, source) or _is_embedded_by_build(project, source)
@@ -42,6 +47,27 @@ def joined_to(project: Project, source: Source) -> set[str]:
 def hosts(project: Project) -> list[Source]:
     """The files that call hipRTC, or NVRTC in code that is hipified."""
     return [file for file in code_files(project) if b"rtcCreateProgram" in file.raw]
+
+
+def _is_loaded_by_python(project: Project, source: Source) -> bool:
+    """Python finds a kernel by its C name. It may put the file's name together, from its folder and extension."""
+    if not _UNMANGLED.search(source.raw) or b"__global__" not in source.raw:
+        return False
+    folder = re.escape(os.fsencode(os.path.basename(os.path.dirname(source.path))))
+    ending = re.escape(os.fsencode(kinds.extension(source.path)))
+    return any(
+        _mentions(file, source)
+        or (
+            re.search(rb"""["'}*]%s["']""" % ending, file.raw)
+            and (re.search(rb"""["'/]%s["'/]""" % folder, file.raw) or b"__file__" in file.raw)
+        )
+        for file in _python_hosts(project)
+    )
+
+
+@remembered
+def _python_hosts(project: Project) -> list[Source]:
+    return [file for file in python_files(project) if _COMPILES_TEXT.search(file.raw)]
 
 
 def _mentions(file: Source, source: Source) -> list[int]:

@@ -83,6 +83,15 @@ def expansions(project: Project, source: Source, name: bytes) -> list[tuple[Sour
     return [(user, offset) for user, offset in found if not user.directive_at(offset)]
 
 
+def pasted_in_pieces(project: Project, source: Source, name: bytes) -> Iterator[int]:
+    """Where a macro has the start of a reserved name, such as `__AMDGCN_`, and code beside it has the rest."""
+    cuts = [at + 1 for at in range(3, len(name.rstrip(b"_"))) if name[at] == ord("_")]
+    for start, rest in ((name[:cut], name[cut:]) for cut in cuts if name[:cut] in source.raw):
+        for offset in filter(source.macro_at, source.find(start)):
+            if uses(project, source, rest) or uses(project, source, rest.rstrip(b"_")):
+                yield offset
+
+
 @remembered
 def pasted_names(project: Project, source: Source) -> dict[int, list[bytes]]:
     """The names that each `prefix##parameter` in the file makes, by its offset."""

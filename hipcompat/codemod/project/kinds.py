@@ -17,9 +17,15 @@ TEMPLATES = (".in", ".cmake.in", ".cmake")
 
 _MAKEFILES = ("akefile.hip", "akefile.inc", "akefile.def")
 _BUILD_FILE = regex(
-    r"CMakeLists\.txt|(GNUm|M|m)akefile(\.\w+)?|setup\.py|meson\.build|configure\.ac|BUILD(\.bazel)?"
+    r"CMakeLists\.txt|(GNUm|M|m)akefile(\.\w+)?|setup\.py|meson\.build|configure\.ac|BUILD(\.bazel)?|SCons(truct|cript)"
     r"|.*\.(cmake|cmake\.in|pc\.in|mk|mak|make|sh|bzl)",
     re.DOTALL,
+)
+_OTHER_BUILD_FILE = regex(
+    r"""wscript | build\.rs | (xmake|premake\d?)\.lua | compile_flags\.txt | CMake\w*Presets\.json | pyproject\.toml
+    | BUCK | \w*(build|setup|conf|conan|compil)\w*\.py
+    | .*\.(pr[io]|gni?|gypi?|vcxproj|props|bazelrc|bat|ps1|m4|am|jam|rsp)""",
+    re.DOTALL | re.VERBOSE,
 )
 _SYSTEM_HEADER = regex(
     r"""[a-z_]+ | (sys|bits|linux|asm|arpa|netinet|ext|experimental)/.* | \w*intrin\.h
@@ -72,13 +78,18 @@ def is_build_file(path: str) -> bool:
     return not is_code(path) and bool(_BUILD_FILE.fullmatch(path, path.rfind("/") + 1))
 
 
+def may_hold_flags(path: str) -> bool:
+    """For the build systems and scripts whose statements are not read."""
+    return bool(_OTHER_BUILD_FILE.fullmatch(path, path.rfind("/") + 1)) and not is_build_file(path)
+
+
 def is_like_shell(path: str) -> bool:
     return path.endswith((".sh", ".ac"))
 
 
 def is_like_python(path: str) -> bool:
-    """For a build file: setup.py, Meson and Bazel hold their flags in lists of strings."""
-    return path.endswith((".py", ".build", "/BUILD", ".bazel", ".bzl"))
+    """For a build file: setup.py, SCons, Meson and Bazel hold their flags in lists of strings."""
+    return path.endswith((".py", ".build", "/BUILD", ".bazel", ".bzl", "/SConstruct", "/SConscript"))
 
 
 @cache

@@ -100,6 +100,12 @@ def code_files(project: Project) -> list[Source]:
 
 
 @remembered
+def python_files(project: Project) -> list[Source]:
+    paths = (path for path in project.tree.listing.files if path.endswith(".py"))
+    return [project.read(path) for path in paths if not path.startswith(project.tree.foreign_folders)]
+
+
+@remembered
 def compiled_with(project: Project, source: Source) -> list[Source]:
     """Every file that shares a translation unit with this one."""
     mains = {source.path} | project.graph.includers(source.path)

@@ -11,7 +11,7 @@ from hipcompat.hip.versions import Version
 from hipcompat.prefix import Prefix
 
 _MACROS = (
-    rb"HIPVEC_ACCESS|SPLAT|WAVE_SIZE|MEMORY_TYPE|BF16_BITS|RENAMED|TWICE|DROPPED"
+    rb"HIPVEC_ACCESS|SPLAT|WAVE_SIZE(?:_OR)?|MEMORY_TYPE|BF16_BITS|RENAMED|TWICE|DROPPED"
     rb"|BLAS_(?:[RC]_\d+[A-Z]|DATATYPE|(?:DOUBLE_)?COMPLEX|COMPUTE(?:_TYPE)?)"
 )
 

@@ -26,6 +26,7 @@ _FOR_A_MACRO = regex(rb"data(?:(?<=[(,]data)|(?<=[\w,(][ \t]data))[ \t\r]*[,)\n/
 _OTHER_SUBSCRIPT = regex(rb"operator\s*\[|HIP_vector_base")
 _LANE_OR_SWIZZLE = regex(rb"data\s*(?:\[|\.\s*(?:[xyzw]{1,4}|[rgba]{1,4}|[sS][0-3]+|lo|hi|even|odd)\b)")
 _BINDS_REFERENCE = regex(rb"&\s*\w+\s*[=:{(]\s*$")
+_REQUIRES = regex(rb"\brequires\s*(?:\([^()]*\)\s*)?\Z")
 _REMOVED = "HIP 7 removed `data` from vectors"
 _BEYOND_THE_MACRO = {
     Fact.ELSEWHERE: "this uses a template or macro that has it, in a file that is not being checked; fix that file",
@@ -131,6 +132,8 @@ def _is_suspect(project: Project, candidate: Candidate) -> bool:
         return bool(candidate.probe)  # a project's own vectors can have any rank, and any members
     if not candidate.probe or candidate.probe.function == "type":
         return bool(candidate.probe)
+    if any(_REQUIRES.search(each.head) for each in candidate.source.scopes.around(candidate.offset)[-1:]):
+        return True  # there clang keeps its marks to itself
     is_typical = _LANE_OR_SWIZZLE.match(candidate.source.masked, candidate.offset)
     return bool(is_typical) and all(map(_VECTOR_USE.fullmatch, members.uses_of_object(candidate)))
 

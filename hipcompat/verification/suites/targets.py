@@ -56,6 +56,16 @@ def wave_size_checks(prefix: Prefix, is_first_release: bool) -> Iterator[Check]:
     yield Check(macro, "a placeholder on the host", (), BOOL, placeholder, true, hosts)
     if not is_first_release:
         yield _refused(macro, _SPIRV)
+        yield from _with_own_size(f"{macro}_OR")
+
+
+def _with_own_size(macro: str) -> Iterator[Check]:
+    as_hip = (X86, NO_VECTORS, "-D__HIP__", "-D__AMDGCN__", "-D__HIP_DEVICE_COMPILE__", *macros_of("gfx1100"))
+    for name, flags, size in (
+        ("the host", (X86, NO_VECTORS), 4),
+        ("gfx1100 as HIP", as_hip, support.wave_size("gfx1100")),
+    ):
+        yield Check(macro, macro, (), INT, f"{macro}(4)", partial(np.array, size), (_macros_under(name, flags),))
 
 
 def _with_wavefront_macros(macro: str, target: str) -> Iterator[Check]:

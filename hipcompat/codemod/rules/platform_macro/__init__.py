@@ -1,6 +1,8 @@
 from collections.abc import Iterator
 
+from hipcompat.codemod.analysis import rows
 from hipcompat.codemod.project import kinds
+from hipcompat.codemod.project.expansion import pasted_in_pieces
 from hipcompat.codemod.project.project import Project
 from hipcompat.codemod.rule import Advice, Candidate, Evidence, Fix, NoFix, Rule
 from hipcompat.codemod.rules.platform_macro import directives, flags, risks
@@ -14,13 +16,21 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
     for old, new in RENAMED_MACROS.items() if b"__HIP_PLATFORM_" in source.raw else ():
         stale = flags.stale if kinds.is_build_file(source.path) else directives.stale
         yield from (Candidate(source, offset) for offset in stale(project, source, old, new))
+        for offset in pasted_in_pieces(project, source, old):
+            if not any(pasted_in_pieces(project, source, new)):
+                yield Candidate(source, offset, advice=Advice(_change(old, new), NoFix(rows.PASTED)))
+
+
+def _change(old: bytes, new: bytes) -> str:
+    return f"HIP 6 stopped defining and honouring `{old.decode()}`, which is now `{new.decode()}`"
 
 
 def advise(project: Project, candidate: Candidate, _: Evidence) -> Advice:
+    if candidate.advice:
+        return candidate.advice
     source, offset = candidate.source, candidate.offset
     old, new = next(pair for pair in RENAMED_MACROS.items() if source.raw.startswith(pair[0], offset))
-    change = f"HIP 6 stopped defining and honouring `{old.decode()}`, which is now `{new.decode()}`"
-    fix = _fix(project, source, offset, old, new)
+    change, fix = _change(old, new), _fix(project, source, offset, old, new)
     if isinstance(fix, NoFix):
         return Advice(change, fix)
     if doubt := risks.of_removal(project, old) or (fix.switches_code and risks.of_reviving(project, old)):

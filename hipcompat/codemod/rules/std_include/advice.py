@@ -1,18 +1,14 @@
 """Which header a use needs, and whether it can be added."""
 
-from hipcompat.codemod.project import kinds
 from hipcompat.codemod.project.builds import builds_reaching
 from hipcompat.codemod.project.project import Project, compiled_with, remembered
 from hipcompat.codemod.project.targets import CPU_C, HOST_C
 from hipcompat.codemod.rule import Advice, Candidate, Doubt, Evidence, Fix, NoFix
 from hipcompat.codemod.rules.std_include import included
-from hipcompat.codemod.rules.std_include.sites import GROUP_OF, name_at, reach_of_include, unknown_among
+from hipcompat.codemod.rules.std_include.sites import GROUP_OF, looks_like_c, name_at, reach_of_include, unknown_among
 from hipcompat.codemod.source.conditions import assuming
 from hipcompat.codemod.source.file import Source
 from hipcompat.hip.lost_names import Lost
-from hipcompat.patterns import regex
-
-_CXX = regex(rb"::|\b(?:template\s*<|namespace\s+\w*\s*\{|class\s+\w+\s*[{:;]|constexpr|__global__|__device__)")
 
 
 def advise(project: Project, candidate: Candidate, _: Evidence) -> Advice | Doubt | None:
@@ -29,6 +25,10 @@ def advise(project: Project, candidate: Candidate, _: Evidence) -> Advice | Doub
         change = f"HIP 7's headers no longer declare `{name.decode()}`; include <{header}>"
         if own := _replaced_macro(project, source, group):
             return Advice(change, NoFix(f"here that would replace the project's own `{own}`, so put it ahead of that"))
+        if _may_follow_poison(project, source):
+            return Advice(
+                change, NoFix("its includers poison some names, so put it ahead of their `#pragma GCC poison`")
+            )
         return Advice(change, Fix(standard_header=header.encode()))
     # One include settles the doubt for the rest of its branch, and for the files that include this one.
     key, related = group.header.encode(), project.graph.closure(source.path) - {source.path}
@@ -60,6 +60,11 @@ def _replaced_macro(project: Project, source: Source, group: Lost) -> str | None
     return None
 
 
+def _may_follow_poison(project: Project, source: Source) -> bool:
+    own = project.graph.closure(source.path)
+    return any(file.poisons_names and file.path not in own for file in compiled_with(project, source))
+
+
 @remembered
 def _said(_: Project) -> dict[tuple[str, bytes], list[int]]:
     """The names and headers reported so far in each file, with the offset up to which that report holds."""
@@ -67,6 +72,4 @@ def _said(_: Project) -> dict[tuple[str, bytes], list[int]]:
 
 
 def _may_be_c(project: Project, source: Source) -> bool:
-    if kinds.extension(source.path) == ".h" and (b"__cplusplus" in source.raw or not _CXX.search(source.masked)):
-        return True
-    return source.path.endswith(".c") or any(builds_reaching(project, source, 0, (HOST_C, CPU_C)))
+    return looks_like_c(source) or any(builds_reaching(project, source, 0, (HOST_C, CPU_C)))

@@ -15,6 +15,7 @@ from hipcompat.codemod.rules.std_include import included
 from hipcompat.codemod.source.directives import Branch
 from hipcompat.codemod.source.expressions import is_member_or_qualified, may_be_declared
 from hipcompat.codemod.source.file import Source
+from hipcompat.codemod.source.scopes import outline
 from hipcompat.frontend.facts import Fact
 from hipcompat.hip.lost_names import LOST, Lost
 from hipcompat.hip.names import ROCM_LIBRARY_HEADER
@@ -29,6 +30,7 @@ _NAMES_BY_WORD = {
 _NAMESPACES = frozenset([b"chrono", b"this_thread"])
 _ON_THE_DEVICE_TOO = frozenset([b"memcpy", b"memset"])
 _DURATION = regex(rb"\b\d[\d']*(?:[mnu]?s|min|h)\b")
+_CXX = regex(rb"::|\b(?:template\s*<|namespace\s+\w*\s*\{|class\s+\w+\s*[{:;]|constexpr|__global__|__device__)")
 _NAME = regex(rb"(\w+\s*::\s*)?(\w+)")
 # Builds generate export and version headers, which hold macros alone. The rest are C interfaces, known to need none.
 _DECLARES_NOTHING = regex(
@@ -45,6 +47,8 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
             yield Candidate(source, offset, build=build)
     for word in source.words_among(_NAMES_BY_WORD.keys()):
         for name in _NAMES_BY_WORD[word]:
+            if GROUP_OF[name].is_only_for_c and not looks_like_c(source):
+                continue
             served_until = 0
             for candidate in _uses(project, source, name):
                 if candidate.offset >= served_until:
@@ -52,6 +56,11 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
                     served_until = served_until if candidate.proofs else reach_of_include(source, candidate.offset)
                 if served_until == len(source.raw):
                     break
+
+
+def looks_like_c(source: Source) -> bool:
+    is_plain = kinds.extension(source.path) == ".h" and (b"__cplusplus" in source.raw or not _CXX.search(source.masked))
+    return is_plain or source.path.endswith(".c")
 
 
 def name_at(project: Project, source: Source, offset: int) -> bytes:
@@ -74,7 +83,7 @@ def _unspelled(project: Project, source: Source) -> dict[int, bytes]:
         for offset, name in pasted
         if name in GROUP_OF
         and name not in _ON_THE_DEVICE_TOO
-        and not any(_may_declare(project, file, name) for file in compiled_with(project, source))
+        and not any(_may_declare(project, file, name, True) for file in compiled_with(project, source))
     }
     literal = _DURATION.search(source.masked) if b"std::literals" in source.raw else None
     return found | ({literal.start(): b"std::chrono_literals"} if literal else {})
@@ -97,7 +106,7 @@ def _uses(project: Project, source: Source, name: bytes) -> Iterator[Candidate]:
         if not (build := _losing_build(project, source, offset, GROUP_OF[name])):
             if not source.branches.choices(offset):
                 return  # then nor does any later use lose it
-        elif start == offset and _may_be_the_projects(project, build, word):
+        elif start == offset and _may_be_the_projects(project, build, word, _sees_members(source, offset)):
             yield Candidate(source, offset, frozenset([Fact.BREAKS]), build=build)
         elif start == offset and build.target == HIP and word in _ON_THE_DEVICE_TOO:
             on_host = [Fact.AFTER_ERROR] if is_in_host_function(project, source, offset) else []
@@ -151,15 +160,31 @@ def _uses_std(_: Project, source: Source) -> bool:
     return b"namespace std" in source.raw and bool(re.search(rb"using\s+namespace\s+std\s*;", source.masked))
 
 
-def _may_be_the_projects(project: Project, build: Build, word: bytes) -> bool:
-    return any(_may_declare(project, other, word) for other in project.graph.sources(build.main.path))
+def _sees_members(source: Source, offset: int) -> bool:
+    """False only in a plain function that is no class's."""
+    function = None if source.directive_at(offset) else source.scopes.function(offset)
+    is_free = function and function.name and not function.name.isupper() and b"::" not in outline(function.head)
+    return not is_free or any(scope.kind == "class" for scope in source.scopes.around(offset))
+
+
+def _may_be_the_projects(project: Project, build: Build, word: bytes, with_members: bool) -> bool:
+    return any(_may_declare(project, other, word, with_members) for other in project.graph.sources(build.main.path))
 
 
 @remembered
-def _may_declare(_: Project, source: Source, word: bytes) -> bool:
+def _may_declare(_: Project, source: Source, word: bytes, with_members: bool) -> bool:
+    places = (at for at in source.find(word) if (code := source.code_at(at)) and may_be_declared(code, at))
     return word in source.raw and (
-        word in source.macros
-        or any((code := source.code_at(at)) and may_be_declared(code, at) for at in source.find(word))
+        word in source.macros or any(with_members or not _is_member(source, at) for at in places)
+    )
+
+
+def _is_member(source: Source, offset: int) -> bool:
+    in_class = [scope.kind for scope in source.scopes.around(offset)[-1:]] == ["class"]
+    return (
+        in_class
+        and b"friend" not in source.scopes.lead(offset)
+        and b"enum" not in source.scopes.around(offset)[-1].head
     )
 
 
@@ -169,7 +194,8 @@ def _losing_build(project: Project, source: Source, offset: int, group: Lost) ->
         return None
     choices, in_doubt = source.branches.choices(offset), None
     for build in _builds(project, source, choices[-1] if choices else None):
-        is_exposed = (group.was_in_c or build.target != HOST_C) and not (group.kept_in_hip and build.target == HIP)
+        is_in_language = group.was_in_c if build.target == HOST_C else not group.is_only_for_c
+        is_exposed = is_in_language and not (group.kept_in_hip and build.target == HIP)
         if is_exposed and group.providers.isdisjoint(included.in_file(project, source, offset, build.target)):
             for names in _included_at_uses(project, build, source, offset):
                 has_library = "hip/hip_runtime_api.h" in group.carriers and any(

@@ -9,7 +9,7 @@ from hipcompat.codemod.project.project import Project
 from hipcompat.codemod.rule import Advice, BlindSpot, Candidate, Doubt, Evidence, Fix, NoFix, Verdict
 from hipcompat.codemod.rules.wave_size import macros
 from hipcompat.codemod.rules.wave_size.readers import is_device_pass_only, is_for_device_alone
-from hipcompat.codemod.rules.wave_size.sites import BUILT_IN, is_sized
+from hipcompat.codemod.rules.wave_size.sites import BUILT_IN, has_stand_in, is_sized
 from hipcompat.codemod.source.code import Span
 from hipcompat.codemod.source.constant_contexts import needs_constant
 from hipcompat.codemod.source.edits import Edit, wrap
@@ -37,6 +37,8 @@ class _Need(Enum):
 
 def advise(project: Project, candidate: Candidate, evidence: Evidence) -> Verdict:
     source, offset = candidate.source, candidate.offset
+    if candidate.advice:
+        return candidate.advice
     if macros.is_fallback(source, offset):
         change = "once the compiler stops defining this macro, this value applies to every GPU"
         return Advice(change, NoFix(_choice(project)))
@@ -59,7 +61,7 @@ def advise(project: Project, candidate: Candidate, evidence: Evidence) -> Verdic
     span = Span(scope.start if code and (scope := code.before(offset)).text == b"::" else offset, offset + len(name))
     if need is _Need.PLAIN_INT:
         return Advice(change, _cast(candidate, name, span, evidence.errors))
-    return _constant(project, change, span)
+    return _constant(project, change, name, span)
 
 
 def _need(candidate: Candidate, name: bytes, errors: list[str]) -> _Need:
@@ -126,13 +128,14 @@ def _may_dangle(source: Source, offset: int) -> bool:
     return bool(is_returned or re.match(rb"[\w\s]+&+\s*\w+\s*=\s*[\w:]+\s*\(", lead))
 
 
-def _constant(project: Project, change: str, span: Span) -> Advice:
+def _constant(project: Project, change: str, name: bytes, span: Span) -> Advice:
     if build_files.passes(project, _SPIRV):
         return Advice(change, NoFix("the project builds for SPIR-V, where no constant is right; size it for 64 lanes"))
     successor = f"{project.settings.prefix.macro}_WAVE_SIZE"
     is_safe = not build_files.passes(project, _WAVE_64)
     note = "" if is_safe else f"; define {successor} as 64 wherever the build passes -mwavefrontsize64"
-    return Advice(change + note, Fix((Edit(*span, successor.encode()),), is_safe, needs_support=True))
+    text = successor.encode() + (b"_OR(%s)" % name if name == BUILT_IN and has_stand_in(project) else b"")
+    return Advice(change + note, Fix((Edit(*span, text),), is_safe, needs_support=True))
 
 
 def _choice(project: Project) -> str:

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from hipcompat.codemod.project import build_files, kinds
 from hipcompat.codemod.project.builds import files_of
 from hipcompat.codemod.project.compilation import flags_of
-from hipcompat.codemod.project.expansion import macros_over
-from hipcompat.codemod.project.project import Project, any_file, remembered, uses
+from hipcompat.codemod.project.expansion import macros_over, pasted_in_pieces
+from hipcompat.codemod.project.project import Project, any_file, code_files, remembered, uses
 from hipcompat.codemod.project.reach import is_always_compiled
 from hipcompat.codemod.project.sides import is_in_host_function
 from hipcompat.codemod.project.targets import HIP
@@ -24,7 +24,7 @@ from hipcompat.codemod.source.constant_contexts import (
 )
 from hipcompat.codemod.source.expressions import is_member_or_qualified
 from hipcompat.codemod.source.file import Source
-from hipcompat.codemod.source.scopes import outline
+from hipcompat.codemod.source.scopes import Scope, outline
 from hipcompat.frontend.facts import Fact
 from hipcompat.hip.versions import HIP_7
 from hipcompat.patterns import regex
@@ -32,6 +32,7 @@ from hipcompat.patterns import regex
 BUILT_IN = b"warpSize"
 _DECLARED = regex(rb"\b(?:int|unsigned|auto|\w+_t)(?:\s+const)?[\s&]+warpSize\s*[={;(,)>]")
 _NAMESAKE = regex(_DECLARED.pattern + rb"|\bdefine\s+warpSize\b|\bwarpSize\s*=(?!=)|\busing\s[\w\s:]+::warpSize\b")
+_BY_FLAG = regex(rb"(?:-D|\b)warpSize=")
 _OPENS_PARAMETERS = regex(rb"[(<]")
 # A header that was not found may declare the name in a base class, or in the same namespace.
 _HAS_NAMES_ELSEWHERE = regex(rb"(?<!:):(?!:)|\bnamespace\s+\w")
@@ -49,24 +50,33 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
         # It is a finding as it stands. The parse tells which fix it takes.
         is_settled = macros.is_fallback(source, offset) or macros.existence_tests(source, offset)
         yield Candidate(source, offset) if is_settled else _candidate(project, source, offset, Fact.PARSED)
+    pasted = {at for name in macros.NAMES for at in pasted_in_pieces(project, source, name)}
+    yield from (Candidate(source, offset, advice=macros.PASTED) for offset in sorted(pasted))
     for offset in source.find(BUILT_IN):
         if _may_be_hips(source, offset) and not _is_local(project, source, offset) and not _has_own(project, source):
             on_host = Fact.AFTER_ERROR if is_in_host_function(project, source, offset) else None
             proof = Fact.WARP_SIZE if _breaks_unseen(project, source, offset) else on_host
             if_skipped = Fact.SKIPPED if _is_surely_a_constant(project, source, offset) else None
             yield _candidate(project, source, offset, proof, if_skipped)
-    # A function in a header breaks only once host code calls it, or code that relies on its deduced type.
-    if any_file(project, project.graph.closure(source.path) - {source.path}, _has_in_function):
+    if any_file(project, project.graph.closure(source.path) - {source.path}, _may_break_in_users):
         yield Candidate(source, 0, frozenset([Fact.BREAKS]), extent="optional region")
     for name in _outside_macros(project, source):
         yield from (_candidate(project, source, offset, None) for offset in source.find(name) if source.code_at(offset))
 
 
-def _has_in_function(project: Project, source: Source) -> bool:
-    uses = (at for at in source.find(BUILT_IN) if _may_be_hips(source, at) and not _is_local(project, source, at))
-    functions = (source.scopes.function(offset) for offset in uses)
-    heads = (each.head for each in functions if each and b"__global__" not in each.head)
+def _may_break_in_users(project: Project, source: Source) -> bool:
+    """A function or a member's default value breaks once host code uses it, or code that relies on a deduced type."""
+    offsets = (at for at in source.find(BUILT_IN) if _may_be_hips(source, at) and not _is_local(project, source, at))
+    owners = (source.scopes.function(offset) or _class_around(source, offset) for offset in offsets)
+    heads = (each.head for each in owners if each and b"__global__" not in each.head)
     return any(not is_device_head(head) or re.search(rb"\bauto\b", head) for head in heads)
+
+
+def _class_around(source: Source, offset: int) -> Scope | None:
+    is_declared = source.code.after(offset + len(BUILT_IN)).text in (b";", b",", b")") and re.search(
+        rb"\w\s+\Z", source.scopes.lead(offset)
+    )
+    return None if is_declared else next((each for each in source.scopes.around(offset) if each.kind == "class"), None)
 
 
 def _candidate(project: Project, source: Source, offset: int, *more: Fact | None) -> Candidate:
@@ -78,11 +88,9 @@ def _may_be_hips(source: Source, offset: int) -> bool:
     code, directive = source.code_at(offset), source.directive_at(offset)
     if not code:
         return bool(directive and directive.name == b"pragma")
-    return not is_member_or_qualified(code, offset) and code.after(offset + len(BUILT_IN)).text not in (
-        b"(",
-        b"{",
-        b"=",
-    )
+    is_declared = code.after(offset + len(BUILT_IN)).text in (b"(", b"{", b"=")
+    is_fixed = code.before(code.before(offset).start).text.endswith(b"_WAVE_SIZE_OR")
+    return not (is_member_or_qualified(code, offset) or is_declared or is_fixed)
 
 
 def _is_local(project: Project, source: Source, offset: int) -> bool:
@@ -112,13 +120,28 @@ def _locals(_: Project, source: Source) -> list[Span]:
 def _has_own(project: Project, source: Source) -> bool:
     """With a global of that name in every build, it cannot be compiled beside HIP's."""
     return any(
-        not other.scopes.around(found.start())
-        and not _OPENS_PARAMETERS.search(other.scopes.lead(found.start()))
-        and is_always_compiled(project, other, found.start(), HIP, HIP_7)
+        not other.scopes.around(offset) and is_always_compiled(project, other, offset, HIP, HIP_7)
         for other in project.graph.sources(source.path)
-        if BUILT_IN in other.raw
-        for found in _DECLARED.finditer(other.code.text)
+        for offset in _globals(other)
     )
+
+
+@remembered
+def has_stand_in(project: Project) -> bool:
+    """Whether some build may have a `warpSize` of the project's, as one that emulates kernels on the CPU does."""
+    files = (file for file in code_files(project) if BUILT_IN in file.raw)
+    return any(BUILT_IN in file.macros or _globals(file) for file in files) or build_files.passes(project, _BY_FLAG)
+
+
+def _globals(source: Source) -> list[int]:
+    """Where the name is declared outside classes and functions."""
+    offsets = (found.start() for found in _DECLARED.finditer(source.code.text)) if BUILT_IN in source.raw else ()
+    return [
+        offset
+        for offset in offsets
+        if all(scope.kind in ("namespace", "linkage") for scope in source.scopes.around(offset))
+        and not _OPENS_PARAMETERS.search(source.scopes.lead(offset))
+    ]
 
 
 def _is_surely_a_constant(project: Project, source: Source, offset: int) -> bool:
