@@ -12,7 +12,7 @@ from hipcompat.codemod.rule import Resolution, Rule
 from hipcompat.codemod.scan import is_reached, scan
 from hipcompat.codemod.source.file import Source
 
-_LARGE_RUN = 100  # files
+_LARGE_RUN = 50  # files
 
 
 @dataclass(frozen=True)
@@ -48,36 +48,24 @@ def detect(project: Project, progress: Progress) -> Detection:
 
 
 def _scan_all(project: Project, sources: list[Source], errors: dict[str, str], progress: Progress) -> list[Resolution]:
-    """In a large run, the first candidate that needs a parse has clang start on the standard headers."""
-    found: dict[Source, list[Resolution]] = {source: [] for source in sources}
-    may_start = len(sources) >= _LARGE_RUN
-    for source in progress(
-        sorted(sources, key=lambda each: not vectors.names_vector(project, each)), "Scanning", len(sources)
-    ):
+    """A large run that is likely to parse has clang start on the standard headers meanwhile."""
+    found: list[Resolution] = []
+    with_vectors = (source for source in sources if vectors.names_vector(project, source))
+    if len(sources) >= _LARGE_RUN and (first := next(with_vectors, None)):
+        from hipcompat.codemod.analysis.precompiling import start_early
+
+        start_early(project, first)
+    for source in progress(sources, "Scanning", len(sources)):
         if project.graph.nests_too_deep(source.path):
             errors[source.path] = (
                 f"its includes nest deeper than the limit of {DEEPEST_INCLUDE}, which compilers have too"
             )
             continue
         try:
-            found[source] = list(scan(project, source, rules.selected_for(project, source.path)))
+            found += list(scan(project, source, rules.selected_for(project, source.path)))
         except RecursionError:
             errors[source.path] = "its brackets or #if lines are nested hundreds deep, which is past the limit"
-        if may_start and any(map(_is_sure_to_be_parsed, found[source])):
-            from hipcompat.codemod.analysis.precompiling import start_early
-
-            start_early(project, source)
-            may_start = False
-    return [each for resolutions in found.values() for each in resolutions]
-
-
-def _is_sure_to_be_parsed(each: Resolution) -> bool:
-    return (
-        not each.verdict
-        and bool(each.candidate.proofs)
-        and each.candidate.extent == "site"
-        and not each.candidate.build
-    )
+    return found
 
 
 def _is_wanted(project: Project, rule: Rule, source: Source, offset: int) -> bool:

@@ -1,9 +1,9 @@
 """What clang can say of a place. Each value is the word that probes.h or the model of HIP puts in a warning."""
 
-from enum import Enum
+from enum import StrEnum
 
 
-class Fact(Enum):
+class Fact(StrEnum):
     # From a probe around an object.
     OTHER = "other"
     """It is none of HIP's types."""

@@ -1,5 +1,6 @@
 """Runs each parse in a process of its own, so that a crash, a hang or a runaway template costs that parse alone."""
 
+import gc
 import multiprocessing
 import os
 import resource
@@ -70,6 +71,7 @@ def _serve(work: Callable[[Job], Result], job: Job, sender: Connection) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
     for number in (signal.SIGINT, signal.SIGALRM):
         signal.signal(number, signal.SIG_DFL)
+    gc.disable()  # a collection would write to, and so copy, all the memory that it shares with its parent
     signal.alarm(SECONDS)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     limit, hard_limit = _inherited_memory() + MEMORY, resource.getrlimit(resource.RLIMIT_DATA)[1]

@@ -19,6 +19,7 @@ _OFFSETOF = regex(rb"offsetof\s*\(\s*([^();]*?)\s*,\s*$")
 _BRACELESS_BODY = regex(rb"(?:\b(?:for|if|while|else)\b|\)\s*\w)[^;{}]*$")
 _NO_FIELD = regex(rb"\s*(?:\(|##)|<[\w\s:<>,*]+>\(\)")
 _HEIR = regex(rb"hip(?:DeviceProp|PointerAttribute)_t\s*[{,]")
+_AFTER_TYPE = regex(rb"[\w>](?<!return)(?<!else)[\s&*]+\Z")
 _FURTHEST_REPEAT = 2000
 
 
@@ -111,9 +112,9 @@ def uses_of_object(site: Candidate) -> list[bytes]:
         return []
     nearby = Span(max(function.start, site.offset - 50_000), min(function.end, site.offset + 50_000))
     spelled = re.escape(source.code[Span(site.probe.span.start, site.offset)])
-    declares = rb"[\w>](?<!return)(?<!else)[\s&*]+%s\s*[=;{(:]" % re.escape(source.code[site.probe.span])
-    if re.search(rb"if\s+constexpr", source.code[nearby]) or len(re.findall(declares, source.code[nearby])) > 1:
+    text = source.code[nearby]
+    declarators = re.finditer(rb"%s\s*[=;{(:]" % re.escape(source.code[site.probe.span]), text)
+    declarations = [each for each in declarators if _AFTER_TYPE.search(text, max(0, each.start() - 60), each.start())]
+    if re.search(rb"if\s+constexpr", text) or len(declarations) > 1:
         return []
-    return re.findall(
-        rb"%s(?<![\w.>]%s)(?=(\w+(?:\s*(?:\[\s*\d+\s*\]|\.\w+|->))?))" % (spelled, spelled), source.code[nearby]
-    )
+    return re.findall(rb"%s(?<![\w.>]%s)(?=(\w+(?:\s*(?:\[\s*\d+\s*\]|\.\w+|->))?))" % (spelled, spelled), text)

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from hipcompat.codemod.analysis import rewriting, units
-from hipcompat.codemod.analysis.precompiling import can_share
 from hipcompat.codemod.analysis.units import Unit
 from hipcompat.codemod.project.compilation import graph_with
 from hipcompat.codemod.project.graph import Edge
@@ -35,7 +34,7 @@ class Preamble:
 
 def shared(project: Project, asked: Mapping[Unit, Sequence[Resolution]]) -> dict[Unit, Preamble]:
     """Not for units that compare versions: an error that clang defers until a function is called would be lost."""
-    able = [unit for unit in asked if can_share(unit) and not any(each.rule.explains for each in asked[unit])]
+    able = [unit for unit in asked if unit.can_share and not any(each.rule.explains for each in asked[unit])]
     starts = Counter(edge.include.name for unit in able for edge in leading_includes(project, unit)[:1])
     options = {
         unit: list(_options(project, unit, asked[unit]))

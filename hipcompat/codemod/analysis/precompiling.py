@@ -29,7 +29,7 @@ _UNITS_FOR_MODEL = 4
 
 
 def precompiled_for(project: Project, unit: Unit) -> Precompiled | None:
-    if not can_share(unit):
+    if not unit.can_share:
         return None
     built = _built(project)
     with_model = built.get(units.dialect(project, unit)) if unit.has_hip else None
@@ -38,7 +38,7 @@ def precompiled_for(project: Project, unit: Unit) -> Precompiled | None:
 
 def precompile_for(project: Project, planned: Iterable[Unit]) -> None:
     _wait(project)
-    built, sharing = _built(project), list(filter(can_share, planned))
+    built, sharing = _built(project), [unit for unit in planned if unit.can_share]
     libraries = {}
     for flags, group in _by(units.language_flags, project, sharing).items():
         counts = Counter(name for unit in group for name in units.slow_headers(project, unit.build))
@@ -99,10 +99,6 @@ def _wait(project: Project) -> None:
 @remembered
 def _started(_: Project) -> list[Iterator[tuple[_Flags, Precompiled | Failure]]]:
     return []
-
-
-def can_share(unit: Unit) -> bool:
-    return unit.is_cxx and not unit.is_exact and not unit.is_alone
 
 
 @remembered

@@ -39,6 +39,10 @@ _AS = {
     Language.C: ("-x", "c"),
     Language.OPENCL: ("-x", "cl", "-cl-std=CL2.0", "-include", "opencl-types.h"),
 }
+# Without its macros HIP reads as C++, so that the two can share their precompiled standard headers.
+_HIP_AS_CXX = tuple(
+    f"-U__{name}" for name in "HIP__ HIPCC__ AMDGCN__ AMDGPU__ AMDGCN_WAVEFRONT_SIZE AMDGCN_WAVEFRONT_SIZE__".split()
+)
 # For a parse whose errors are compared with another's: warnings that stop a real build, or show a wrong value.
 STRICT = b"".join(
     b'#pragma clang diagnostic error "-W%s"\n' % name
@@ -81,6 +85,11 @@ class Unit:
     def is_cxx(self) -> bool:
         return self.build.target.language not in (Language.C, Language.OPENCL)
 
+    @property
+    def can_share(self) -> bool:
+        """Whether it can start from precompiled headers."""
+        return self.is_cxx and not self.is_exact and not self.is_alone
+
 
 def files_of(project: Project, build: Build) -> frozenset[str]:
     return builds.files_of(project, build.main, build.flags)
@@ -117,14 +126,19 @@ def language_flags(project: Project, unit: Unit) -> tuple[str, ...]:
     language = unit.build.target.language
     assert language
     standard = (_standard(project, unit.build.main, unit.build.flags.standard),) if unit.is_cxx else ()
-    return *_AS.get(language, _AS_HIP), *_FLAGS, *standard
+    return *(_AS_HIP if unit.can_share else _AS.get(language, _AS_HIP)), *_FLAGS, *standard
 
 
 def dialect(project: Project, unit: Unit) -> tuple[str, ...]:
     """Those that a precompiled model must."""
     major, minor = unit.build.versions[0]
     model = ("-isystem", MODEL, f"-DHIP_VERSION_MAJOR={major}", f"-DHIP_VERSION_MINOR={minor}")
-    return *language_flags(project, unit), *(model if unit.build.target.platform is not Platform.NO_HIP else ())
+    target = unit.build.target
+    return (
+        *language_flags(project, unit),
+        *(model if target.platform is not Platform.NO_HIP else ()),
+        *(_HIP_AS_CXX if target.language is Language.CXX else ()),
+    )
 
 
 def request(project: Project, unit: Unit, rewritten: Mapping[str, Rewrite], lines: Iterable[bytes]) -> Request:

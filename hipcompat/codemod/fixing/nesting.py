@@ -10,7 +10,7 @@ from hipcompat.codemod.source.file import Source
 from hipcompat.patterns import regex
 
 _PRAGMA = regex(
-    rb"(?:#[ \t]*pragma[ \t]+|_Pragma\s*\(\s*\"|__pragma\s*\()"
+    rb"ragma(?:[ \t]+|\s*\(\s*\"?)"  # of #pragma, _Pragma and __pragma
     rb"(?:(?P<opens>pack[ \t]*\([ \t]*(?:push|\d)|GCC visibility push|clang attribute push"
     rb"|clang force_cuda_host_device begin|omp (?:begin )?declare target[ \t\r]*$)"
     rb"|pack[ \t]*\([ \t]*(?:pop|\))|GCC visibility pop|clang attribute pop|clang force_cuda_host_device end"
@@ -21,6 +21,7 @@ _PRAGMA = regex(
 
 def is_nested_at(project: Project, source: Source, offset: int) -> bool:
     """Be it by the file's own text, by a macro, or by an include such as `namespace_begin.h`."""
+    source = head if offset < len((head := source.through_includes).raw) else source
     has_code = source.code.after(0).start < offset
     return bool(has_code and source.scopes.around(offset)) or _depth(project, source, offset) > 0
 
@@ -55,7 +56,7 @@ def _pragmas(source: Source) -> list[tuple[int, int]]:
 
 
 def _pragmas_in(source: Source, span: Span) -> list[tuple[int, int]]:
-    found = _PRAGMA.finditer(source.text, *span) if b"ragma" in source.raw else ()
+    found = _PRAGMA.finditer(source.text, *span)
     return [(each.start(), 1 if each["opens"] else -1) for each in found if source.masked[each.start()] != ord(" ")]
 
 

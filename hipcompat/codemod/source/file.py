@@ -63,6 +63,12 @@ class Source:
         return sorted(read_includes(self.raw) + named, key=lambda each: each.start)
 
     @cached_property
+    def through_includes(self) -> "Source":
+        """The file as far as its last include. A walk of the whole project need read no more of most."""
+        end = self.text.find(b"\n", self.includes[-1].spelling.end) + 1 if self.includes else 0
+        return Source(self.path, self.text[:end]) if 0 < end < len(self.raw) // 2 else self
+
+    @cached_property
     def has_computed_include(self) -> bool:
         """As in `#include HEADER`, where only a compiler can follow that."""
         return not all(map(self._named_include, self.computed_includes))
@@ -155,7 +161,7 @@ class Source:
 
     def is_live(self, include: Include) -> bool:
         """False for an include in a comment or a string."""
-        return self.masked[include.start] == ord("#")
+        return self.through_includes.masked[include.start] == ord("#")
 
     def directive_at(self, offset: int) -> Directive | None:
         index = bisect_right(self._directive_starts, offset)
