@@ -24,7 +24,7 @@ _UNSEEN = "these files call HIP, and no include was seen to bring it; pass the b
 _CALLS_HIP = regex(rb"(hip(?<!\whip)[A-Z]\w+)\(")
 _OLD_PLATFORM = (
     "these files name an old platform macro, and are of a kind that is not read;"
-    " if they define it, define __HIP_PLATFORM_AMD__ or __HIP_PLATFORM_NVIDIA__ too"
+    " add __HIP_PLATFORM_AMD__ or __HIP_PLATFORM_NVIDIA__ beside it"
 )
 _COMPUTED = "these files include a header that a macro names, which may have been missed; pass the build with -p"
 
@@ -56,11 +56,11 @@ def of_project(project: Project) -> Iterator[tuple[str, str]]:
 
 def _with_old_platform(project: Project) -> Iterator[str]:
     tree = project.tree
-    for path in filter(kinds.may_hold_flags, tree.listing.files) if tree.named_folders else ():
+    for path in filter(kinds.is_unread, tree.listing.files) if tree.named_folders else ():
         is_own = any(is_within(path, folder) for folder in tree.named_folders) and not path.startswith(
             tree.foreign_folders
         )
-        text = project.read(path).raw if is_own else b""
+        text = project.read(path).raw if is_own and path not in project.named else b""
         if any(old in text and new not in text for old, new in RENAMED_MACROS.items()):
             yield path
 

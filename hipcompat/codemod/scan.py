@@ -19,6 +19,7 @@ _QUOTED_KERNEL = regex(rb'R"|\\n\\\r?\n|"[^"\n]*__(?:global|device)__')
 _IN_A_STRING = Doubt(
     "it is in kernel source inside a string, which cannot be parsed; port it by hand, then suppress it"
 )
+_IN_A_PRAGMA = Doubt("it is in an OpenMP reduction, which is not parsed; port it by hand, then suppress it")
 
 
 def scan(project: Project, source: Source, rules: list[Rule]) -> Iterator[Resolution]:
@@ -38,6 +39,7 @@ def scan(project: Project, source: Source, rules: list[Rule]) -> Iterator[Resolu
                 yield Resolution(rule, candidate, verdict=blind_spot, explanation="its branch seems to be NVIDIA's")
     if not is_build_file:
         yield from _in_strings(project, source, rules)
+        yield from _in_pragmas(project, source, rules)
 
 
 def is_reached(project: Project, rule: Rule, source: Source, offset: int, since: Version | None = None) -> bool:
@@ -79,9 +81,21 @@ def _in_strings(project: Project, source: Source, rules: list[Rule]) -> Iterator
     text = b"".join(source.text[start:end] for start, end in strings)
     if not re.search(rb"__global__|__device__", text):
         return
+    yield from _unparsed(project, source, rules, strings, _IN_A_STRING)
+
+
+def _in_pragmas(project: Project, source: Source, rules: list[Rule]) -> Iterator[Resolution]:
+    for line in source.directives if b"declare reduction" in source.raw else ():
+        if line.name == b"pragma":
+            yield from _unparsed(project, source, rules, [Span(line.start, line.end)], _IN_A_PRAGMA)
+
+
+def _unparsed(
+    project: Project, source: Source, rules: list[Rule], spans: list[Span], doubt: Doubt
+) -> Iterator[Resolution]:
+    text = b"".join(source.text[start:end] for start, end in spans)
     for rule in rules:
         if rule.in_strings and (not rule.marks or any(name in text for name in VECTOR_NAMES)):
-            for offset in (found.start() for span in strings for found in rule.in_strings.finditer(source.text, *span)):
+            for offset in (found.start() for span in spans for found in rule.in_strings.finditer(source.text, *span)):
                 if is_reached(project, rule, source, offset):
-                    candidate = Candidate(source, offset)
-                    yield Resolution(rule, candidate, verdict=_IN_A_STRING, explanation="it is in a string")
+                    yield Resolution(rule, Candidate(source, offset), verdict=doubt, explanation="clang cannot see it")

@@ -72,7 +72,7 @@ template <class T> using target_of = typename target<__decay(T)>::type;
 // The fix writes `*p` for `p->`.
 template <class T, class = void> constexpr bool is_arrow_only = true;
 template <class T> constexpr bool is_arrow_only<T, decltype(void(*any<T>()))> =
-    !__is_same(bare<decltype(*any<T>())>, bare<target_of<T>>);
+    !__is_same(bare<decltype(*any<T>())>, bare<target_of<T>>) || !__is_reference(decltype(*any<T>()));
 
 // HIP 7's `operator[]` is not on the base class, and a derived class can hide it. HIP 6's vectors have none.
 template <class T, unsigned N> constexpr void as_vector(const HIP_vector_type<T, N>*);

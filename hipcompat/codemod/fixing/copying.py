@@ -1,4 +1,4 @@
-"""Builds that install or copy a file by name. The support header must then go along with it."""
+"""Builds that install, copy or package a file. The support header must then go along with it."""
 
 import os
 import re
@@ -9,63 +9,120 @@ from hipcompat.codemod.project.build_files import Statement
 from hipcompat.codemod.project.project import Project, python_files, remembered
 from hipcompat.codemod.source.edits import Edit
 from hipcompat.codemod.source.file import Source
+from hipcompat.paths import is_within
 from hipcompat.patterns import regex
 
 _COPIES_LIST = regex(
     rb"""(?i:install\s*\(\s*FILES|file\s*\(\s*(?:COPY|INSTALL)\s) | \s*install_headers\s*\(
-    | .*\b(?:FILE_SET|PUBLIC_HEADER)\b | (?!noinst)\w+_HEADERS\s*\+?=
-    | (?:\t[@-]*|\s*|.*(?:;|&&|\bdo)\s*)(?:install|cp|\$[({]INSTALL\w*[)}])[ \t]+[^=:(]""",
+    | .*\b(?:FILE_SET|PUBLIC_HEADER|FILES_MATCHING)\b | (?!noinst)\w+_HEADERS\s*\+?=
+    | (?:\t[@-]*|\s*|.*(?:;|&&|\bdo|-exec|xargs)\s*)(?:install|cp|\$[({]INSTALL\w*[)}])[ \t]+[^=:(]""",
     re.VERBOSE | re.DOTALL,
 )
 _COPIES_ONE = regex(rb"(?i:configure_file|file\s*\(\s*COPY_FILE)")
 _JOINS = regex(rb"(?:\A|[\s;&(@])cat\s|(?i:file\s*\(\s*READ\s)")
-_AMALGAMATES = regex(rb"(?i:amalgam|single[-_ ]?(?:header|file|include))")
+_AMALGAMATES = regex(r"(?i:amalgam|single[-_ ]?(?:header|file|include))")
+_ALL_HEADERS = regex(rb"\*\.h(?!\w)")
+_RECURSES = regex(rb"GLOB_RECURSE|FILES_MATCHING|\bfind\s")
+_FOR_PYTHON = ("MANIFEST.in", "setup.py", "setup.cfg", "pyproject.toml")
 _WRITES_TO_BUILD_FOLDER = regex(rb"BINARY_DIR|OUTPUT\s++(?!\S*SOURCE_DIR)")
 _GIVES_FOLDER = regex(rb"-I|-iquote|(?i:include_directories)|INCLUDE_CURRENT_DIR")
-_ASSIGNED = regex(rb"\s*(?:(?i:set|list\s*\(\s*APPEND|foreach)[\s(]+(\w+)|(\w+)\s*[+:?]?=)")
 
 
 def entries(project: Project, user: Source, copy: str) -> Iterator[tuple[Source, Edit | None]]:
     """Each build file that takes `user` elsewhere without the support header, and the edit that adds it if any can."""
-    name, own = (os.fsencode(os.path.basename(path)) for path in (copy, user.path))
-    entry = re.compile(rb"""(["']?)(?<![\w.-])((?:[\w.-]|/|\$\{\w+\}|\$\(\w+\))*/)?%s(?![\w.])\1""" % re.escape(own))
-    is_beside = os.path.dirname(copy) == os.path.dirname(user.path)
-    if kinds.is_source(user.path) and not any(edge.target for edge in project.graph.edges(user.path)):
-        yield from ((file, None) for file in _hipifying_elsewhere(project, user))
-    if not kinds.is_source(user.path):
-        yield from ((file, None) for file in _taking_indirectly(project, user) if name not in file.raw)
-    for file in (file for file in build_files.all_of(project) if own in file.raw and name not in file.raw):
-        for statement in (each for each in build_files.statements(project, file) if own in each.text):
-            found = [each for each in entry.finditer(statement.text) if _can_mean(each[2] or b"", user)]
-            is_listed = not kinds.is_source(user.path) and _copies_list(project, file, statement)
-            if found and _COPIES_ONE.match(statement.text):
-                is_input = not statement.text[: found[0].start()].partition(b"(")[2].replace(b"COPY_FILE", b"").strip()
-                yield from [(file, None)] if is_input else []
-            elif found and is_listed:
-                end, joint = statement.start + found[0].end(), b", " if kinds.is_like_python(file.path) else b" "
-                can_add = is_beside and len(found) == 1  # a second mention is the name that it is given
-                yield file, Edit(end, end, joint + found[0][0].replace(own, name)) if can_add else None
+    name, own = _name(copy), _name(user.path)
+    files = [file for file in build_files.all_of(project) if name not in file.raw]
+    for file in files:
+        yield from ((file, edit) for edit in _listing(project, file, user, copy, own))
+        if is_within(user.path, os.path.dirname(file.path)) and not user.path.endswith(".h"):
+            yield from ((file, edit) for edit in _listing(project, file, user, copy, _glob(user)))
+    others = _hipifying_elsewhere if kinds.is_source(user.path) else _taking_indirectly
+    yield from ((file, None) for file in (*others(project, user), *_packaging(project, user)) if name not in file.raw)
+
+
+def _name(path: str) -> bytes:
+    return os.fsencode(os.path.basename(path))
+
+
+def _glob(user: Source) -> bytes:
+    return b"*" + os.path.splitext(_name(user.path))[1]
+
+
+def _listing(project: Project, file: Source, user: Source, copy: str, word: bytes) -> Iterator[Edit | None]:
+    """For each statement that copies `user` by the word, which is its name or a pattern."""
+    is_glob = word.startswith(b"*")
+    if word not in file.raw or (is_glob and any(_ALL_HEADERS.search(each.text) for each in _copying(project, file))):
+        return
+    entry = re.compile(rb"""(["']?)(?<![\w.-])((?:[\w.-]|/|\$\{\w+\}|\$\(\w+\))*/)?%s(?![\w.])\1""" % re.escape(word))
+    for statement in (each for each in build_files.statements(project, file) if word in each.text):
+        is_deep = is_glob and bool(_RECURSES.search(statement.text))
+        found = [each for each in entry.finditer(statement.text) if _can_mean(each[2] or b"", user, is_deep)]
+        if found and _COPIES_ONE.match(statement.text):
+            is_input = not statement.text[: found[0].start()].partition(b"(")[2].replace(b"COPY_FILE", b"").strip()
+            yield from [None] if is_input else []
+        elif found and statement in _copying(project, file) and not kinds.is_source(user.path):
+            is_near = is_deep or os.path.dirname(copy) == os.path.dirname(user.path)
+            # A second mention is the name that it is given.
+            yield _twin(file, statement, found[0], word, _name(copy)) if is_near and len(found) == 1 else None
+
+
+def _twin(file: Source, statement: Statement, entry: re.Match[bytes], word: bytes, name: bytes) -> Edit | None:
+    """Lists the support header right after the entry, in the same way."""
+    twin, lead = entry[0].replace(word, name), statement.text[: entry.start()]
+    start, end = (statement.start + offset for offset in entry.span())
+    if not build_files.is_cmake(file):
+        is_only_word = re.search(rb"-i?name\s+\Z", lead)
+        return None if is_only_word else Edit(end, end, (b", " if kinds.is_like_python(file.path) else b" ") + twin)
+    if lead.count(b'"') % 2:
+        return Edit(end, end, b";" + twin)
+    if b"PROPERTIES" in lead:  # which takes one value for each
+        return Edit(start, end, b'"%s;%s"' % (entry[0].strip(b'"'), twin.strip(b'"')))
+    is_one_value = statement.variable and re.search(rb"_HEADER\s+\$\{%s\}" % statement.variable, file.text)
+    return (
+        None if is_one_value else Edit(end, end, (b" PATTERN " if lead.rstrip().endswith(b"PATTERN") else b" ") + twin)
+    )
 
 
 def _taking_indirectly(project: Project, header: Source) -> Iterator[Source]:
     """The files that join it to others, or that list its stem and add the extension, as `$(NAMES:%=src/%.h)` does."""
-    own = os.fsencode(os.path.basename(header.path))
-    stem, extension = map(re.escape, os.path.splitext(own))
-    whole, bare = (re.compile(rb"(?<![\w.-])%s(?![\w./-])" % each) for each in (re.escape(own), stem))
-    adds_extension = re.compile(rb"(?:[%%)}]|\$\w+|addsuffix\s+)%s\b" % extension)
-    for file in (file for file in build_files.all_of(project) if whole.search(file.raw) or bare.search(file.raw)):
-        statements = build_files.statements(project, file)
-        copying = [each.text for each in statements if _copies_list(project, file, each)]
+    own = _name(header.path)
+    stem, extension = os.path.splitext(own)
+    whole, bare = (re.compile(rb"(?<![\w.-])%s(?![\w./-])" % re.escape(each)) for each in (own, stem))
+    adds_extension = re.compile(rb"(?:[%%)}]|\$\w+|addsuffix\s+)%s\b" % re.escape(extension))
+    for file in (file for file in build_files.all_of(project) if stem in file.raw):
+        copying = [each.text for each in _copying(project, file)]
         is_derived = any(map(adds_extension.search, copying)) and any(map(bare.search, copying))
-        if is_derived or any(_JOINS.search(each.text) and whole.search(each.text) for each in statements):
+        naming = (each.text for each in build_files.statements(project, file) if own in each.text)
+        if is_derived or any(_JOINS.search(text) and whole.search(text) for text in naming):
             yield file
-    scripts = (each for each in (*build_files.all_of(project), *python_files(project)) if whole.search(each.raw))
-    yield from (file for file in scripts if _AMALGAMATES.search(os.fsencode(os.path.basename(file.path))))
+    yield from (file for file in _amalgamating(project) if whole.search(file.raw))
+
+
+@remembered
+def _amalgamating(project: Project) -> list[Source]:
+    scripts = (*build_files.all_of(project), *python_files(project))
+    return [file for file in scripts if _AMALGAMATES.search(os.path.basename(file.path))]
+
+
+def _packaging(project: Project, user: Source) -> Iterator[Source]:
+    """The files that put it in a Python package, by its name or its extension, and leave out plain headers."""
+    paths = (path for name in _FOR_PYTHON for path in project.tree.by_name.get(name, ()))
+    files = [project.read(path) for path in paths if is_within(user.path, os.path.dirname(path))]
+    lists = {
+        file: file.raw
+        if file.path.endswith(".in")
+        else b" ".join(re.findall(rb"(?s)package.data.*?(?:\}|\n\n)", file.raw))
+        for file in files
+    }
+    if not any(map(_ALL_HEADERS.search, lists.values())):
+        listed = re.compile(rb"(?:\b%s|%s)(?![\w.])" % (re.escape(_name(user.path)), re.escape(_glob(user))))
+        yield from (file for file, text in lists.items() if listed.search(text))
 
 
 def _hipifying_elsewhere(project: Project, user: Source) -> Iterator[Source]:
     """The build files that compile a converted copy in another folder, with no include folder that leads back."""
-    files = build_files.above(project, os.path.dirname(user.path)) if user.path.endswith(".cu") else []
+    stands_alone = user.path.endswith(".cu") and not project.graph.targets(user.path)
+    files = build_files.above(project, os.path.dirname(user.path)) if stands_alone else []
     if not any(_GIVES_FOLDER.search(file.raw) for file in files):
         for file in (file for file in files if re.search(rb"(?i)hipify[-_](?:perl|clang)", file.raw)):
             rules = re.findall(rb"(?m)^(\S*)%\S*[ \t]*:[ \t]*(\S*)%\.cu\b", file.raw)
@@ -73,27 +130,19 @@ def _hipifying_elsewhere(project: Project, user: Source) -> Iterator[Source]:
                 yield file
 
 
-def _can_mean(folders: bytes, user: Source) -> bool:
+def _can_mean(folders: bytes, user: Source, is_deep: bool) -> bool:
     """Going by the folders after the last variable or `..`."""
-    known = re.split(rb"[)}]|\.\.?(?=/)", folders)[-1]
-    return os.fsencode(os.path.dirname(user.path) + "/").endswith(known)
-
-
-def _copies_list(project: Project, file: Source, statement: Statement) -> bool:
-    assigned = _ASSIGNED.match(statement.text)
-    return bool(
-        _COPIES_LIST.match(statement.text)
-        or (assigned and assigned[assigned.lastindex or 0] in _copied_variables(project, file))
-    )
+    known, folder = re.split(rb"[)}]|\.\.?(?=/)", folders)[-1], os.fsencode(os.path.dirname(user.path) + "/")
+    return known in folder if is_deep else folder.endswith(known)
 
 
 @remembered
-def _copied_variables(project: Project, file: Source) -> set[bytes]:
-    """Those that a copying step reads, and those that go into them."""
-    names: set[bytes] = set()
+def _copying(project: Project, file: Source) -> list[Statement]:
+    """The statements that copy a list of files, and those that fill the variables which they read."""
+    found, names = [], set()
     for statement in reversed(build_files.statements(project, file)):
-        assigned = _ASSIGNED.match(statement.text)
-        is_passed_on = assigned and assigned[assigned.lastindex or 0] in names
-        if is_passed_on or _COPIES_LIST.match(statement.text) or _COPIES_ONE.match(statement.text):
+        is_about_list = statement.variable in names or _COPIES_LIST.match(statement.text)
+        found += [statement] if is_about_list else []
+        if is_about_list or _COPIES_ONE.match(statement.text):
             names.update(re.findall(rb"(?:\$[({]|LISTS\s+|install_headers\(\s*)(\w+)", statement.text))
-    return names
+    return found

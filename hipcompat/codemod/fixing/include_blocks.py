@@ -45,7 +45,7 @@ def _block(project: Project, source: Source, anchor: Edge, edges: list[Edge]) ->
         return not source.masked[_end_of(source, edges[index]) : edges[index + 1].include.start].strip()
 
     def can_follow(edge: Edge) -> bool:
-        bans_names = edge.target and any(file.poisons_names for file in project.graph.sources(edge.target))
+        bans_names = edge.target and any(file.bans_names for file in project.graph.sources(edge.target))
         return not (changes_nesting(project, edge) or bans_names or b"NDEBUG" in _settings_through(project, edge))
 
     first = last = edges.index(anchor)

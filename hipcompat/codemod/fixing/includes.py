@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from hipcompat.codemod.fixing.include_blocks import is_standard, settings_in
 from hipcompat.codemod.fixing.insertion import insertion_points, shared_branches
 from hipcompat.codemod.fixing.nesting import is_nested_at
-from hipcompat.codemod.project import kinds, languages
+from hipcompat.codemod.project import build_files, kinds, languages
 from hipcompat.codemod.project.builds import inclusions
 from hipcompat.codemod.project.compilation import graph_for
 from hipcompat.codemod.project.expansion import expansions
@@ -15,6 +15,9 @@ from hipcompat.codemod.project.graph import Edge
 from hipcompat.codemod.project.project import Project, compiled_with, remembered
 from hipcompat.codemod.source.directives import Include
 from hipcompat.codemod.source.file import Source
+from hipcompat.patterns import regex
+
+_NO_LIBRARY = regex(rb"-nostdinc\b(?!\+)|-ffreestanding")
 
 
 @dataclass
@@ -54,6 +57,9 @@ class Delivery:
         direct = inclusions(project, source) if nested else []
         if nested and (not source.includes or all(each in nested for each in direct)):
             return [(includer, include.start) for includer, include in direct]
+        earlier = _safer_places(project, source) if is_standard(self.spelling) else []
+        if earlier and not languages.includes_hip(project, source):
+            return earlier
         has_room = bool(insertion_points(project, source, offsets, self.spelling))
         is_too_early = is_standard(self.spelling) and _may_precede_setting(project, source)
         if (is_too_early or not has_room) and (later := _expansions(project, source, offsets)):
@@ -67,7 +73,7 @@ class Delivery:
         else:
             self.added.setdefault(source, []).extend(offsets)
             self._carriers.clear()
-        return [(includer, include.start) for includer, include in nested]
+        return earlier + [(includer, include.start) for includer, include in nested]
 
     def _depth(self, source: Source) -> tuple[int, str]:
         return len(self.project.graph.closure(source.path)), source.path
@@ -98,6 +104,19 @@ class Delivery:
             elif source.includes:
                 self._carriers[source] = self._arrives(source, [len(source.raw)])
         return self._carriers[source]
+
+
+def _safer_places(project: Project, source: Source) -> list[tuple[Source, int]]:
+    """Where some includers could take no standard header this late, or at all, it goes to those that bring HIP."""
+    own = project.graph.closure(source.path)
+    is_banned = any(file.bans_names and file.path not in own for file in compiled_with(project, source))
+    if not is_banned and (languages.includes_hip(project, source) or not build_files.passes(project, _NO_LIBRARY)):
+        return []
+    return [
+        (includer, max(0, include.start - 1))
+        for includer, include in inclusions(project, source)
+        if any(languages.includes_hip(project, file) for file in compiled_with(project, includer))
+    ]
 
 
 def _may_precede_setting(project: Project, source: Source) -> bool:

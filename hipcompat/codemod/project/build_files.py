@@ -32,6 +32,10 @@ _RECEIVER = regex(
     rb"(?i:list\s*\(\s*\w+|set_property\s*\(\s*\w+|\w+\s*\()\s*(?:[^-\"_\s)][^\s)]*)?"
     rb"| *(?:export\s+|override\s+)*[\w.]+(?=\s*[+:?]?=)"
 )
+_ASSIGNMENT = regex(
+    rb"\s*(?:(?i:set|foreach|list\s*\(\s*APPEND|file\s*\(\s*GLOB\w*)[\s(]+(\w+)"
+    rb"|(?:export\s+|override\s+|local\s+)*(\w+)\s*[+:?]?=)"
+)
 _ONLY_MENTIONS = regex(
     rb"(?i:(?:message|option|if|elseif|remove_definitions)\s*\(|list\s*\(\s*(?:REMOVE|FILTER|FIND)"
     rb"|string\s*\(\s*(?:REGEX\s+\w+|REPLACE|FIND)\s+\S*\Z)|\s*(?:@?echo\b|ifn?eq\b|ifn?def\b)"
@@ -77,10 +81,20 @@ class Statement(NamedTuple):
     under: tuple[Arm, ...]
 
     @property
+    def variable(self) -> bytes | None:
+        """The one that it sets or adds to."""
+        return assigned_in(self.text)
+
+    @property
     def receiver(self) -> bytes:
         """The command with its target, or the variable, that gets the flags. A line of a recipe is its own."""
         found = _RECEIVER.match(self.text)
         return b"".join(found[0].lower().split()) if found else b"%d" % self.start
+
+
+def assigned_in(text: bytes) -> bytes | None:
+    found = _ASSIGNMENT.match(text)
+    return found and (found[1] or found[2])
 
 
 @remembered

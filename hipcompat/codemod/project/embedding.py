@@ -10,7 +10,7 @@ from hipcompat.patterns import regex
 
 _EMBEDS = regex(rb"(?i:xxd|bin2|embed|incbin|objcopy|file\s*\(\s*READ|stringi)")
 _COMPILES_TEXT = regex(rb"Raw(?:Kernel|Module)|rtcCreateProgram|SourceModule|load_inline")
-_UNMANGLED = regex(rb'extern\s*"C"')
+_UNMANGLED_KERNEL = regex(rb'extern\s*"C"\s*(?:\{[^#]*?|[\w\s()]*?)__global__')
 _CXX = regex(rb"::|\b(?:template|namespace|class)\b")
 _LISTS = regex(rb"(?i)add_(?:executable|library)|target_sources|source_group|install")
 
@@ -28,7 +28,10 @@ def is_embedded(project: Project, source: Source) -> bool:
     if not hosts(project):
         return False
     stands_alone = not source.includes and not project.graph.direct_includers(source.path)
-    return stands_alone or _is_named_by_host(project, source) or _is_embedded_by_build(project, source)
+    is_found_by_name = kinds.is_source(source.path) and bool(_UNMANGLED_KERNEL.search(source.raw))
+    return (
+        stands_alone or is_found_by_name or _is_named_by_host(project, source) or _is_embedded_by_build(project, source)
+    )
 
 
 @remembered
@@ -51,7 +54,7 @@ def hosts(project: Project) -> list[Source]:
 
 def _is_loaded_by_python(project: Project, source: Source) -> bool:
     """Python finds a kernel by its C name. It may put the file's name together, from its folder and extension."""
-    if not _UNMANGLED.search(source.raw) or b"__global__" not in source.raw:
+    if not _UNMANGLED_KERNEL.search(source.raw):
         return False
     folder = re.escape(os.fsencode(os.path.basename(os.path.dirname(source.path))))
     ending = re.escape(os.fsencode(kinds.extension(source.path)))
@@ -93,4 +96,8 @@ def _is_embedded_by_build(project: Project, source: Source) -> bool:
 
 @remembered
 def _embedding_files(project: Project) -> list[Source]:
-    return [file for file in build_files.all_of(project) if _EMBEDS.search(file.raw)]
+    """Beside build files, the assembler and the preprocessor can embed one too."""
+    code = map(project.read, filter(kinds.can_include, project.tree.listing.files))
+    return [file for file in build_files.all_of(project) if _EMBEDS.search(file.raw)] + [
+        file for file in code if b"incbin" in file.raw or b"INCBIN" in file.raw or b"#embed" in file.raw
+    ]

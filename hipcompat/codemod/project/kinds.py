@@ -78,9 +78,10 @@ def is_build_file(path: str) -> bool:
     return not is_code(path) and bool(_BUILD_FILE.fullmatch(path, path.rfind("/") + 1))
 
 
-def may_hold_flags(path: str) -> bool:
-    """For the build systems and scripts whose statements are not read."""
-    return bool(_OTHER_BUILD_FILE.fullmatch(path, path.rfind("/") + 1)) and not is_build_file(path)
+def is_unread(path: str) -> bool:
+    """Whether it can define or test a macro, in a build system or a language that is not checked."""
+    is_other = extension(path) in OTHER_LANGUAGES or _OTHER_BUILD_FILE.fullmatch(path, path.rfind("/") + 1)
+    return bool(is_other) and not is_build_file(path)
 
 
 def is_like_shell(path: str) -> bool:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 
 from hipcompat.codemod.project import languages
-from hipcompat.codemod.project.expansion import arguments_for, enclosing_calls, macros_over, parameter_uses
-from hipcompat.codemod.project.project import Project, definitions, remembered, uses
+from hipcompat.codemod.project.expansion import arguments_for, enclosing_calls, macros_over, parameter_uses, spellings
+from hipcompat.codemod.project.project import Project, compiled_with, definitions, remembered, uses
 from hipcompat.codemod.project.reach import versions_reaching
 from hipcompat.codemod.project.targets import ANY_AMD, HIP
 from hipcompat.codemod.source import lexing
@@ -67,14 +67,25 @@ def may_be_several(project: Project, source: Source, span: Span) -> bool:
 
 def quoting(project: Project, source: Source, span: Span) -> str | None:
     """Why the text of `span` matters, if it is in a macro argument that is pasted or made a string."""
-    for name, index in enclosing_calls(source, span.start):
-        treatment = _treatment(project, source, name, index, 0)
+    calls = enclosing_calls(source, span.start)
+    for name, index in (
+        (name, index) for called, index in calls for name in spellings(project, source, span.start, called)
+    ):
+        treatment = {
+            each for home in _defining(project, source, name) for each in _treatment(project, home, name, index, 0)
+        }
         if b"##" in treatment:
             return f"{name.decode()} pastes this argument"
         if b"#" in treatment and not _ASSERTION.search(name):
             return f"{name.decode()} makes a string of this argument"
     macro = source.macro_at(span.start)
     return _quoted_use(project, source, macro.name) if macro else None
+
+
+@remembered
+def _defining(project: Project, source: Source, macro: bytes) -> list[Source]:
+    """The includers of a list such as `fields.def` may each give its macro another meaning."""
+    return [source, *(file for file in compiled_with(project, source) if macro in file.macro_names)]
 
 
 @remembered

@@ -32,7 +32,7 @@ _BEYOND_THE_MACRO = {
     Fact.ELSEWHERE: "this uses a template or macro that has it, in a file that is not being checked; fix that file",
     Fact.PRIVATE_BASE: "the vector is a private base, so use x, y, z and w or make it public",
     Fact.ADDRESS_SPACE: "no macro can keep this pointer's address space, so use x, y, z and w",
-    Fact.ARROW_ONLY: "this pointer class has no `*` to match its `->`, so use x, y, z and w",
+    Fact.ARROW_ONLY: "this pointer class has no `*` that gives the same object as its `->`, so use x, y, z and w",
     Fact.CONSTANT: "this is a constant expression, so use x, y, z and w",
 }
 
@@ -147,7 +147,7 @@ def advise(project: Project, candidate: Candidate, evidence: Evidence) -> Advice
         return Advice(_REMOVED, NoFix("here a macro builds the name, so rewrite that macro"))
     is_inherited = code.before(offset).text not in (b".", b"->")
     span = Span(offset, offset + 4) if is_inherited else members.object_of(code, offset)
-    if not span or source.splits(span) or b";" in code[span]:
+    if not span or source.splits(Span(span.start, code.before(offset).end)) or b";" in code[span]:
         return Advice(_REMOVED, NoFix("no macro can take this object as its argument, so name it first"))
     if reason := _obstacle(project, source, code, span, offset, evidence):
         return Advice(_REMOVED, NoFix(reason))
@@ -186,7 +186,7 @@ def _may_dangle(source: Source, code: Code, span: Span, offset: int) -> bool:
     is_whole_vector = code.after(offset + 4).text not in (b"[", b".")
     if source.macro_at(offset):
         return is_whole_vector
-    may_be_bound = _BINDS_REFERENCE.search(lead) or (is_whole_vector and lead.endswith(b"{"))
+    may_be_bound = _BINDS_REFERENCE.search(lead) or (is_whole_vector and lead.endswith((b"{", b":")))
     return bool(may_be_bound) and not code[span].endswith((b")", b"}"))
 
 

@@ -15,7 +15,6 @@ _FROM_HIP_6 = [version for version in VERSIONS if version >= Version(6)]
 _FLAG = regex(rb"(?:[-/]D[ \t]*)?\w+(?:=\w*)?")
 _CMAKE_ARGUMENT = regex(rb'(?:"(?:[^"\\]|\\.)*"|[^\s()"])+')
 _TAKES_LIST = regex(rb"(?i)\s*(?:add_\w+|target_compile_\w+|list|set_property|\w*_add_\w+)\s*\(")
-_ASSIGNMENT = regex(rb"\s*(?:(?i:set)\s*\(\s*(\w+)|(?:export\s+|override\s+|local\s+)*(\w+)\s*[+:?]?=)")
 _NEXT_COMMAND = regex(rb"(?:[;)]|&&|\|\||\bthen|\belse)(?=\s*(?:export\s+)?\w+\+?=)")
 _REMOVES = regex(rb"(?is).*(?:-U[\s'\"]*\Z|remove_definitions|REMOVE_ITEM|EXCLUDE|REPLACE|filter-out|subst\s|\bsed\b)")
 
@@ -66,10 +65,8 @@ def _is_taken_apart(project: Project, source: Source, statement: Statement, offs
         start = max(
             (found.end() for found in _NEXT_COMMAND.finditer(statement.text, 0, offset - statement.start)), default=0
         )
-    assigned = _ASSIGNMENT.match(statement.text, start)
-    if not assigned:
+    if not (name := build_files.assigned_in(statement.text[start:])):
         return False
-    name = assigned[1] or assigned[2]
     texts = [file.text for file in {source, *build_files.all_of(project)} if name in file.raw]
     in_a_flag = rb"[-/]D[ \t]*[\"']?\$[({]?%(name)s\b|\$[({]%(name)s[)}]=" % {b"name": name}
     if any(re.search(in_a_flag, text) for text in texts):

@@ -25,10 +25,6 @@ def advise(project: Project, candidate: Candidate, _: Evidence) -> Advice | Doub
         change = f"HIP 7's headers no longer declare `{name.decode()}`; include <{header}>"
         if own := _replaced_macro(project, source, group):
             return Advice(change, NoFix(f"here that would replace the project's own `{own}`, so put it ahead of that"))
-        if _may_follow_poison(project, source):
-            return Advice(
-                change, NoFix("its includers poison some names, so put it ahead of their `#pragma GCC poison`")
-            )
         return Advice(change, Fix(standard_header=header.encode()))
     # One include settles the doubt for the rest of its branch, and for the files that include this one.
     key, related = group.header.encode(), project.graph.closure(source.path) - {source.path}
@@ -58,11 +54,6 @@ def _replaced_macro(project: Project, source: Source, group: Lost) -> str | None
             if home is not source and not is_fallback and not home.is_skipped(macro.name_offset, on_linux):
                 return name.decode()
     return None
-
-
-def _may_follow_poison(project: Project, source: Source) -> bool:
-    own = project.graph.closure(source.path)
-    return any(file.poisons_names and file.path not in own for file in compiled_with(project, source))
 
 
 @remembered

@@ -32,6 +32,7 @@ from hipcompat.patterns import regex
 BUILT_IN = b"warpSize"
 _DECLARED = regex(rb"\b(?:int|unsigned|auto|\w+_t)(?:\s+const)?[\s&]+warpSize\s*[={;(,)>]")
 _NAMESAKE = regex(_DECLARED.pattern + rb"|\bdefine\s+warpSize\b|\bwarpSize\s*=(?!=)|\busing\s[\w\s:]+::warpSize\b")
+_ENUMERATOR = regex(rb"\benum\b[^;]*[{,]\s*warpSize\b")
 _BY_FLAG = regex(rb"(?:-D|\b)warpSize=")
 _OPENS_PARAMETERS = regex(rb"[(<]")
 # A header that was not found may declare the name in a base class, or in the same namespace.
@@ -130,7 +131,9 @@ def _has_own(project: Project, source: Source) -> bool:
 def has_stand_in(project: Project) -> bool:
     """Whether some build may have a `warpSize` of the project's, as one that emulates kernels on the CPU does."""
     files = (file for file in code_files(project) if BUILT_IN in file.raw)
-    return any(BUILT_IN in file.macros or _globals(file) for file in files) or build_files.passes(project, _BY_FLAG)
+    return any(
+        BUILT_IN in file.macros or _globals(file) or _ENUMERATOR.search(file.masked) for file in files
+    ) or build_files.passes(project, _BY_FLAG)
 
 
 def _globals(source: Source) -> list[int]:
