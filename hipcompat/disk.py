@@ -49,9 +49,10 @@ def note(question: str, path: str, answer: object) -> None:
 
 
 def note_all(answers: Answers) -> None:
-    for question, by_path in answers.items():
-        for path, answer in by_path.items():
-            note(question, path, answer)
+    if notes := _notes.get():
+        for question, by_path in answers.items():
+            known = notes.answers.setdefault(question, {})
+            known |= {path: answer for path, answer in by_path.items() if path not in known}
 
 
 def note_chance() -> None:

@@ -123,7 +123,8 @@ def test_every_row_is_found_and_holds_against_headers(ported):
             if row in new and (has_changed or row not in old):
                 wrong[row.name] = f"its fix fails on {header_set.version}"
     assert [row.name for row in ROWS if not ported.fixes(row)] == [], "these were not found"
-    assert [row.name for row in ROWS if not row.is_checked and "safe" in ported.fixes(row)] == []
+    unchecked = [row for row in ROWS if not row.is_checked and row.kind != "moved"]  # those keep the old include
+    assert [row.name for row in unchecked if "safe" in ported.fixes(row)] == []
     assert wrong == {}
     if MORE_SETS:
         assert [row.name for row in ROWS if row.is_checked and row not in built_before & broke] == []

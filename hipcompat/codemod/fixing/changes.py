@@ -73,6 +73,7 @@ class _Merger:
     obstacles: dict[bytes | None, dict[str, str]] = field(default_factory=dict)
     """For each standard header, and under None for the support header: the files that cannot have it, and why."""
     _includes: dict[tuple[Source, int], list[bytes]] = field(default_factory=dict)
+    _listed: set[tuple[Source, int, str]] = field(default_factory=set)
 
     def add(self, fixes: list[Resolution]) -> None:
         needs: dict[bytes | None, dict[Source, list[int]]] = {}
@@ -104,7 +105,7 @@ class _Merger:
 
     def _install_with(self, header: Source, copy: str) -> None:
         """Where a build installs or copies a file by name, it must do so with the support header too."""
-        for file, edit in copying.entries(self.project, header, copy):
+        for file, edit, list_start in copying.entries(self.project, header, copy):
             if not edit and self.project.settings.include_as:
                 continue
             if file.path not in self.project.named or not edit:
@@ -112,7 +113,8 @@ class _Merger:
                 self.obstacles[None][header.path] = (
                     f"{os.path.relpath(file.path)} installs or copies this file; {advice}"
                 )
-            elif not any(edit.text == other.text for other in self._change_of(file).edits):
+            elif (file, list_start, copy) not in self._listed:
+                self._listed.add((file, list_start, copy))
                 self._change_of(file).edits.append(edit)
                 self._change_of(file).relies_on.add(copy)
 

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from hipcompat.codemod.project import build_files, kinds
 from hipcompat.codemod.project.build_files import Statement
@@ -19,6 +20,8 @@ _COPIES_LIST = regex(
     re.VERBOSE | re.DOTALL,
 )
 _COPIES_ONE = regex(rb"(?i:configure_file|file\s*\(\s*COPY_FILE)")
+_INSTALLS_FOLDERS = regex(rb"(?s)(?i:install)\s*\(\s*DIRECTORY\s(.*?)\s(?:DESTINATION|TYPE)\b")
+_STANDS_ALONE = regex(rb"(?m)^(?:project\s*\(|\t.*(?:hipcc|HIPCC|CXX))")
 _JOINS = regex(rb"(?:\A|[\s;&(@])cat\s|(?i:file\s*\(\s*READ\s)")
 _AMALGAMATES = regex(r"(?i:amalgam|single[-_ ]?(?:header|file|include))")
 _ALL_HEADERS = regex(rb"\*\.h(?!\w)")
@@ -28,16 +31,39 @@ _WRITES_TO_BUILD_FOLDER = regex(rb"BINARY_DIR|OUTPUT\s++(?!\S*SOURCE_DIR)")
 _GIVES_FOLDER = regex(rb"-I|-iquote|(?i:include_directories)|INCLUDE_CURRENT_DIR")
 
 
-def entries(project: Project, user: Source, copy: str) -> Iterator[tuple[Source, Edit | None]]:
-    """Each build file that takes `user` elsewhere without the support header, and the edit that adds it if any can."""
+class Entry(NamedTuple):
+    file: Source
+    edit: Edit | None = None
+    """What adds the support header, if anything can."""
+    list_start: int = 0
+
+
+def entries(project: Project, user: Source, copy: str) -> Iterator[Entry]:
+    """Each place where a build takes `user` elsewhere without the support header."""
     name, own = _name(copy), _name(user.path)
     files = [file for file in build_files.all_of(project) if name not in file.raw]
     for file in files:
-        yield from ((file, edit) for edit in _listing(project, file, user, copy, own))
-        if is_within(user.path, os.path.dirname(file.path)) and not user.path.endswith(".h"):
-            yield from ((file, edit) for edit in _listing(project, file, user, copy, _glob(user)))
+        is_above = is_within(user.path, os.path.dirname(file.path))
+        yield from _listing(project, file, user, copy, own) if is_above or not _is_bazel(file) else ()
+        if is_above and not user.path.endswith(".h"):
+            yield from _listing(project, file, user, copy, _glob(user))
     others = _hipifying_elsewhere if kinds.is_source(user.path) else _taking_indirectly
-    yield from ((file, None) for file in (*others(project, user), *_packaging(project, user)) if name not in file.raw)
+    yield from (Entry(file) for file in (*others(project, user), *_packaging(project, user)) if name not in file.raw)
+
+
+@remembered
+def installed_projects(project: Project) -> list[str]:
+    """The folders that CMake installs along with their build files, such as examples that users build elsewhere."""
+    folders = [
+        os.path.normpath(os.path.join(os.path.dirname(file.path), os.fsdecode(word)))
+        for file in build_files.all_of(project)
+        if b"DIRECTORY" in file.raw
+        for statement in build_files.statements(project, file)
+        if (found := _INSTALLS_FOLDERS.match(statement.text))
+        for word in re.sub(rb'"|\$\{CMAKE_CURRENT_\w+\}/', b"", found[1]).split()
+    ]
+    standalone = [file.path for file in build_files.all_of(project) if _STANDS_ALONE.search(file.raw)]
+    return [folder for folder in folders if any(is_within(path, folder) for path in standalone)]
 
 
 def _name(path: str) -> bytes:
@@ -48,7 +74,7 @@ def _glob(user: Source) -> bytes:
     return b"*" + os.path.splitext(_name(user.path))[1]
 
 
-def _listing(project: Project, file: Source, user: Source, copy: str, word: bytes) -> Iterator[Edit | None]:
+def _listing(project: Project, file: Source, user: Source, copy: str, word: bytes) -> Iterator[Entry]:
     """For each statement that copies `user` by the word, which is its name or a pattern."""
     is_glob = word.startswith(b"*")
     if word not in file.raw or (is_glob and any(_ALL_HEADERS.search(each.text) for each in _copying(project, file))):
@@ -59,11 +85,24 @@ def _listing(project: Project, file: Source, user: Source, copy: str, word: byte
         found = [each for each in entry.finditer(statement.text) if _can_mean(each[2] or b"", user, is_deep)]
         if found and _COPIES_ONE.match(statement.text):
             is_input = not statement.text[: found[0].start()].partition(b"(")[2].replace(b"COPY_FILE", b"").strip()
-            yield from [None] if is_input else []
-        elif found and statement in _copying(project, file) and not kinds.is_source(user.path):
+            yield from [Entry(file)] if is_input else []
+        elif found and statement in _copying(project, file) and (_is_bazel(file) or not kinds.is_source(user.path)):
             is_near = is_deep or os.path.dirname(copy) == os.path.dirname(user.path)
             # A second mention is the name that it is given.
-            yield _twin(file, statement, found[0], word, _name(copy)) if is_near and len(found) == 1 else None
+            edit = _twin(file, statement, found[0], word, _name(copy)) if is_near and len(found) == 1 else None
+            yield Entry(file, edit, _list_start(file, statement, found[0]))
+
+
+def _is_bazel(file: Source) -> bool:
+    """Its sandbox holds only the files that a target lists."""
+    return file.path.endswith(("/BUILD", "/BUILD.bazel"))
+
+
+def _list_start(file: Source, statement: Statement, entry: re.Match[bytes]) -> int:
+    """The statements that fill one variable make one list."""
+    if kinds.is_like_python(file.path):
+        return file.text.rfind(b"[", 0, statement.start + entry.start())
+    return file.text.find(statement.variable) if statement.variable else statement.start
 
 
 def _twin(file: Source, statement: Statement, entry: re.Match[bytes], word: bytes, name: bytes) -> Edit | None:
@@ -141,7 +180,7 @@ def _copying(project: Project, file: Source) -> list[Statement]:
     """The statements that copy a list of files, and those that fill the variables which they read."""
     found, names = [], set()
     for statement in reversed(build_files.statements(project, file)):
-        is_about_list = statement.variable in names or _COPIES_LIST.match(statement.text)
+        is_about_list = _is_bazel(file) or statement.variable in names or _COPIES_LIST.match(statement.text)
         found += [statement] if is_about_list else []
         if is_about_list or _COPIES_ONE.match(statement.text):
             names.update(re.findall(rb"(?:\$[({]|LISTS\s+|install_headers\(\s*)(\w+)", statement.text))

@@ -11,15 +11,24 @@ from hipcompat.patterns import regex
 
 SETTING = regex(rb"#[ \t]*(?:define|undef)[ \t]+(NDEBUG|NOMINMAX|_+[A-Z]\w*)\b")
 """What may change the meaning of the standard headers that come after it."""
+_C_LIBRARY = regex(rb"<(?:c(?!hrono|omplex|ondition)\w+|.*\.h)>")
+_WORDS_OF_THE_LIBRARY = (b"new", b"delete", b"private", b"min", b"max")
 
 
 def is_standard(spelling: bytes) -> bool:
     return kinds.is_system_header(spelling[1:-1].decode(errors="replace"))
 
 
+@remembered
+def spoils(_: Project, source: Source, spelling: bytes) -> bool:
+    """Whether the file poisons or redefines words, so that a standard header after it may not compile."""
+    has_macros = not _C_LIBRARY.fullmatch(spelling) and not source.macro_names.isdisjoint(_WORDS_OF_THE_LIBRARY)
+    return is_standard(spelling) and (has_macros or b"GCC poison" in source.raw)
+
+
 def place_near(project: Project, source: Source, anchor: Edge, edges: list[Edge], spelling: bytes) -> int:
     """Among the includes next to `anchor`: with its own kind and in their order, else last."""
-    block = _block(project, source, anchor, edges)
+    block = _block(project, source, anchor, edges, spelling)
     for run in reversed(_runs(source, block)):
         names = [source.raw[slice(*edge.include.spelling)] for edge in run]
         if names[0][:1] != spelling[:1] or (is_standard(spelling) and not any(map(is_standard, names))):
@@ -38,15 +47,15 @@ def _end_of(source: Source, edge: Edge) -> int:
     return directive.end
 
 
-def _block(project: Project, source: Source, anchor: Edge, edges: list[Edge]) -> list[Edge]:
+def _block(project: Project, source: Source, anchor: Edge, edges: list[Edge], spelling: bytes) -> list[Edge]:
     """The includes that stand together with `anchor`, as far as their order does not matter to a new one."""
 
     def are_adjacent(index: int) -> bool:
         return not source.masked[_end_of(source, edges[index]) : edges[index + 1].include.start].strip()
 
     def can_follow(edge: Edge) -> bool:
-        bans_names = edge.target and any(file.bans_names for file in project.graph.sources(edge.target))
-        return not (changes_nesting(project, edge) or bans_names or b"NDEBUG" in _settings_through(project, edge))
+        is_spoilt = edge.target and any(spoils(project, file, spelling) for file in project.graph.sources(edge.target))
+        return not (changes_nesting(project, edge) or is_spoilt or b"NDEBUG" in _settings_through(project, edge))
 
     first = last = edges.index(anchor)
     while first and _can_precede(project, source, edges[first]) and are_adjacent(first - 1):

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from hipcompat.codemod.fixing.include_blocks import is_standard, settings_in
+from hipcompat.codemod.fixing.include_blocks import is_standard, settings_in, spoils
 from hipcompat.codemod.fixing.insertion import insertion_points, shared_branches
 from hipcompat.codemod.fixing.nesting import is_nested_at
 from hipcompat.codemod.project import build_files, kinds, languages
@@ -57,7 +57,7 @@ class Delivery:
         direct = inclusions(project, source) if nested else []
         if nested and (not source.includes or all(each in nested for each in direct)):
             return [(includer, include.start) for includer, include in direct]
-        earlier = _safer_places(project, source) if is_standard(self.spelling) else []
+        earlier = _safer_places(project, source, self.spelling) if is_standard(self.spelling) else []
         if earlier and not languages.includes_hip(project, source):
             return earlier
         has_room = bool(insertion_points(project, source, offsets, self.spelling))
@@ -106,10 +106,10 @@ class Delivery:
         return self._carriers[source]
 
 
-def _safer_places(project: Project, source: Source) -> list[tuple[Source, int]]:
+def _safer_places(project: Project, source: Source, spelling: bytes) -> list[tuple[Source, int]]:
     """Where some includers could take no standard header this late, or at all, it goes to those that bring HIP."""
     own = project.graph.closure(source.path)
-    is_banned = any(file.bans_names and file.path not in own for file in compiled_with(project, source))
+    is_banned = any(spoils(project, file, spelling) and file.path not in own for file in compiled_with(project, source))
     if not is_banned and (languages.includes_hip(project, source) or not build_files.passes(project, _NO_LIBRARY)):
         return []
     return [

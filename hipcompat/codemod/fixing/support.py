@@ -4,6 +4,7 @@ import os
 import re
 
 from hipcompat import disk
+from hipcompat.codemod.fixing.copying import installed_projects
 from hipcompat.codemod.project import build_files, kinds
 from hipcompat.codemod.project.discovery import exclusion
 from hipcompat.codemod.project.graph import shared_depth
@@ -142,9 +143,10 @@ def existing_copies(project: Project) -> tuple[str, ...]:
 
 @remembered
 def _top(project: Project, path: str) -> str:
-    """The folder of a file's own project, where the root holds several repositories or configurations."""
+    """The folder of a file's own project, where the root holds several repositories, configurations or examples."""
     home = project.settings.home
     folders = [project.tree.root, repository_of(os.path.dirname(path)), disk.real(home) if home else None]
+    folders += installed_projects(project)
     return max((folder for folder in folders if folder and is_within(path, folder)), key=len)
 
 

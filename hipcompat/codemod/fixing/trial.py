@@ -34,6 +34,7 @@ _LEFT_UNFIXED = re.compile(r"no member named '(?:data|gcnArch|memoryType)'|.*(?:
 _OF_A_LIBRARY = re.compile(r"(?:.*undeclared \w+|unknown type name) '(?:(?i:hipblas|rocblas_|hipsparse)|nccl)")
 _UNKNOWN_NAME = re.compile(r"use of undeclared identifier|unknown type name")
 _OF_HIP = re.compile(r"(?i:hip)|'(?:_|atomic|make_|tex|surf)")
+_SHOWS_ITS_BODY = re.compile(rb"auto|decltype|(?i:constexpr|consteval)")
 _INEFFECTIVE = "the type only inherits a vector's constructor, and would still fill x alone"
 
 _Line = tuple[str, int]
@@ -45,6 +46,7 @@ class _Error(NamedTuple):
     """Every line of the project that it points to, its own first."""
     is_in_fix: bool = False
     """Whether it points into the very text that a fix wrote or wrapped."""
+    is_in_support: bool = False
 
     @property
     def subject(self) -> object:
@@ -70,6 +72,8 @@ class Trial:
         errors = [each for each in errors if not _OF_A_LIBRARY.match(each.message)]
         if not revives:
             errors = [each for each in errors if each.is_in_fix or not (is_amd and _LEFT_UNFIXED.match(each.message))]
+        if functions := self._enclosing_functions():
+            errors = [each for each in errors if each.is_in_support or not functions.isdisjoint(each.lines)]
         if errors:
             # A line that the old HIP did not understand says nothing. For revived code that is HIP 5.
             is_excused = revives and is_amd and self._may_lack_declarations(errors)
@@ -84,6 +88,18 @@ class Trial:
             known = {each for each in self._errors(self.unit, {}) if each.message != _INEFFECTIVE}
             errors = [each for each in errors if each not in known]
         return errors
+
+    def _enclosing_functions(self) -> set[_Line] | None:
+        """Their lines, if no fix can have an effect beyond its own function and the support header."""
+        functions = {(each.source, each.source.scopes.function(each.offset)) for each in self.fixes}
+        is_local = all(each.fix.edits and not each.source.directive_at(each.offset) for each in self.fixes)
+        lines: set[_Line] = set()
+        for source, function in functions:
+            if not is_local or not function or function.is_generic or _SHOWS_ITS_BODY.search(function.head):
+                return None
+            numbers = range(source.line_number(function.head_start), source.line_number(function.end) + 1)
+            lines.update((source.path, number) for number in numbers)
+        return lines
 
     def _may_lack_declarations(self, errors: list[_Error]) -> bool:
         """If not, revived code that has errors had them on HIP 5 too, and was never part of this build."""
@@ -120,19 +136,16 @@ class Trial:
         )
         errors = []
         for found in parse(request, precompiled_for(project, unit), project.cache).diagnostics:
-            places = rewriting.original_places(
-                rewrites, [found.place, found.use, *(note.place for note in found.notes)]
-            )
+            pointed = [found.place, found.use, *(note.place for note in found.notes)]
+            places = rewriting.original_places(rewrites, pointed)
             lines = tuple(dict.fromkeys((path, project.read(path).line_number(offset)) for path, offset in places))
             is_splat = found.message == "hipcompat:splat" and unit.build.versions[0] >= HIP_7
             if found.is_error or (is_splat and self._is_fixed_site(found.place, places)):
-                errors.append(
-                    _Error(
-                        found.message if found.is_error else _INEFFECTIVE,
-                        lines,
-                        bool(changes) and self._is_in_fix(places),
-                    )
+                message, is_in_fix = (
+                    found.message if found.is_error else _INEFFECTIVE,
+                    bool(changes) and self._is_in_fix(places),
                 )
+                errors.append(_Error(message, lines, is_in_fix, any(map(self._is_in_support, pointed))))
         return errors
 
     def _prelude(self) -> bytes:
@@ -150,9 +163,14 @@ class Trial:
         return any((each.source.path, each.offset) in places[:1] for each in self.fixes if each.rule.explains)
 
     def _is_fixed_site(self, marked: Place, places: list[Place]) -> bool:
-        in_support = os.path.basename(marked.path) == self.project.settings.prefix.file_name("support")
-        is_at_site = any(places[:1] == [(each.source.path, each.offset)] for each in self.fixes)
-        return marked.path == _SUPPORT or in_support or is_at_site
+        return self._is_in_support(marked) or any(
+            places[:1] == [(each.source.path, each.offset)] for each in self.fixes
+        )
+
+    def _is_in_support(self, place: Place) -> bool:
+        return place.path == _SUPPORT or os.path.basename(place.path) == self.project.settings.prefix.file_name(
+            "support"
+        )
 
     def _in_memory(self, path: str, change: FileChange) -> list[Edit]:
         """A support header that is yet to be written has no path that clang could follow."""

@@ -21,6 +21,7 @@ _TELLING_DEFINE = regex(
 _VARIABLE = regex(rb"(?:\$[({]|@)(\w+)[)}@]")
 _DEFINED_BY_VARIABLE = regex(rb"(?:-D|\s)([A-Za-z_]\w*+)=((?:\w*+\$[({]\w++[)}])+\w*)")
 _PAIR = regex(rb"""\(\s*["'](\w++)["']\s*,\s*(?:["'](\w++)["']|(\w++))\s*\)""")
+_BY_AUTOCONF = regex(rb"AC_DEFINE\w*\(\s*\[?(\w+)\]?\s*,\s*\[?(\w+)")
 _ASSIGNED = regex(rb"\n[ \t]*+(?:(?i:set|foreach)\s*\(\s*(\w++)\s|(\w++)[ \t]*[:?]?=)([^\n#]*)")
 _PLAIN_WORD = regex(rb"""(?<![^\s"'])(?:[\w./-]*\.h\w*|\w++)(?![^\s"')])|(?<=/)[\w.-]*\.h\w*""")
 _FORCED_BY_VARIABLE = regex(rb"""-include[\s;"',]*+(?:\$[({])?(\w++)(?![./-]|[)}]/)""")
@@ -48,8 +49,15 @@ def flags_for(project: Project, source: Source) -> Flags:
                 project.graph.resolve(os.path.dirname(file.path), name, True)[0] or name
                 for name in map(os.fsdecode, names)
             ]
+    forced = [path for path in forced if not (path.startswith("/") and _stands_in_for_hip(project, project.read(path)))]
     origin = "from its build files" if defines or forced else Flags.origin
     return Flags(defines=tuple(dict.fromkeys(defines)), forced_includes=tuple(dict.fromkeys(forced)), origin=origin)
+
+
+def _stands_in_for_hip(project: Project, header: Source) -> bool:
+    """Such a header is for another build than HIP's."""
+    has_hip = any(edge.brings_hip for path in project.graph.closure(header.path) for edge in project.graph.edges(path))
+    return not has_hip and any(name.startswith(b"hip") and name.endswith(b"_t") for name in header.macros)
 
 
 @remembered
@@ -67,8 +75,9 @@ def _spellings(project: Project, file: Source, text: bytes) -> Iterator[bytes]:
     yield text
     for name, value in _DEFINED_BY_VARIABLE.findall(text) if b"$" in text else ():
         yield from (b" %s=%s " % (name, each) for each in with_values(project, file, value))
-    for name, word, variable in _PAIR.findall(text) if file.path.endswith(".py") else ():
+    for name, word, variable in _PAIR.findall(text) if kinds.is_like_python(file.path) else ():
         yield from (b" %s=%s " % (name, each) for each in with_values(project, file, word or b"${%s}" % variable))
+    yield from (b" %s=%s " % pair for pair in _BY_AUTOCONF.findall(text))
     for variable in _FORCED_BY_VARIABLE.findall(text, 1):
         yield from (b" -include " + each for each in with_values(project, file, b"${%s}" % variable))
 

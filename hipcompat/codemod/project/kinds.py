@@ -24,7 +24,8 @@ _BUILD_FILE = regex(
 _OTHER_BUILD_FILE = regex(
     r"""wscript | build\.rs | (xmake|premake\d?)\.lua | compile_flags\.txt | CMake\w*Presets\.json | pyproject\.toml
     | BUCK | \w*(build|setup|conf|conan|compil)\w*\.py
-    | .*\.(pr[io]|gni?|gypi?|vcxproj|props|bazelrc|bat|ps1|m4|am|jam|rsp)""",
+    | .*\.(pr[io]|gni?|gypi?|vcxproj|props|bazelrc|bat|ps1|m4|am|jam|rsp)
+    | .*\.(j2|jinja2?|mako|tm?pl|template|gyb)""",
     re.DOTALL | re.VERBOSE,
 )
 _SYSTEM_HEADER = regex(

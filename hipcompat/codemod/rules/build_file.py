@@ -24,6 +24,9 @@ _ONLY_MENTIONS = regex(
     rb"|@?echo\b|ifn?eq\b|elif\b|print\b|\[ )"
     rb"|.*\$\((?:info|warning|error|findstring|filter|filter-out)\s"
 )
+_EXISTS = regex(rb"""(?:(?:\[|\btest)\s+(?:!\s+)?-[edfrx]\s+|(?:exists|isdir|isfile)\(f?)["']?([^\s"']+)""")
+_READ_ELSEWHERE = regex(rb"\A(?:CMAKE_|ENV\b|\w*(?i:_DIR|_ROOT|PATH|FLAGS|OPTIONS|EXECUTABLE))|CACHE|PARENT_SCOPE")
+_IS_PACKAGE = regex(r"(?i)(?:/find\w+|config)\.cmake(?:\.in)?$")
 _OLD_STANDARD = regex(
     rb"(?:-std=|cpp_std=)(?:c|gnu)\+\+(?:11|14|1y|0x)\b|(?:CMAKE_)?(CXX|HIP)_STANDARD[\s=\"]+(?:11|14)\b"
 )
@@ -78,6 +81,8 @@ def _paths(project: Project, source: Source) -> _Found:
             continue
         if b"$(wildcard" in statement.text and _has_fallback(project, source, statement):
             continue
+        if _is_tested_for(source, found[0]) or _is_never_read(project, source, statement):
+            continue
         # One of several places to look does no harm.
         if re.search(
             rb"%s(?:%s)?/?(?![\w/.-])" % (re.escape(root), re.escape(successor)), statement.text
@@ -101,6 +106,21 @@ def _paths(project: Project, source: Source) -> _Found:
     for statement, found in _matches(project, source, _JOINED) if kinds.is_like_python(source.path) else ():
         change = f"from HIP 6 ROCm has no folder `{found[1].decode()}`"
         yield statement, found.start(), Version(6), Advice(change, NoFix("leave it out of the path"))
+
+
+def _is_tested_for(source: Source, path: bytes) -> bool:
+    """By the shell's `[ -d` or Python's `exists`, for itself or for a folder above it."""
+    tested = (found[1].rstrip(b"/") for found in _EXISTS.finditer(source.text))
+    return any(path.startswith(each) and re.search(rb"/%s\b" % _PARTS, each) for each in tested)
+
+
+def _is_never_read(project: Project, source: Source, statement: Statement) -> bool:
+    """CMake itself, the packages that it finds and a module's users read variables too."""
+    name = statement.variable if build_files.is_cmake(source) else None
+    if not name or _READ_ELSEWHERE.search(name + b" " + statement.text) or _IS_PACKAGE.search(source.path):
+        return False
+    templates = (project.read(path) for path in project.tree.listing.files if path.endswith(".in"))
+    return sum(file.raw.count(name) for file in {*build_files.all_of(project), *templates}) == 1
 
 
 def _has_fallback(project: Project, source: Source, assignment: Statement) -> bool:

@@ -14,6 +14,7 @@ from hipcompat.patterns import regex
 
 _SYMBOLS = (b"hipGetDeviceProperties", b"hipChooseDevice")
 _LIBRARY = regex(rb"libamdhip64\.so(?:\.(\d+))?")
+_OLD_PATH = regex(rb"/opt/rocm/hip/lib/(lib\w+\.so)")
 _LOADS = regex(rb"(?i)sym|procaddr|load|resolve|lookup|func")
 _ONLY_SAYS = regex(rb"(?i)print|puts|log|check|err|warn|assert|trace|str\w*cmp|hipGetProcAddress")
 
@@ -31,6 +32,17 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
             change = f"HIP {since.major} has no {newest[0].decode()}"
             advice = Advice(change, NoFix("load libamdhip64.so, or try each major version"))
             yield Candidate(source, newest.start(), since=since, advice=advice)
+    yield from _in_old_folder(source) if b"/hip/lib/lib" in source.raw else ()
+
+
+def _in_old_folder(source: Source) -> Iterator[Candidate]:
+    """Not where the file tries the library elsewhere too."""
+    strings = [(start, source.text[start:end]) for start, end in lexing.spans(source.text, b'"')]
+    for start, text in strings:
+        found = _OLD_PATH.search(text)
+        if found and all(_OLD_PATH.search(other) for _, other in strings if found[1] in other):
+            advice = Advice("from HIP 6 ROCm has no folder `hip`", NoFix(f"load {found[1].decode()} by its name alone"))
+            yield Candidate(source, start, advice=advice)
 
 
 @remembered
@@ -81,7 +93,7 @@ RULE = Rule(
     From HIP 6 a macro turns `hipGetDeviceProperties` and `hipChooseDevice` into names that end in `R0600`. The plain
     symbols are still there, and take the old, smaller struct, so every field is read from the wrong place. The fix
     is unsafe, as the runtime that is loaded may be older than the headers. Loading `libamdhip64.so.5` or `.so.6`
-    alone is reported too.
+    alone is reported too, and so is a library that is only looked for in /opt/rocm/hip/lib.
     """,
     before='#include <dlfcn.h>\nvoid* find(void* hip) { return dlsym(hip, "hipGetDeviceProperties"); }',
     after="#include <dlfcn.h>\nvoid* find(void* hip) { return dlsym(hip, "

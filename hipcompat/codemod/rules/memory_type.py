@@ -1,6 +1,6 @@
 from hipcompat.codemod.analysis import members, renumbered
 from hipcompat.codemod.project import macro_hazards
-from hipcompat.codemod.project.project import Project
+from hipcompat.codemod.project.project import Project, code_files
 from hipcompat.codemod.project.reach import versions_reaching
 from hipcompat.codemod.rule import Advice, Candidate, Evidence, Fix, NoFix, Rule
 from hipcompat.codemod.source.edits import Edit
@@ -10,7 +10,8 @@ from hipcompat.hip.versions import Version
 from hipcompat.patterns import regex
 
 _RENAMED = "HIP 6 removed `hipPointerAttribute_t::memoryType`, which is `type` from 5.5"
-_STUBS = ("hip_runtime.h", "hip_runtime_api.h")
+_STUBS = ("/hip_runtime.h", "/hip_runtime_api.h")
+_STRUCT = b"hipPointerAttribute_t"
 _FIELDS = regex(rb"(?:memoryType|type|device|devicePointer|hostPointer|isManaged|allocationFlags)\b")
 
 
@@ -37,7 +38,7 @@ def _fix(project: Project, candidate: Candidate, evidence: Evidence) -> Fix | No
         project, source, renumbered.MEMORY_TYPE
     ):  # the error would become a wrong value
         return NoFix(f"its values changed too, so first replace the number on line {source.line_number(numeric[0][0])}")
-    stubs = (project.read(path) for name in _STUBS for path in project.tree.by_name.get(name, ()))
+    stubs = (file for file in code_files(project) if file.path.endswith(_STUBS) or _STRUCT in file.macro_names)
     if any(
         stub.has(b"memoryType") and not stub.has(b"type") and not project.tree.is_hip_header(stub.path)
         for stub in stubs

@@ -62,7 +62,7 @@ def _respell(project: Project, source: Source, edge: Edge, row: Row) -> Fix | No
     opening = [b"#if __has_include(<%s>)" % path, b"#include <%s>" % path, b"#else", b""]
     joint, last = line_end + (b"" if indent.strip() else indent), line.end - source.raw.endswith(b"\r", 0, line.end)
     edits = Edit(line.start, line.start, joint.join(opening)), Edit(last, last, joint + b"#endif", (-3, 0))
-    return Fix(edits, safe=row.is_checked)
+    return Fix(edits)  # safe even for a row that is unchecked, as the old include stays
 
 
 def _includes(project: Project, source: Source, header: str) -> bool:

@@ -18,6 +18,9 @@ _ANSWER = regex(rb"(?:\breturn\s|(?<![=!<>:])[=:])\s*(-?(?:\w+::)*\w+)\s*;")
 _OTHERWISE = regex(rb"\belse\b(?!\s*if)|\bdefault\b|\?")
 # Even if it is passed on as an error, to single it out is to tell the caller that the pointer is unknown.
 _OWN_RETURN = regex(rb"\bif\s*\(\s*\w+\s*==\s*hipErrorInvalidValue\s*\)[\s{]*return\b")
+_NO_TYPE = rb"\s*(?:\(\w+\)\s*)?-1\b"
+_SETS_NO_TYPE = regex(rb"(?:\.|->)(?:type|memoryType|\w+_MEMORY_TYPE)\s*=" + _NO_TYPE)
+_ASKS_FOR_NO_TYPE = regex(rb"(?:type|Type|TYPE)\s*(?:[=!]=%s|[<>])|case%s" % (_NO_TYPE, _NO_TYPE))
 _NO = regex(rb"\s*return\s+(?:false|0)\s*;")
 _ADVICE = Advice(
     "from HIP 6 `hipPointerGetAttributes` succeeds on unregistered memory",
@@ -42,6 +45,8 @@ def _differs(source: Source, fate: Fate, rest: bytes) -> bool:
     """False where unregistered memory gets a failure's answer, as in `ok && a.type == hipMemoryTypeDevice`."""
     if fate.error not in (b"hipErrorInvalidValue", failures.ANY_ERROR) or _only_complains(source, fate.steps):
         return False
+    if _SETS_NO_TYPE.search(rest) and not _ASKS_FOR_NO_TYPE.search(source.masked):
+        return False  # the failure becomes a type that no test names, as the new one is
     kinds = _KIND.findall(rest)
     if not kinds:
         return True

@@ -16,7 +16,9 @@ from hipcompat.patterns import regex
 
 _READER = regex(rb"hip(?:GetLastError|PeekAtLastError)\b")
 _READING_LIBRARY = regex(r"(rocprim|hipcub|thrust|hipsparse|rocsparse|c10|ATen|torch)/.*")
-_MAKES_LIBRARY = regex(rb"add_library\s*\((?![^)]*\b(?:IMPORTED|OBJECT|ALIAS)\b)|\s-shared\b|Extension\s*\(")
+_MAKES_LIBRARY = regex(
+    rb"add_library\s*\((?![^)]*\b(?:IMPORTED|OBJECT|ALIAS)\b)|\s-shared\b|Extension\s*\(|\blib_LTLIBRARIES"
+)
 _DISCARDED = regex(rb"(?:\A|[;{})]|\belse|\bstatic_cast<void>\(|\bstd::ignore\s*=|\bUNUSED\w*\()\s*(?:::)?\Z")
 
 

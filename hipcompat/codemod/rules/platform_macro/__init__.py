@@ -33,7 +33,8 @@ def advise(project: Project, candidate: Candidate, _: Evidence) -> Advice:
     change, fix = _change(old, new), _fix(project, source, offset, old, new)
     if isinstance(fix, NoFix):
         return Advice(change, fix)
-    if doubt := risks.of_removal(project, old) or (fix.switches_code and risks.of_reviving(project, old)):
+    own_risk = risks.of_reviving(project, old) if fix.switches_code else risks.of_defining(project, source, offset, new)
+    if doubt := risks.of_removal(project, old) or own_risk:
         return Advice(f"{change}; {doubt}", fix._replace(safe=False))
     return Advice(f"{change}; the fix revives code that has been dead since then" if fix.switches_code else change, fix)
 

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 
 from hipcompat import disk
 from hipcompat.codemod.project import build_files, kinds
+from hipcompat.codemod.project.builds import builds_reaching
 from hipcompat.codemod.project.discovery import exclusion
 from hipcompat.codemod.project.project import Project, remembered, uses
+from hipcompat.codemod.project.targets import CPU_C, CPU_CXX
 from hipcompat.codemod.rules.platform_macro import directives, flags
 from hipcompat.codemod.source.code import Span
 from hipcompat.codemod.source.conditions import assuming
@@ -28,6 +30,7 @@ _DECLARES_HIP_NAME = regex(
     re.VERBOSE,
 )
 _GONE = regex(rb"hip/hcc_detail/|<hc(?:_\w+)?\.hpp>")  # and no rule can put anything in its place
+_ASSERTS_LAYOUT = regex(rb"(?i:static_assert)\s*\([^;]*\bhip[A-Z]")
 _PREPROCESSED = kinds.OTHER_LANGUAGES | {".cl", ".m", ".mm", ".i"}
 
 
@@ -50,6 +53,19 @@ def of_removal(project: Project, old: bytes) -> str | None:
     removing = [file for file in build_files.all_of(project) if flags.removes(project, file, old, RENAMED_MACROS[old])]
     removing += [file for file, at in _stale(project, old) if (line := file.directive_at(at)) and line.name == b"undef"]
     return f"{os.path.relpath(removing[0].path)} takes the old name away, and not the new one" if removing else None
+
+
+def of_defining(project: Project, source: Source, offset: int, new: bytes) -> str | None:
+    """A build without HIP may come to the definition too, and then to a test of the new name."""
+    if not source.directive_at(offset) or not any(builds_reaching(project, source, offset, (CPU_CXX, CPU_C))):
+        return None
+    for file, at in uses(project, source, new):
+        branch = file.opened_by(file.directive_at(at))
+        if branch and b"__HIP_PLATFORM_" not in branch.directive.operand.replace(new, b""):
+            return (
+                f"a build without HIP would then take the branch at {os.path.relpath(file.path)}:{file.line_number(at)}"
+            )
+    return None
 
 
 @remembered
@@ -99,6 +115,8 @@ def _risk_in_text(project: Project, source: Source, spans: list[Span]) -> str | 
             return f"declares `{re.findall(_HIP_NAME, found[0])[-1].decode()}`, which a newer HIP may have itself"
         if found := REMOVED.search(text):
             return f"uses {found[0].decode()}, which HIP 6 removed"
+        if _ASSERTS_LAYOUT.search(text):
+            return "asserts the layout or the value of something of HIP's, which may have changed"
         for edge in project.graph.edges(file.path):
             is_unknown = edge.is_missing and not edge.brings_hip and not CUDA_HEADER.fullmatch(edge.include.name)
             is_unknown &= kinds.may_bring_hip(edge.include.name)

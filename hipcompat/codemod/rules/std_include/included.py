@@ -1,7 +1,5 @@
 """Which headers from outside the project a build has included, on HIP 7, by the time it comes to a place."""
 
-import re
-
 from hipcompat.codemod.project import languages
 from hipcompat.codemod.project.builds import Build, route
 from hipcompat.codemod.project.flags import Flags
@@ -15,7 +13,10 @@ from hipcompat.codemod.source.file import Source
 from hipcompat.hip.lost_names import LIBRARIES
 from hipcompat.hip.names import HIPIFIED_HEADERS
 from hipcompat.hip.versions import HIP_7
+from hipcompat.patterns import regex
 
+# By the compiler or the configuration, and not by a flag that only some builds pass.
+_MAY_BE_SET = regex(rb"_(?!OPENMP|OPENACC|DEBUG|_AVX|_FMA|_F16C|_ARM|_SANITIZE)|HA(?:VE|S)_|.*(?:HIP|ROCM|AMD)")
 ON_LINUX = dict.fromkeys(b"_WIN32 _WIN64 WIN32 _MSC_VER __APPLE__".split(), 0) | {b"__linux__": 1, b"__unix__": 1}
 
 
@@ -121,7 +122,7 @@ def _is_default(project: Project, source: Source, branch: Branch, target: Target
         return branch in with_hip
 
     def by_default(leaf: Node) -> int | None:
-        is_set = re.match(rb"_|HA(?:VE|S)_|.*(?:HIP|ROCM|AMD)", leaf.name) or definitions(project, source, leaf.name)
+        is_set = _MAY_BE_SET.match(leaf.name) or definitions(project, source, leaf.name)
         is_given = any(define.partition("=")[0].encode() == leaf.name for define in project.settings.defines)
         value = ON_LINUX[leaf.name] if leaf.name in ON_LINUX else known.value(leaf)
         return value if value is not None or is_set or is_given else 0

@@ -2,14 +2,16 @@
 
 import re
 
-from hipcompat.codemod.project import aliases, macro_hazards
+from hipcompat.codemod.project import aliases, build_files, macro_hazards
 from hipcompat.codemod.project.builds import builds_reaching
+from hipcompat.codemod.project.declarations import declarations, seeing
 from hipcompat.codemod.project.expansion import arguments_for, enclosing_calls
 from hipcompat.codemod.project.project import Project, definitions
+from hipcompat.codemod.project.reach import versions_reaching
 from hipcompat.codemod.project.targets import OPENCL
 from hipcompat.codemod.rule import Advice, Candidate, Evidence, NoFix
 from hipcompat.codemod.rules.vec_splat.edits import fix_for
-from hipcompat.codemod.rules.vec_splat.sites import is_list
+from hipcompat.codemod.rules.vec_splat.sites import MARKS, is_list
 from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.code import Code, Span
 from hipcompat.codemod.source.conditions import assuming, evaluate, parse_condition
@@ -26,6 +28,7 @@ _CHANGED = "one scalar filled every lane before HIP 7, and now fills x alone"
 _CONVERSIONS = regex(rb"^\s*(?:\(\s*[A-Za-z_][\w\s]*\)(?=\s*[\w(.])|static_cast\s*<[\w\s]*>)|[\s()]")
 _KNOWN_TYPE = regex(rb"bool|char|short|int|long|unsigned|float|double|\w+_t|\w*(?:half|loat16)2?|decltype.*|type")
 _VERSION_TEST = regex(rb"\s*if(?:\s+constexpr)?\s*\(([^()]*HIP_VERSION[^()]*)\)")
+_INITIAL_VALUE = regex(rb"\w+\s*=([^;]*)")
 _CHOOSE = "write out every lane, or pass a vector"
 
 
@@ -41,9 +44,13 @@ def advise(project: Project, candidate: Candidate, evidence: Evidence) -> Advice
     if _is_for_old_hip(source, offset):
         return None
     found = construction_at(source, offset)
+    operand = found.code[found.operand] if found else b""
+    is_zero_here = Fact.ZERO in evidence.facts and evidence.facts.isdisjoint(MARKS)
+    if is_zero_here and not any(_varies(project, source, name) for name in lexing.words(operand)):
+        return None
     if not found or source.splits(Span(found.start, found.operand.end)) or is_list(project, source, found):
         return Advice(_CHANGED, NoFix(_CHOOSE))
-    if Fact.SPLAT not in evidence.facts and _is_zero(project, source, found.code[found.operand]):
+    if Fact.SPLAT not in evidence.facts and not is_zero_here and _is_zero(project, source, operand):
         return None
     spelled = _type_of(project, source, found)
     if not spelled or Fact.BASE in evidence.facts or found.code[found.operand].startswith(b"{"):
@@ -133,6 +140,21 @@ def _is_zero(project: Project, source: Source, operand: bytes, depth: int = 0) -
     value = _CONVERSIONS.sub(b"", operand)
     bodies = [home.body(macro) for home, macro in definitions(project, source, value)] if depth < 4 else []
     return all(_is_zero(project, source, body, depth + 1) for body in bodies) if bodies else bool(ZERO.fullmatch(value))
+
+
+def _varies(project: Project, source: Source, name: bytes) -> bool:
+    """Whether an #if or a build file can give the macro or constant a value other than zero."""
+    macros = definitions(project, source, name)
+    if any(branch.guards == name for home, each in macros for branch in home.branches.around(each.name_offset)[-1:]):
+        return build_files.passes(project, re.compile(rb"(?:-D|\b)%s=(?!0\.?0*f?\b(?!\.))" % name))
+    values = [(home, each.name_offset, home.body(each)) for home, each in macros] + [
+        (home, at, found[1])
+        for home in seeing(project, source, name)
+        for at, words in declarations(project, home, name)
+        if b"const" in words and (found := _INITIAL_VALUE.match(home.masked, at))
+    ]
+    chosen = [value for home, at, value in values if home.branches.choices(at) and versions_reaching(project, home, at)]
+    return len(chosen) > 1 and not all(_is_zero(project, source, value) for value in chosen)
 
 
 def _is_unary(code: Code, span: Span) -> bool:

@@ -97,7 +97,9 @@ def _probed(project: Project, source: Source, name: Token, anchor: int, found: C
     is_open = source.is_generic(anchor) and re.fullmatch(rb"\w+\s*<.*,\s*+(?!1u?\s*>).*>", spelled)
     is_certain = is_open and aliases.is_always_vector(project, source, name.text, source.scopes.around(anchor))
     proofs = MARKS | {Fact.NARROW, Fact.WIDE} if is_certain else MARKS
-    return Candidate(source, anchor, proofs, Probe("value", found.operand))
+    # One parse's zero may be another build's number, which `advise` looks into.
+    zero = set() if source.is_generic(anchor) else {Fact.ZERO}
+    return Candidate(source, anchor, proofs | zero, Probe("value", found.operand))
 
 
 def is_list(project: Project, source: Source, found: Construction) -> bool:

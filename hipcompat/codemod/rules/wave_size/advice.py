@@ -9,7 +9,7 @@ from hipcompat.codemod.project.project import Project
 from hipcompat.codemod.rule import Advice, BlindSpot, Candidate, Doubt, Evidence, Fix, NoFix, Verdict
 from hipcompat.codemod.rules.wave_size import macros
 from hipcompat.codemod.rules.wave_size.readers import is_device_pass_only, is_for_device_alone
-from hipcompat.codemod.rules.wave_size.sites import BUILT_IN, has_stand_in, is_sized
+from hipcompat.codemod.rules.wave_size.sites import BUILT_IN, has_stand_in, is_qualified, is_sized
 from hipcompat.codemod.source.code import Span
 from hipcompat.codemod.source.constant_contexts import needs_constant
 from hipcompat.codemod.source.edits import Edit, wrap
@@ -83,7 +83,7 @@ def _need(candidate: Candidate, name: bytes, errors: list[str]) -> _Need:
 
 def _obstacle(project: Project, candidate: Candidate, name: bytes, need: _Need, evidence: Evidence) -> str | None:
     source, offset = candidate.source, candidate.offset
-    if name not in (BUILT_IN, *macros.NAMES):
+    if name not in (BUILT_IN, *macros.NAMES) or is_qualified(source, offset):
         return f"it comes through a macro, a constant or a function from elsewhere; {_choice(project)}"
     if name in macros.NAMES and macros.existence_tests(source, offset):
         return f"this test silently changes; {_choice(project)}"

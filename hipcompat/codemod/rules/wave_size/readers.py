@@ -18,6 +18,7 @@ from hipcompat.hip.versions import HIP_7
 from hipcompat.patterns import regex
 
 _NAMED_VALUE = regex(rb"(?:[\w\s`(]|::)*?\b(?:const|constexpr|auto)\b(?:[^({\[]*,)?[^=({,]*?(\w+)[\s@]*[={(]")
+_CAPTURED = regex(rb"(?<![\w\])])\s*\[(?:[^][]*,)?\s*(\w+)\s*=\s*\Z")
 _KNOWN_WHEN_COMPILING = regex(rb"\bconstexpr\b|\bauto\b(?!.*->)", re.DOTALL)
 
 
@@ -50,6 +51,8 @@ def _carrier(source: Source, offset: int) -> tuple[bytes, Span] | None:
     lead, function = statement_up_to(source.scopes, offset), source.scopes.function(offset)
     if function and function.name and re.search(rb"\breturn\b", lead) and _is_seen_through(function):
         return function.name, Span(function.end, len(source.raw))
+    if (captured := _CAPTURED.search(lead)) and (end := source.code.closer(source.code.text.find(b"{", offset))):
+        return captured[1], Span(offset, end)
     if not (named := _NAMED_VALUE.match(open_statement(lead))):
         return None
     end = source.code.text.find(b";", offset)

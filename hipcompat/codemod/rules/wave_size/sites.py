@@ -8,7 +8,7 @@ from hipcompat.codemod.project import build_files, kinds
 from hipcompat.codemod.project.builds import files_of
 from hipcompat.codemod.project.compilation import flags_of
 from hipcompat.codemod.project.expansion import macros_over, pasted_in_pieces
-from hipcompat.codemod.project.project import Project, any_file, code_files, remembered, uses
+from hipcompat.codemod.project.project import Project, any_file, code_files, reads, remembered, uses
 from hipcompat.codemod.project.reach import is_always_compiled
 from hipcompat.codemod.project.sides import is_in_host_function
 from hipcompat.codemod.project.targets import HIP
@@ -32,8 +32,9 @@ from hipcompat.patterns import regex
 BUILT_IN = b"warpSize"
 _DECLARED = regex(rb"\b(?:int|unsigned|auto|\w+_t)(?:\s+const)?[\s&]+warpSize\s*[={;(,)>]")
 _NAMESAKE = regex(_DECLARED.pattern + rb"|\bdefine\s+warpSize\b|\bwarpSize\s*=(?!=)|\busing\s[\w\s:]+::warpSize\b")
-_ENUMERATOR = regex(rb"\benum\b[^;]*[{,]\s*warpSize\b")
-_BY_FLAG = regex(rb"(?:-D|\b)warpSize=")
+_EMULATED = frozenset([BUILT_IN, b"__device__", b"__global__"])
+_PASSED_ON = regex(rb"using\s+::warpSize")
+_BY_FLAG = regex(rb"(?:-D|\b)(?:warpSize|__device__|__global__)=")
 _OPENS_PARAMETERS = regex(rb"[(<]")
 # A header that was not found may declare the name in a base class, or in the same namespace.
 _HAS_NAMES_ELSEWHERE = regex(rb"(?<!:):(?!:)|\bnamespace\s+\w")
@@ -59,10 +60,21 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
             proof = Fact.WARP_SIZE if _breaks_unseen(project, source, offset) else on_host
             if_skipped = Fact.SKIPPED if _is_surely_a_constant(project, source, offset) else None
             yield _candidate(project, source, offset, proof, if_skipped)
+        elif is_qualified(source, offset) and reads(project, source, _passes_it_on):
+            yield _candidate(project, source, offset)
     if any_file(project, project.graph.closure(source.path) - {source.path}, _may_break_in_users):
         yield Candidate(source, 0, frozenset([Fact.BREAKS]), extent="optional region")
     for name in _outside_macros(project, source):
         yield from (_candidate(project, source, offset, None) for offset in source.find(name) if source.code_at(offset))
+
+
+def is_qualified(source: Source, offset: int) -> bool:
+    code = source.code_at(offset)
+    return bool(code and code.before(offset).text == b"::" and is_member_or_qualified(code, offset))
+
+
+def _passes_it_on(_: Project, source: Source) -> bool:
+    return bool(_PASSED_ON.search(source.raw))
 
 
 def _may_break_in_users(project: Project, source: Source) -> bool:
@@ -130,10 +142,10 @@ def _has_own(project: Project, source: Source) -> bool:
 @remembered
 def has_stand_in(project: Project) -> bool:
     """Whether some build may have a `warpSize` of the project's, as one that emulates kernels on the CPU does."""
-    files = (file for file in code_files(project) if BUILT_IN in file.raw)
-    return any(
-        BUILT_IN in file.macros or _globals(file) or _ENUMERATOR.search(file.masked) for file in files
-    ) or build_files.passes(project, _BY_FLAG)
+    return build_files.passes(project, _BY_FLAG) or any(
+        _globals(file) or (not _EMULATED.isdisjoint(file.macro_names) and not _EMULATED.isdisjoint(file.macros))
+        for file in code_files(project)
+    )
 
 
 def _globals(source: Source) -> list[int]:
