@@ -9,6 +9,7 @@
       (?i:\.(c|cc|cpp|cxx|c\+\+|cppm|ixx|cu|hip|h|hh|hpp|hxx|h\+\+|cuh|hiph|inl|inc|def|ipp|tcc|tpp|txx))(\.cmake)?(\.in)?
       | \.(cmake|cmake\.in|pc\.in|mk|mak|make|sh|bzl)
       | (^|/)(CMakeLists\.txt|setup\.py|meson\.build|configure\.ac|BUILD(\.bazel)?|SCons(truct|cript)|(GNUm|M|m)akefile(\.\w+)?)
+      | (^|/)(make\.inc[^/]*|Make\.\w+)
     )$
   require_serial: true
 

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 from functools import cache
-from itertools import islice
+from itertools import groupby, islice
+from operator import itemgetter
 
 from hipcompat.codemod.project import build_files, languages
 from hipcompat.codemod.project.compilation import flags_of
@@ -64,8 +65,9 @@ def uses(project: Project, source: Source, *kinds: str) -> Iterator[tuple[Row, S
 
 def pasted(project: Project, source: Source, *kinds: str) -> Iterator[tuple[Row, int]]:
     """Where a macro makes such a name of its argument, as `hipDeviceAttribute##name` does."""
-    for offset, words in pasted_names(project, source).items():
-        changed = (row for word in words for row in changes.by_word(*kinds).get(word, ()) if not row.owner)
+    by_word = changes.by_word(*kinds)
+    for offset, names in groupby(pasted_names(project, source, by_word), itemgetter(0)):
+        changed = (row for _, name in names for row in by_word[name] if not row.owner)
         for row in islice(changed, 1):
             if not _is_own(project, source, offset, row.word, row.since):
                 yield row, offset

@@ -202,12 +202,12 @@ def _macros(project: Project, build: Build, files: frozenset[str]) -> dict[bytes
 
 
 @remembered
-def _hip_switches(_: Project, source: Source) -> set[bytes]:
+def _hip_switches(project: Project, source: Source) -> set[bytes]:
     lines = (
         source.raw[max(0, found.start() - 60) : found.end()]
-        for found in re.finditer(rb"_(?:HIP|ROCM|HCC|AMD)\b", source.raw)
+        for found in re.finditer(rb"(?:HIP|ROCM|HCC|AMD)\b", source.raw)
     )
-    return {name for line in lines if switches.is_for_hip(name := re.split(rb"\W", line)[-1])}
+    return {name for line in lines if switches.is_on(project, name := re.split(rb"\W", line)[-1])}
 
 
 def is_cuda(project: Project, build: Build) -> bool:

@@ -13,7 +13,7 @@ from hipcompat.codemod.analysis.units import Unit
 from hipcompat.codemod.analysis.users import other_users, users_of_macros
 from hipcompat.codemod.fixing.changes import FileChange
 from hipcompat.codemod.fixing.trial import Trial
-from hipcompat.codemod.project import kinds
+from hipcompat.codemod.project import kinds, languages
 from hipcompat.codemod.project.builds import Build, builds_of, builds_reaching
 from hipcompat.codemod.project.project import Project
 from hipcompat.codemod.project.targets import HIP, HOST_CXX, TARGETS, Platform
@@ -25,6 +25,8 @@ from hipcompat.hip.versions import HIP_6, HIP_7, VERSIONS, Version
 PLAIN_BYTES = 3_000_000
 """How much code a run that writes nothing parses for the fixes that are right by construction."""
 _OTHER_TARGETS_USERS = 3
+_NEAREST_BUILDS = 16
+"""Of which the smallest stands for its kind."""
 
 
 @dataclass
@@ -100,7 +102,8 @@ def _plan(project: Project, fixes: list[Resolution], changes: dict[str, FileChan
     for group in sorted(_groups(fixes, changes), key=width, reverse=True):  # so that narrower ones can share its units
         first, is_exact = group[0], not group[0].fix.edits
         place, is_generic = (first.source, first.offset), first.source.is_generic(first.offset)
-        found = [plan.unit_for(build, [place], share=True, is_exact=is_exact) for build in _other_kinds(project, first)]
+        builds = (build for build in _other_kinds(project, first) if not _has_headers(project, build, group))
+        found = [plan.unit_for(build, [place], share=True, is_exact=is_exact) for build in builds]
         if first.proven_in and not is_exact:
             found.append(plan.unit_for(first.proven_in, [place], share=not is_generic))
         users = other_users(project, first) if is_generic and not is_exact else []
@@ -109,6 +112,14 @@ def _plan(project: Project, fixes: list[Resolution], changes: dict[str, FileChan
         for unit in dict.fromkeys(filter(None, found)):
             held.setdefault(unit, []).extend(group)
     return held
+
+
+def _has_headers(project: Project, build: Build, group: list[Resolution]) -> bool:
+    """Whether the fixes only add standard headers that the build includes anyway, and which so clash with nothing."""
+    headers = {each.fix.standard_header if not each.fix.edits else None for each in group}
+    return all(
+        header and languages.surely_includes_name(project, build.main, header, build.target) for header in headers
+    )
 
 
 def _switched_macros(group: list[Resolution]) -> set[bytes]:
@@ -146,10 +157,9 @@ def _other_kinds(project: Project, fix: Resolution) -> Iterator[Build]:
         # A macro or a template means something only to a file that uses it, so a few are tried.
         has_users = source.is_generic(offset) and target not in (HIP, HOST_CXX)
         most = 1 if not has_users else None if project.settings.thorough else _OTHER_TARGETS_USERS
-        yield from (
-            replace(each, versions=VERSIONS)
-            for each in islice(builds_reaching(project, source, offset, (target,)), most)
-        )
+        nearest = islice(builds_reaching(project, source, offset, (target,)), most and _NEAREST_BUILDS)
+        smallest = sorted(nearest, key=lambda build: cost_of(project, build)) if most == 1 else nearest
+        yield from (replace(each, versions=VERSIONS) for each in islice(smallest, most))
 
 
 def _versions(project: Project, unit: Unit, fixes: list[Resolution]) -> list[Version]:

@@ -7,10 +7,9 @@ from functools import cached_property
 from hipcompat.codemod.fixing.include_blocks import SETTING, is_standard, place_near
 from hipcompat.codemod.fixing.nesting import changes_nesting, is_nested_at
 from hipcompat.codemod.project import languages
-from hipcompat.codemod.project.builds import builds_reaching
+from hipcompat.codemod.project.builds import can_include
 from hipcompat.codemod.project.graph import Edge
 from hipcompat.codemod.project.project import Project
-from hipcompat.codemod.project.targets import OPENCL, OTHER_LANGUAGE, RTC
 from hipcompat.codemod.source import lexing, suppressions
 from hipcompat.codemod.source.directives import Branch, Directive
 from hipcompat.codemod.source.edits import Edit
@@ -33,7 +32,7 @@ def insertion_points(project: Project, source: Source, offsets: list[int], spell
     if module and not head.edges:
         return []
     for points in (head.for_all_builds(), head.beside_each_hip_include()):
-        if points and all(_can_include(project, source, point) for point in points):
+        if points and all(can_include(project, source, point) for point in points):
             return [suppressions.room_for_a_line(source, point) for point in points]
     return []
 
@@ -50,11 +49,6 @@ def insertion(source: Source, offset: int, spellings: list[bytes]) -> Edit:
         )
         lines = (b"" if is_first else line_end) + lines + (line_end if is_first or is_followed else b"")
     return Edit(offset, offset, lines, (-2, 0))
-
-
-def _can_include(project: Project, source: Source, offset: int) -> bool:
-    """What is compiled at run time has no headers at hand, and other languages can take none."""
-    return not any(builds_reaching(project, source, offset, (RTC, OPENCL, OTHER_LANGUAGE)))
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from hipcompat.codemod.project.compilation import flags_of, graph_with, without_
 from hipcompat.codemod.project.flags import Flags
 from hipcompat.codemod.project.project import Project, any_file, remembered
 from hipcompat.codemod.project.reach import versions_reaching
-from hipcompat.codemod.project.targets import ANY_AMD, HIP, ON_AMD, Platform, Target
+from hipcompat.codemod.project.targets import ANY_AMD, HIP, ON_AMD, OPENCL, OTHER_LANGUAGE, RTC, Platform, Target
 from hipcompat.codemod.source.directives import Include
 from hipcompat.codemod.source.file import Source
 from hipcompat.hip.versions import VERSIONS, Version
@@ -52,6 +52,11 @@ def builds_reaching(
             for main, through in _mains(project, source, target, versions):
                 for build in builds_of(project, main, target):
                     yield build if through is VERSIONS else replace(build, versions=through)
+
+
+def can_include(project: Project, source: Source, offset: int) -> bool:
+    """What is compiled at run time has no headers at hand, and other languages can take none."""
+    return not any(builds_reaching(project, source, offset, (RTC, OPENCL, OTHER_LANGUAGE)))
 
 
 @remembered

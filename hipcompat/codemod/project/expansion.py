@@ -1,6 +1,7 @@
 """Follows a macro's argument to the places in its body where it lands."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
 from itertools import islice
 
 from hipcompat.codemod.project.project import Project, definitions, remembered, uses
@@ -92,13 +93,16 @@ def pasted_in_pieces(project: Project, source: Source, name: bytes) -> Iterator[
                 yield offset
 
 
-@remembered
-def pasted_names(project: Project, source: Source) -> dict[int, list[bytes]]:
-    """The names that each `prefix##parameter` in the file makes, by its offset."""
-    names = {}
-    for found in _PASTE.finditer(source.masked) if b"##" in source.raw and _PASTE.search(source.raw) else ():
+def pasted_names(project: Project, source: Source, wanted: Collection[bytes]) -> Iterator[tuple[int, bytes]]:
+    """Those of the names that a `prefix##parameter` in the file makes, each with its offset."""
+    for found in _pastes(project, source):
         macro = source.macro_at(found.start())
-        if macro and found[2] in (macro.parameters or ()):
+        if macro and found[2] in (macro.parameters or ()) and any(name.startswith(found[1]) for name in wanted):
             given = (user.masked[slice(*span)] for user, span in arguments_for(project, source, macro, found[2]))
-            names[found.start()] = sorted({found[1] + each + (found[3] or b"") for each in given})
-    return names
+            names = sorted({found[1] + each + (found[3] or b"") for each in given})
+            yield from ((found.start(), name) for name in names if name in wanted)
+
+
+@remembered
+def _pastes(_: Project, source: Source) -> list[re.Match[bytes]]:
+    return list(_PASTE.finditer(source.masked)) if b"##" in source.raw else []

@@ -15,10 +15,10 @@ OTHER_LANGUAGES = SHADERS.union(".s .sx .f .f90 .f95 .f03 .f08 .fpp .rc .lds".sp
 TEMPLATES = (".in", ".cmake.in", ".cmake")
 """What ends the name of a file from which the build makes a header."""
 
-_MAKEFILES = ("akefile.hip", "akefile.inc", "akefile.def")
+_MAKEFILES = ("akefile.hip", "akefile.inc", "akefile.def", "/make.inc", "/Make.inc")
 _BUILD_FILE = regex(
     r"CMakeLists\.txt|(GNUm|M|m)akefile(\.\w+)?|setup\.py|meson\.build|configure\.ac|BUILD(\.bazel)?|SCons(truct|cript)"
-    r"|.*\.(cmake|cmake\.in|pc\.in|mk|mak|make|sh|bzl)",
+    r"|make\.inc.*|Make\.(?!bat$|md$|py$)\w+|.*\.(cmake|cmake\.in|pc\.in|mk|mak|make|sh|bzl)",
     re.DOTALL,
 )
 _OTHER_BUILD_FILE = regex(

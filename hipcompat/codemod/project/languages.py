@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
+from hipcompat import disk
 from hipcompat.codemod.project import build_files, kinds, vectors
 from hipcompat.codemod.project.compilation import flags_of, without_hip
 from hipcompat.codemod.project.embedding import is_embedded, joined_to
@@ -26,12 +27,14 @@ from hipcompat.codemod.source.directives import Branch
 from hipcompat.codemod.source.file import Source
 from hipcompat.hip.names import CUDA_HEADER
 from hipcompat.hip.versions import HIP_7
+from hipcompat.paths import is_within
 from hipcompat.patterns import regex
 
 _KERNEL = regex(rb"__global__|<<<|hipLaunchKernelGGL|threadIdx|hipThreadIdx_")
 _DEVICE_ONLY = regex(rb"__device__(?<!__host__ __device__)(?!\s*__host__)")
 _GPU_WORDS = (b"__device__", b"__global__", b"__HIP", b"hipDeviceProp_t", b"hipPointerAttribute_t", b"__AMDGCN")
 _TESTS_FOR_AMD = regex(rb"#[ \t]*(?:el)?if[^\n]*(?:__HIP_PLATFORM_(?:AMD|HCC)__|__HIPCC__|__HIP__|USE_ROCM)")
+_TESTS_SWITCH = regex(rb"#[ \t]*(?:el)?if(?:def)?[ \t]+(?:defined[ (]*)?\w*(?:USE|ENABLE|HAVE|WITH)_HIP\b")
 _WITH_OWN_VECTORS = frozenset(["sycl/sycl.hpp", "CL/sycl.hpp", "sycl.hpp", "metal_stdlib", "simd/simd.h"])
 _OPENCL_WORDS = (b"__kernel", b"__global", b"get_global_id", b"get_local_id")
 
@@ -112,7 +115,7 @@ def _may_get_hip(project: Project, main: Source) -> bool:
     """A header that was not found may bring it, and a vector that nothing defines can only be HIP's."""
     if needs_cuda(project, main):
         return False
-    if shows_hip(project, main):
+    if shows_hip(project, main) or is_hipified(project, main):
         return True
     flags = flags_of(project, main)
     return not reads(project, main, _includes_sycl_or_metal) and (
@@ -127,6 +130,8 @@ def needs_cuda(project: Project, source: Source) -> bool:
     """Whether no HIP build can compile it: it includes CUDA's headers even for AMD, or is CUDA with no way to HIP."""
     if is_listed(source, project.settings.nvidia_only):
         return True
+    if _has_hip_twin(project, source):
+        return True
     if reads(project, source, _includes_cuda):
         return _surely_includes(project, source, _is_cuda_header, ANY_AMD) and not is_hipified(project, source)
     return source.path.endswith(".cu") and not (
@@ -137,6 +142,17 @@ def needs_cuda(project: Project, source: Source) -> bool:
         or is_embedded(project, source)
         or any(includes_hip(project, project.read(path)) for path in project.graph.includers(source.path))
     )
+
+
+def _has_hip_twin(project: Project, source: Source) -> bool:
+    """Whether `cuda/x` stands beside a `hip/x` that does not use it, and shows no sign of serving HIP itself."""
+    above, cuda, below = source.path.rpartition("/cuda/")
+    twin = f"{above}/hip/{below}"
+    if not cuda or not is_within(above, project.tree.root) or not disk.is_file(twin):
+        return False
+    if re.search(rb"HIP|ROCM|hip[/A-Z]", source.raw) or is_hipified(project, source):
+        return False
+    return all("/cuda/" in path for path in project.graph.includers(source.path))
 
 
 def is_under_cuda(project: Project, source: Source, offset: int) -> bool:
@@ -175,6 +191,8 @@ def is_hipified(project: Project, source: Source) -> bool:
     if build_files.is_hipified(project, source) or any(each.language == "hip" for each in flags_of(project, source)):
         return True
     tests = [other for other in project.graph.sources(source.path) if tests_for_amd(project, other)]
+    if _TESTS_SWITCH.search(source.raw) and any(map(_is_cuda_header, _sure_edges(project, source, ANY_AMD))):
+        return True
     return bool(tests) and (
         not reads(project, source, includes_hip_itself)
         or any(_is_cuda_header(edge) for other in tests for edge in _sure_edges(project, other, ANY_AMD))
@@ -238,6 +256,10 @@ def _is_cuda_header(edge: Edge) -> bool:
 
 def _is_gpu_header(edge: Edge) -> bool:
     return edge.brings_hip or _is_cuda_header(edge)
+
+
+def surely_includes_name(project: Project, main: Source, header: bytes, target: Target) -> bool:
+    return _surely_includes(project, main, lambda edge: edge.include.name == header.decode(), target)
 
 
 def _surely_includes(project: Project, main: Source, is_wanted: Callable[[Edge], bool], target: Target) -> bool:

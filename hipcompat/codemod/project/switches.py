@@ -8,10 +8,13 @@ from hipcompat.codemod.project.project import Project, definitions, remembered
 from hipcompat.codemod.source.file import Source
 from hipcompat.patterns import regex
 
-_FOR_HIP = regex(rb"(?:(?!NO_|NOT_|DONT_)[A-Z0-9]+_)*(?:(?:USE|USING|WITH|ENABLE)_(?:HIP|ROCM)|PLATFORM_(?:HCC|AMD))")
+_FOR_HIP = regex(
+    rb"(?:(?!NO_|NOT_|DONT_)[A-Z0-9]+_)*(?:(?:USES?|USING|WITH|ENABLE|HAVE|HAS)_(?:HIP|ROCM)|PLATFORM_(?:HCC|AMD))"
+)
 _FOR_NVIDIA = regex(
     rb"(?:(?!NO_|NOT_|DISABLE|WITHOUT_|OR_|HIP_|ROCM_|AMD_)[A-Z0-9]+_)+(?P<name>CUDA|NVCC|NVIDIA|NVPTX)(?P<rest>_\w+)?"
 )
+_BARE = (b"HIP", b"ROCM")
 _NAMES_HIP = regex(rb"(?i:(?<![a-z])(?:hip|rocm|amd))")
 _NAMES_NVIDIA = regex(rb"(?i:cuda|nvcc|nvidia)")
 _CALLS_HIP = regex(rb"\bhip[A-Z/]|__HIP_PLATFORM_AMD__")
@@ -19,6 +22,13 @@ _CALLS_HIP = regex(rb"\bhip[A-Z/]|__HIP_PLATFORM_AMD__")
 
 def is_for_hip(name: bytes) -> bool:
     return name.endswith((b"_HIP", b"_ROCM", b"_HCC", b"_AMD")) and bool(_FOR_HIP.fullmatch(name))
+
+
+def is_on(project: Project, name: bytes) -> bool:
+    """In every HIP build. A bare `HIP` may as well be the number of a back end, so it takes a flag to count."""
+    return is_for_hip(name) or (
+        name in _BARE and build_files.passes(project, re.compile(rb"-D%s(?:=1)?(?![\w=])" % name))
+    )
 
 
 @remembered

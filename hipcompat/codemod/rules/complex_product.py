@@ -4,9 +4,10 @@ from hipcompat.codemod.analysis import regions
 from hipcompat.codemod.project import macro_hazards
 from hipcompat.codemod.project.declarations import seeing, type_words
 from hipcompat.codemod.project.project import Project, remembered
+from hipcompat.codemod.project.reach import versions_reaching
 from hipcompat.codemod.rule import Advice, Candidate, Evidence, Fix, NoFix, Rule
 from hipcompat.codemod.source import lexing
-from hipcompat.codemod.source.code import Span
+from hipcompat.codemod.source.code import Code, Span
 from hipcompat.codemod.source.edits import Edit, wrap
 from hipcompat.codemod.source.expressions import postfix_start, unary_end
 from hipcompat.codemod.source.file import Source
@@ -42,8 +43,10 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
         return
     mentions = (at for name in COMPLEX_NAMES for at in source.find(name))
     named = [at for at in mentions if not _SIZE_OF.search(source.masked, max(0, at - 12), at)]
-    names = _complex_names(project, source)
-    operators = (found.start(1) for found in _OPERATOR.finditer(source.masked))
+    types, names = _complex_names(project, source)
+    no_operands = types | {b"const", b"void", b"int", b"float", b"double"}
+    stars = (found.start(1) for found in _OPERATOR.finditer(source.masked))
+    operators = (at for at in stars if Code(source.masked, 0, at).before(at).text not in no_operands)
     yield from regions.around(source, [*named, *(at for at in operators if _may_take(source, at, names))], _MARKS)
 
 
@@ -81,16 +84,17 @@ def _of_fft_types(project: Project, source: Source) -> Iterator[Candidate]:
                 yield Candidate(source, operator.start, advice=Advice(_CHANGE, NoFix(f"call `{name}` or `{name}f`")))
 
 
-def _complex_names(project: Project, source: Source) -> frozenset[bytes]:
-    """Every word that shares a declaration with a complex type, or with an alias of one."""
+def _complex_names(project: Project, source: Source) -> tuple[frozenset[bytes], frozenset[bytes]]:
+    """The complex types and their aliases. Then those along with every word that shares a declaration with one."""
     homes = {source, *(home for name in COMPLEX_NAMES for home in seeing(project, source, name))}
     types = COMPLEX_NAMES.union(*(_aliases(project, home) for home in homes))
-    return types.union(*(_declared_as(project, home, types) for home in homes))
+    return types, types.union(*(_declared_as(project, home, types) for home in homes))
 
 
 @remembered
-def _aliases(_: Project, source: Source) -> set[bytes]:
-    return {b"".join(found) for found in _ALIAS.findall(source.masked)}
+def _aliases(project: Project, source: Source) -> set[bytes]:
+    found = _ALIAS.finditer(source.masked)
+    return {each[1] or each[2] for each in found if versions_reaching(project, source, each.start())}
 
 
 @remembered

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from hipcompat.codemod.project import kinds, languages
-from hipcompat.codemod.project.builds import Build, builds_of, builds_reaching, files_of
+from hipcompat.codemod.project.builds import Build, builds_of, builds_reaching, can_include, files_of
 from hipcompat.codemod.project.expansion import expansions, pasted_names
 from hipcompat.codemod.project.project import Project, compiled_with, reads, remembered
 from hipcompat.codemod.project.reach import is_compiled_from
@@ -77,12 +77,10 @@ def name_at(project: Project, source: Source, offset: int) -> bytes:
 @remembered
 def _unspelled(project: Project, source: Source) -> dict[int, bytes]:
     """Where a macro pastes a lost name together, or a literal such as `250ms` needs one."""
-    pasted = ((offset, name) for offset, names in pasted_names(project, source).items() for name in names)
     found = {
         offset: name
-        for offset, name in pasted
-        if name in GROUP_OF
-        and name not in _ON_THE_DEVICE_TOO
+        for offset, name in pasted_names(project, source, GROUP_OF)
+        if name not in _ON_THE_DEVICE_TOO
         and not any(_may_declare(project, file, name, True) for file in compiled_with(project, source))
     }
     literal = _DURATION.search(source.masked) if b"std::literals" in source.raw else None
@@ -209,14 +207,17 @@ def _losing_build(project: Project, source: Source, offset: int, group: Lost) ->
 
 
 def _included_at_uses(project: Project, build: Build, source: Source, offset: int) -> Iterator[frozenset[str]]:
-    """A macro in a header that leaves HIP to its includers has the headers of each place where it is expanded."""
+    """Where a header leaves HIP to its includers, or can include nothing, its macros have their users' headers."""
     own, macro = included.in_build(project, build, source, offset), source.macro_at(offset)
-    if not macro or languages.includes_hip(project, source):
+    is_closed = macro and not can_include(project, source, offset)
+    if not macro or (languages.includes_hip(project, source) and not is_closed):
         return iter([own])
     files = files_of(project, build.main, build.flags)
     places = [(user, at) for user, at in expansions(project, source, macro.name) if user.path in files]
     firsts = {(user, *user.branches.choices(at)[-1:]): (user, at) for user, at in reversed(places)}
-    return (own | included.in_build(project, build, *place) for place in firsts.values() or [(source, offset)])
+    is_served_by_users = is_closed and expansions(project, source, macro.name)
+    places = [*firsts.values()] or ([] if is_served_by_users else [(source, offset)])
+    return (own | included.in_build(project, build, *place) for place in places)
 
 
 def unknown_among(names: frozenset[str]) -> list[str]:

@@ -9,12 +9,15 @@ from collections.abc import Iterator
 
 from hipcompat.codemod.analysis import regions
 from hipcompat.codemod.project import aliases, kinds, macro_hazards, vectors
-from hipcompat.codemod.project.project import Project, remembered
+from hipcompat.codemod.project.expansion import arguments_for
+from hipcompat.codemod.project.project import Project, definitions, remembered
 from hipcompat.codemod.rule import Candidate, Probe
+from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.code import Code, Span, Token
 from hipcompat.codemod.source.construction_search import construction_of, may_construct, member_initializers
-from hipcompat.codemod.source.constructions import Construction
-from hipcompat.codemod.source.expressions import name_end, operands, postfix_start
+from hipcompat.codemod.source.constructions import Construction, construction_at
+from hipcompat.codemod.source.directives import Macro
+from hipcompat.codemod.source.expressions import is_type_name, name_end, operands, postfix_start
 from hipcompat.codemod.source.file import Source
 from hipcompat.frontend.facts import Fact
 from hipcompat.patterns import regex
@@ -27,6 +30,7 @@ _BEFORE_BRACKETS = regex(rb"\b[A-Za-z_]\w*+(?=\s*+(?:[(){<]|::|##|>\s*+\(|\w++\s
 _TEMPLATE = regex(rb"\b(\w++)\s*+<[\w\s:,]*+$")
 _HELD_IN = regex(rb"(?:<[^;{}]*>)?[\s>*&]++([\w\s,]++)[;={(\[]")
 _LATER_VARIABLE = regex(rb"(?:[^;(){}]|\([^;()]*+\)|\{[^;{}]*+\})*?,\s*+\w++\s*+[({]")
+_OF_A_NUMBER = regex(rb"[*&]\s*\d")
 _HANDED_ON = regex(rb"(?:\b(?:std|thrust)::\w+\s*<|\b[A-Z][A-Z0-9_]+\s*\()[^(){}]*$")
 
 
@@ -46,6 +50,7 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
     generic = iter(()) if is_unseen else _generic_places(source)
     if (first := next(generic, None)) is not None and (mentions or _may_get_vector(project, source)):
         unprobed = sorted({first, *generic} - {anchor for _, (anchor, _) in written})
+        unprobed = [at for at in unprobed if not _is_arithmetic(project, source, at)]
         yield from (Candidate(source, at, MARKS) for at in unprobed if _is_given_vector(project, source, at))
         places += unprobed
     yield from regions.around(source, places, MARKS)
@@ -61,6 +66,36 @@ def _may_lead_to_one(source: Source, name: Token) -> bool:
         return bool(_LATER_VARIABLE.match(code.text, following.end, following.end + 1000))
     lead = code.text[max(code.start, name.start - 200) : name.start].rpartition(b";")[2]
     return following.text in (b",", b">", b")") and bool(_HANDED_ON.search(lead))
+
+
+def _is_arithmetic(project: Project, source: Source, offset: int) -> bool:
+    """In a macro `(a) - b` has the shape of a cast. It is none if no use passes a type that can be a vector."""
+    macro = source.macro_at(offset)
+    found = construction_at(source, offset) if macro else None
+    if not macro or not found or found.form != "c-cast" or found.code[found.operand][:1] not in b"+-*&":
+        return False
+    if _OF_A_NUMBER.match(found.code[found.operand]):
+        return True
+    name = found.code[found.name]
+    return name in (macro.parameters or ()) and not _gets_vector_type(project, source, macro, name)
+
+
+@remembered
+def _gets_vector_type(project: Project, source: Source, macro: Macro, parameter: bytes) -> bool:
+    for user, span in arguments_for(project, source, macro, parameter):
+        text = user.masked[slice(*span)]
+        if b"decltype" in text or is_type_name(text):
+            words = lexing.words(text)
+            is_open = user.is_generic(span.start) or b"decltype" in text or b"<" in text
+            if is_open or any(aliases.meaning(project, user, word) or _is_macro(project, user, word) for word in words):
+                return True
+    return False
+
+
+def _is_macro(project: Project, source: Source, word: bytes) -> bool:
+    """For something other than a number. One that nothing defines may come from a flag."""
+    bodies = [home.body(macro) for home, macro in definitions(project, source, word)]
+    return any(map(is_type_name, bodies)) if bodies else word.isupper()
 
 
 def _is_given_vector(project: Project, source: Source, offset: int) -> bool:
