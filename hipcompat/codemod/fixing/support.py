@@ -18,6 +18,7 @@ from hipcompat.paths import ancestors, is_within, repository_of
 from hipcompat.version import VERSION
 
 _INSTALLED = ("include", "inc")
+_FOR_DEVELOPERS = re.compile(r"(?i)/(?:tests?|testing|unit_?tests?|benchmarks?)/")
 
 
 def homes(project: Project, users: list[Source], restored: list[str]) -> dict[Source, str]:
@@ -92,6 +93,8 @@ def _installed_root(project: Project, file: Source) -> str | None:
     if kinds.is_source(file.path):
         return None
     root = _include_root(project, file)
+    if not _is_installed(root) and _FOR_DEVELOPERS.search(file.path.removeprefix(_top(project, file.path))):
+        return None
     installs = (re.search(rb"(?i)\binstall\b", each.raw) for each in build_files.all_of(project))
     return root if _is_installed(root) or any(installs) else None
 

@@ -94,15 +94,9 @@ def vector_names(project: Project, source: Source) -> dict[bytes, Meaning]:
 
 
 def choosers(project: Project, source: Source) -> set[bytes]:
-    """The template arguments by which a global alias that the file names may or may not come to a vector."""
+    """The template arguments by which a global alias that the file names may come to a vector of several lanes."""
     found = (alias for alias in _visible(project, source) if b"<" in alias.target and not alias.owner)
-    open_ended = (
-        alias
-        for alias in found
-        if source.mentions(alias.name)
-        and not alias.home.is_generic(alias.offset)
-        and not alias.target.lstrip().startswith(b"HIP_vector")
-    )
+    open_ended = (alias for alias in found if source.mentions(alias.name) and not alias.home.is_generic(alias.offset))
     return {
         word for alias in open_ended for word in re.findall(rb"[<,(][\s!]*([A-Za-z_]\w*)", alias.target)
     } - VECTOR_NAMES

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from hipcompat.codemod.project import build_files, switches
+from hipcompat.codemod.project import build_files, kinds, switches
 from hipcompat.codemod.project.project import Project, definitions, remembered
 from hipcompat.codemod.project.targets import ANY_AMD, PLATFORM_MACROS, Platform, Target, predefined
 from hipcompat.codemod.source import lexing
@@ -143,11 +143,23 @@ class Macros:
 
 @remembered
 def _is_before_hip(project: Project, source: Source, first: Branch) -> bool:
-    """Whether the file includes HIP after the chain, and nothing that may bring it before."""
-    if b"_VERSION" not in first.directive.operand:
+    """Whether the file, or a source that includes it, gets HIP after the chain and surely not before."""
+    if b"_VERSION" not in first.directive.operand or _may_bring_hip_before(project, source, first.chain[-1].end):
         return False
-    edges = [edge for edge in project.graph.edges(source.path) if edge.target or edge.hip_header or edge.is_missing]
-    return bool(edges) and edges[0].include.start > first.chain[-1].end and any(edge.hip_header for edge in edges)
+    if any(edge.hip_header for edge in project.graph.edges(source.path)):
+        return True
+    includers = project.graph.direct_includers(source.path) if b"HIP_VERSION" in first.directive.operand else ()
+    return any(
+        edge.target == source.path and not _may_bring_hip_before(project, main, edge.include.start)
+        for main in map(project.read, filter(kinds.is_source, includers))
+        if any(edge.hip_header for edge in project.graph.edges(main.path))
+        for edge in project.graph.edges(main.path)
+    )
+
+
+def _may_bring_hip_before(project: Project, source: Source, offset: int) -> bool:
+    edges = (edge for edge in project.graph.edges(source.path) if edge.include.start < offset)
+    return any(edge.target or edge.hip_header or edge.is_missing for edge in edges)
 
 
 @remembered

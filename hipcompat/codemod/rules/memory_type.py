@@ -11,7 +11,7 @@ from hipcompat.patterns import regex
 
 _RENAMED = "HIP 6 removed `hipPointerAttribute_t::memoryType`, which is `type` from 5.5"
 _STUBS = ("/hip_runtime.h", "/hip_runtime_api.h")
-_STRUCT = b"hipPointerAttribute_t"
+_OWN_STRUCT = regex(rb"PointerAttribute\w*\s*\{|define[ \t]+hipPointerAttribute_t")
 _FIELDS = regex(rb"(?:memoryType|type|device|devicePointer|hostPointer|isManaged|allocationFlags)\b")
 
 
@@ -38,7 +38,8 @@ def _fix(project: Project, candidate: Candidate, evidence: Evidence) -> Fix | No
         project, source, renumbered.MEMORY_TYPE
     ):  # the error would become a wrong value
         return NoFix(f"its values changed too, so first replace the number on line {source.line_number(numeric[0][0])}")
-    stubs = (file for file in code_files(project) if file.path.endswith(_STUBS) or _STRUCT in file.macro_names)
+    naming = (file for file in code_files(project) if b"memoryType" in file.raw and file is not source)
+    stubs = (file for file in naming if file.path.endswith(_STUBS) or _OWN_STRUCT.search(file.raw))
     if any(
         stub.has(b"memoryType") and not stub.has(b"type") and not project.tree.is_hip_header(stub.path)
         for stub in stubs

@@ -186,7 +186,9 @@ def _may_dangle(source: Source, code: Code, span: Span, offset: int) -> bool:
     is_whole_vector = code.after(offset + 4).text not in (b"[", b".")
     if source.macro_at(offset):
         return is_whole_vector
-    may_be_bound = _BINDS_REFERENCE.search(lead) or (is_whole_vector and lead.endswith((b"{", b":")))
+    opener = code.opener(span.start) if lead.endswith((b"{", b",", b"=")) else None
+    is_member_value = opener is not None and code.text[opener] == ord("{") and not source.scopes.opens_body(opener)
+    may_be_bound = _BINDS_REFERENCE.search(lead) or is_member_value or (is_whole_vector and lead.endswith(b":"))
     return bool(may_be_bound) and not code[span].endswith((b")", b"}"))
 
 

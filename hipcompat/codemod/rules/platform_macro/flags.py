@@ -16,7 +16,10 @@ _FLAG = regex(rb"(?:[-/]D[ \t]*)?\w+(?:=\w*)?")
 _CMAKE_ARGUMENT = regex(rb'(?:"(?:[^"\\]|\\.)*"|[^\s()"])+')
 _TAKES_LIST = regex(rb"(?i)\s*(?:add_\w+|target_compile_\w+|list|set_property|\w*_add_\w+)\s*\(")
 _NEXT_COMMAND = regex(rb"(?:[;)]|&&|\|\||\bthen|\belse)(?=\s*(?:export\s+)?\w+\+?=)")
-_REMOVES = regex(rb"(?is).*(?:-U[\s'\"]*\Z|remove_definitions|REMOVE_ITEM|EXCLUDE|REPLACE|filter-out|subst\s|\bsed\b)")
+_REMOVES = regex(
+    rb"(?is).*(?:-U[\s'\"]*\Z|remove_definitions|REMOVE_ITEM|EXCLUDE|REPLACE|filter-out|subst\s|\bsed\b|\.remove\("
+    rb"|\$\{\w+[/%#][^}]*\Z|\$\(\w+:[^)=]*\Z)"
+)
 
 
 def stale(project: Project, source: Source, old: bytes, new: bytes) -> Iterator[int]:

@@ -23,6 +23,7 @@ from hipcompat.hip.versions import HIP_7
 from hipcompat.patterns import regex
 
 GROUP_OF = {name: group for group in LOST for name in group.names}
+GROUP_OF[b"struct tm"] = GROUP_OF[b"mktime"]
 _NAMES_BY_WORD = {
     word: [name for name in (word, b"std::" + word) if name in GROUP_OF]
     for word in (name.removeprefix(b"std::") for name in GROUP_OF)
@@ -31,6 +32,7 @@ _NAMESPACES = frozenset([b"chrono", b"this_thread"])
 _ON_THE_DEVICE_TOO = frozenset([b"memcpy", b"memset"])
 _DURATION = regex(rb"\b\d[\d']*(?:[mnu]?s|min|h)\b")
 _CXX = regex(rb"::|\b(?:template\s*<|namespace\s+\w*\s*\{|class\s+\w+\s*[{:;]|constexpr|__global__|__device__)")
+_CALENDAR_TIME = regex(rb"\bstruct tm\s+\w+\s*[=;{]")
 _NAME = regex(rb"(\w+\s*::\s*)?(\w+)")
 # Builds generate export and version headers, which hold macros alone. The rest are C interfaces, known to need none.
 _DECLARES_NOTHING = regex(
@@ -76,7 +78,7 @@ def name_at(project: Project, source: Source, offset: int) -> bytes:
 
 @remembered
 def _unspelled(project: Project, source: Source) -> dict[int, bytes]:
-    """Where a macro pastes a lost name together, or a literal such as `250ms` needs one."""
+    """Where a macro pastes a lost name together, or a literal such as `250ms` or a variable's type needs one."""
     found = {
         offset: name
         for offset, name in pasted_names(project, source, GROUP_OF)
@@ -84,7 +86,9 @@ def _unspelled(project: Project, source: Source) -> dict[int, bytes]:
         and not any(_may_declare(project, file, name, True) for file in compiled_with(project, source))
     }
     literal = _DURATION.search(source.masked) if b"std::literals" in source.raw else None
-    return found | ({literal.start(): b"std::chrono_literals"} if literal else {})
+    found |= {literal.start(): b"std::chrono_literals"} if literal else {}
+    variable = _CALENDAR_TIME.search(source.masked) if b"struct tm" in source.raw else None
+    return found | ({variable.start(): b"struct tm"} if variable else {})
 
 
 def reach_of_include(source: Source, offset: int) -> int:

@@ -116,10 +116,8 @@ def _cast(candidate: Candidate, name: bytes, span: Span, errors: list[str]) -> F
 
 
 def _may_dangle(source: Source, offset: int) -> bool:
-    """`std::min` returns a reference to one of its arguments."""
-    if source.directive_at(offset) or not any(
-        name in (b"min", b"max", b"clamp") for name, _ in enclosing_calls(source, offset)
-    ):
+    """A function may return a reference to one of its arguments, as `std::min` does."""
+    if source.directive_at(offset) or not any(enclosing_calls(source, offset)):
         return False
     lead, function = source.scopes.lead(offset), source.scopes.function(offset)
     is_returned = (

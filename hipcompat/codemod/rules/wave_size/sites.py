@@ -211,7 +211,9 @@ def _is_evaluated_by_host(source: Source, offset: int, lead: bytes) -> bool:
     if re.search(rb"\btemplate\s*<", flat):
         return True
     if re.match(rb"[^=(]*\w[\s`]*\([^(]*[\w\s]=(?!=)", flat):
-        has_macro = re.search(rb"\b[A-Z_]{3,}\b|\b__(?!host|global|(?:force|no)?inline)\w+", flat.partition(b"(")[0])
+        has_macro = re.search(
+            rb"\b[A-Z_]{3,}\b|\b__(?!host|global|device|(?:force|no)?inline)\w+", flat.partition(b"(")[0]
+        )
         return not is_device_head(lead) and not has_macro
     is_global = b"template" not in lead and all(scope.kind != "class" for scope in source.scopes.around(offset))
     return is_global and b"=" in flat and b"(" not in flat.partition(b"=")[0]
