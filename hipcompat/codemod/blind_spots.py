@@ -22,17 +22,15 @@ _IMPORTED = "these files get a vector type from a C++ module, which cannot be fo
 _IMPORT = regex(rb"\n[ \t]*+(?:export +import|import|module) +([\w.]+)[\w:]*;")
 _UNSEEN = "these files call HIP, and no include was seen to bring it; pass the build with -p"
 _CALLS_HIP = regex(rb"(hip(?<!\whip)[A-Z]\w+)\(")
-_OLD_PLATFORM = (
-    "these files name an old platform macro, and are of a kind that is not read;"
-    " add __HIP_PLATFORM_AMD__ or __HIP_PLATFORM_NVIDIA__ beside it"
-)
+_UNREAD = "these files name {}, which HIP 6 removed, and are of a kind that is not read; port them by hand"
+_SUCCESSORS = RENAMED_MACROS | {b".gcnArch": b".gcnArchName"}
 _COMPUTED = "these files include a header that a macro names, which may have been missed; pass the build with -p"
 
 
 def of_project(project: Project) -> Iterator[tuple[str, str]]:
     """Each reason, with a file that it holds for."""
     yield from ((_UNCONVERTED, file.path) for file in languages.unconverted(project))
-    yield from ((_OLD_PLATFORM, path) for path in _with_old_platform(project))
+    yield from _in_unread_files(project)
     for source in map(project.read, filter(kinds.is_code, project.named)):
         if source.has_computed_include and any(builds_reaching(project, source, 0)):
             yield _COMPUTED, source.path
@@ -54,15 +52,16 @@ def of_project(project: Project) -> Iterator[tuple[str, str]]:
                     yield kinds.why_missing(name), source.path
 
 
-def _with_old_platform(project: Project) -> Iterator[str]:
+def _in_unread_files(project: Project) -> Iterator[tuple[str, str]]:
     tree = project.tree
     for path in filter(kinds.is_unread, tree.listing.files) if tree.named_folders else ():
         is_own = any(is_within(path, folder) for folder in tree.named_folders) and not path.startswith(
             tree.foreign_folders
         )
         text = project.read(path).raw if is_own and path not in project.named else b""
-        if any(old in text and new not in text for old, new in RENAMED_MACROS.items()):
-            yield path
+        for old, new in _SUCCESSORS.items():
+            if old in text and new not in text:
+                yield _UNREAD.format(old.decode().lstrip(".")), path
 
 
 def _imports_vector(project: Project, source: Source) -> bool:

@@ -136,6 +136,8 @@ class Rule:
     """If so, it gets only the errors that no rule before it has tied to a site."""
     read_marks: frozenset[Fact] = frozenset()
     """Marks in the model that make a site if such an error comes of them."""
+    stand_in: bytes | None = None
+    """A name of the model's that does what a fixed site would. An error in a template hides the next one."""
     is_suspect: Callable[[Project, Candidate, Evidence], bool] = lambda *_: True
     """For a candidate that clang could not type: whether it is unresolved, or just part of a blind spot."""
     fix_suits_any_type: bool = False

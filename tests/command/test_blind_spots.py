@@ -109,3 +109,9 @@ def test_a_support_header_that_is_missing_or_too_old_comes_back(project, loss):
         project.write({"hipcompat_support.h": add_banner("// An older release's text.\n", "support", Prefix())})
     assert [item["rule"] for item in project.check("a.hip", "--format=json").json["findings"]] == ["support-header"]
     assert (project.check("a.hip", "--fix").status, project.files()) == (0, whole)
+
+
+def test_a_removed_name_in_a_file_that_is_not_read(project):
+    project.write({"a.hip": RUNTIME, "old.pyx": "return props.gcnArch\n", "new.pyx": "return props.gcnArchName\n"})
+    [(reason, paths)] = unchecked(project).items()
+    assert ("gcnArch" in reason, paths) == (True, ["old.pyx"])

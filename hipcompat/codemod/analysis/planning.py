@@ -1,7 +1,7 @@
 """Chooses what to parse: each candidate's own file first, then the likeliest users of those still open."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from hipcompat.codemod.analysis import units, variants
 from hipcompat.codemod.analysis.scheduling import cost_of
@@ -12,6 +12,7 @@ from hipcompat.codemod.project import aliases, kinds, languages, macro_hazards
 from hipcompat.codemod.project.builds import Build, builds_of
 from hipcompat.codemod.project.project import Project
 from hipcompat.codemod.project.targets import HIP, HOST_C
+from hipcompat.codemod.source.edits import Edit
 from hipcompat.codemod.source.file import Source
 from hipcompat.frontend.facts import Fact
 
@@ -151,6 +152,24 @@ def users(project: Project, searches: list[Search]) -> Plan:
                 for file in () if alike[0].rule.explains else (user, source):
                     for also in variants.conditional_vectors(project, file):
                         plan.add(alike, user, (user, offset), also)
+    return plan
+
+
+def past_proven_sites(project: Project, searches: list[Search]) -> Plan:
+    """Clang gives up on a template at its first error. So those parses are done again, with that site as if fixed."""
+    plan, units_for = Plan(project), dict[Unit, list[Search]]()
+    in_templates = [each for each in searches if each.rule.stand_in and each.is_site and each.is_generic]
+    functions = {each: each.source.scopes.function(each.offset) for each in in_templates}
+    proven = [each for each in in_templates if each.proven_in and not each.source.directive_at(each.offset)]
+    broken = {functions[each] for each in proven} - {None}
+    for search in (each for each in in_templates if not each.proven_in and functions[each] in broken):
+        for unit, _ in search.attempts:
+            units_for.setdefault(unit, []).append(search)
+    stand_ins = tuple(
+        (each.source, Edit(*each.source.code.after(each.offset).span, each.rule.stand_in or b"")) for each in proven
+    )
+    for unit, hidden in units_for.items():
+        plan.searches[replace(unit, stand_ins=stand_ins)] = dict.fromkeys(hidden)
     return plan
 
 

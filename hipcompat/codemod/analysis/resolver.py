@@ -50,6 +50,7 @@ class Resolver:
         self._parse(planning.other_configurations(project, self._open()))
         while self._parse(planning.users(project, [each for each in self._open() if _needs_users(project, each)])):
             pass
+        self._parse(planning.past_proven_sites(project, self._searches))
         for compares in (False, True):
             regions = [each for each in self._searches if each.candidate.extent == "optional region"]
             optional = [each for each in regions if bool(each.rule.explains) == compares]

@@ -90,6 +90,8 @@ def run_unit(
     compared = [each for each in asked if each.rule.explains]
     for each in compared if unit.is_cxx else ():
         reader.add_side_probes(each.candidate)
+    for source, edit in unit.stand_ins:
+        reader.edits.setdefault(source.path, []).append(edit)
     for edge in leading_includes(project, unit)[: start[0].count] if start else ():
         reader.edits.setdefault(main, []).append(Edit(edge.include.start, edge.include.spelling.end, b""))
     rewrites = reader.rewrites = rewriting.rewrites(project, unit, reader.edits)

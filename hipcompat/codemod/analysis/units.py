@@ -12,7 +12,7 @@ from hipcompat.codemod.project.compilation import graph_with
 from hipcompat.codemod.project.project import Project, any_file, remembered
 from hipcompat.codemod.project.reach import versions_reaching
 from hipcompat.codemod.project.targets import HIP, Language, Platform, predefined
-from hipcompat.codemod.source.edits import Rewrite
+from hipcompat.codemod.source.edits import Edit, Rewrite
 from hipcompat.codemod.source.file import Source
 from hipcompat.frontend import BUILTIN, FOLDER
 from hipcompat.frontend.parsing import Request
@@ -73,6 +73,8 @@ class Unit:
     """Whether it must get no standard header that the code does not include itself, so nothing precompiled."""
     is_alone: bool = False
     """Whether it gets nothing precompiled, since that may be what disturbed an earlier parse."""
+    stand_ins: tuple[tuple[Source, Edit], ...] = ()
+    """For sites that are proven already."""
 
     def on(self, version: Version) -> "Unit":
         return replace(self, build=self.build.on(version))

@@ -5,8 +5,10 @@ from itertools import groupby
 from hipcompat.codemod.fixing.nesting import changes_nesting
 from hipcompat.codemod.project import kinds
 from hipcompat.codemod.project.graph import Edge
+from hipcompat.codemod.project.macro_hazards import redefines
 from hipcompat.codemod.project.project import Project, remembered
 from hipcompat.codemod.source.file import Source
+from hipcompat.hip.lost_names import LOST
 from hipcompat.patterns import regex
 
 SETTING = regex(rb"#[ \t]*(?:define|undef)[ \t]+(NDEBUG|NOMINMAX|_+[A-Z]\w*)\b")
@@ -21,9 +23,14 @@ def is_standard(spelling: bytes) -> bool:
 
 @remembered
 def spoils(_: Project, source: Source, spelling: bytes) -> bool:
-    """Whether the file poisons or redefines words, so that a standard header after it may not compile."""
-    has_macros = not _C_LIBRARY.fullmatch(spelling) and not source.macro_names.isdisjoint(_WORDS_OF_THE_LIBRARY)
-    return is_standard(spelling) and (has_macros or b"GCC poison" in source.raw)
+    """Whether the file poisons or redefines words, so that a standard header after it may not compile, or undo that."""
+    if not is_standard(spelling):
+        return False
+    names = {
+        name for group in LOST if spelling[1:-1].decode() in (group.header, group.c_header) for name in group.names
+    }
+    names.update(() if _C_LIBRARY.fullmatch(spelling) else _WORDS_OF_THE_LIBRARY)
+    return b"GCC poison" in source.raw or any(redefines(source, name) for name in names & source.macro_names)
 
 
 def place_near(project: Project, source: Source, anchor: Edge, edges: list[Edge], spelling: bytes) -> int:

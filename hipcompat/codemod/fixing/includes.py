@@ -57,6 +57,8 @@ class Delivery:
         direct = inclusions(project, source) if nested else []
         if nested and (not source.includes or all(each in nested for each in direct)):
             return [(includer, include.start) for includer, include in direct]
+        if inner := _spoiling_carrier(project, source, offsets, self.spelling):
+            return [(inner, len(inner.raw))]
         earlier = _safer_places(project, source, self.spelling) if is_standard(self.spelling) else []
         if earlier and not languages.includes_hip(project, source):
             return earlier
@@ -104,6 +106,19 @@ class Delivery:
             elif source.includes:
                 self._carriers[source] = self._arrives(source, [len(source.raw)])
         return self._carriers[source]
+
+
+def _spoiling_carrier(project: Project, source: Source, offsets: list[int], spelling: bytes) -> Source | None:
+    """The header that brings HIP, if no standard header can follow it. That then goes inside, where HIP's was."""
+    edges = (edge for edge in _sure_edges(project, source, offsets) if languages.leads_to_hip(project, source, edge))
+    carrier = next((edge.target for edge in edges), None)
+    if not carrier or source.path in project.graph.closure(carrier):
+        return None
+    return (
+        project.read(carrier)
+        if any(spoils(project, each, spelling) for each in project.graph.sources(carrier))
+        else None
+    )
 
 
 def _safer_places(project: Project, source: Source, spelling: bytes) -> list[tuple[Source, int]]:

@@ -25,6 +25,8 @@ _BY_AUTOCONF = regex(rb"AC_DEFINE\w*\(\s*\[?(\w+)\]?\s*,\s*\[?(\w+)")
 _ASSIGNED = regex(rb"\n[ \t]*+(?:(?i:set|foreach)\s*\(\s*(\w++)\s|(\w++)[ \t]*[:?]?=)([^\n#]*)")
 _PLAIN_WORD = regex(rb"""(?<![^\s"'])(?:[\w./-]*\.h\w*|\w++)(?![^\s"')])|(?<=/)[\w.-]*\.h\w*""")
 _FORCED_BY_VARIABLE = regex(rb"""-include[\s;"',]*+(?:\$[({])?(\w++)(?![./-]|[)}]/)""")
+_NUMBER = regex(rb"-D(\w+)=(\d+)\b")
+_CHOOSES_TYPES = regex(rb"if constexpr|conditional|enable_if")
 _MOST_VALUES = 64
 _FORCED_INCLUDE = regex(rb"-include[\s;\"',\\]*(?:\$[({]\w+[)}]/)?([\w./-]+\.\w+)")
 _PRECOMPILED = regex(rb'[\s"</](?:\$\{\w+\}/)?((?<=<)[\w./]+(?=>)|[\w./-]+\.[hH]\w*)')
@@ -52,6 +54,20 @@ def flags_for(project: Project, source: Source) -> Flags:
     forced = [path for path in forced if not (path.startswith("/") and _stands_in_for_hip(project, project.read(path)))]
     origin = "from its build files" if defines or forced else Flags.origin
     return Flags(defines=tuple(dict.fromkeys(defines)), forced_includes=tuple(dict.fromkeys(forced)), origin=origin)
+
+
+def overriding(project: Project, source: Source) -> tuple[str, ...]:
+    """The numbers that a build passes in place of the file's defaults, where those may choose what is instantiated."""
+    given = _numbers(project, os.path.dirname(source.path))
+    if given.keys().isdisjoint(source.macro_names) or not _CHOOSES_TYPES.search(source.raw):
+        return ()
+    defaults = (branch.guards for branch in source.branches.all if branch.guards in given)
+    return tuple(f"{name.decode()}={given[name].decode()}" for name in defaults if name)
+
+
+@remembered
+def _numbers(project: Project, folder: str) -> dict[bytes, bytes]:
+    return dict(pair for file in above(project, folder) for pair in _NUMBER.findall(file.raw))
 
 
 def _stands_in_for_hip(project: Project, header: Source) -> bool:

@@ -24,7 +24,10 @@ def flags_of(project: Project, source: Source) -> tuple[Flags, ...]:
             return tuple(
                 replace(each, origin=f"{each.origin}, as for {os.path.relpath(includer)}") for each in reaching
             )
-    return (build_flags.flags_for(project, source),)
+    flags, numbers = build_flags.flags_for(project, source), build_flags.overriding(project, source)
+    return (
+        (flags, replace(flags, defines=flags.defines + numbers, origin="from its build files")) if numbers else (flags,)
+    )
 
 
 @remembered

@@ -31,7 +31,10 @@ def is_embedded(project: Project, source: Source) -> bool:
     is_whole = kinds.is_source(source.path) and not project.graph.targets(source.path)
     is_found_by_name = is_whole and bool(_UNMANGLED_KERNEL.search(source.raw))
     return (
-        stands_alone or is_found_by_name or _is_named_by_host(project, source) or _is_embedded_by_build(project, source)
+        stands_alone
+        or is_found_by_name
+        or _is_named_by(hosts(project), source)
+        or _is_embedded_by_build(project, source)
     )
 
 
@@ -79,9 +82,20 @@ def _mentions(file: Source, source: Source) -> list[int]:
     return [found.start() for found in re.finditer(rb"%s\b(?<![\w.-]%s)" % (name, name), file.raw)]
 
 
-def _is_named_by_host(project: Project, source: Source) -> bool:
+def is_read_by_opencl(project: Project, source: Source) -> bool:
+    return not kinds.is_source(source.path) and _is_named_by(_opencl_hosts(project), source)
+
+
+@remembered
+def _opencl_hosts(project: Project) -> list[Source]:
+    return [
+        file for file in code_files(project) if b"CreateProgramWithSource" in file.raw or b"cl::Program" in file.raw
+    ]
+
+
+def _is_named_by(files: list[Source], source: Source) -> bool:
     """In a string or a comment, and not by an `#include`."""
-    places = ((host, offset) for host in hosts(project) if host is not source for offset in _mentions(host, source))
+    places = ((host, offset) for host in files if host is not source for offset in _mentions(host, source))
     return any(not host.directive_at(offset) or host.macro_at(offset) for host, offset in places)
 
 

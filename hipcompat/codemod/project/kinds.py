@@ -25,7 +25,7 @@ _OTHER_BUILD_FILE = regex(
     r"""wscript | build\.rs | (xmake|premake\d?)\.lua | compile_flags\.txt | CMake\w*Presets\.json | pyproject\.toml
     | BUCK | \w*(build|setup|conf|conan|compil)\w*\.py
     | .*\.(pr[io]|gni?|gypi?|vcxproj|props|bazelrc|bat|ps1|m4|am|jam|rsp)
-    | .*\.(j2|jinja2?|mako|tm?pl|template|gyb)""",
+    | .*\.(j2|jinja2?|mako|tm?pl|template|gyb|pyx|pxi)""",
     re.DOTALL | re.VERBOSE,
 )
 _SYSTEM_HEADER = regex(
@@ -80,7 +80,7 @@ def is_build_file(path: str) -> bool:
 
 
 def is_unread(path: str) -> bool:
-    """Whether it can define or test a macro, in a build system or a language that is not checked."""
+    """Whether it can use HIP's names, in a build system or a language that is not checked."""
     is_other = extension(path) in OTHER_LANGUAGES or _OTHER_BUILD_FILE.fullmatch(path, path.rfind("/") + 1)
     return bool(is_other) and not is_build_file(path)
 

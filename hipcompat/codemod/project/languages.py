@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from hipcompat import disk
 from hipcompat.codemod.project import build_files, kinds, vectors
 from hipcompat.codemod.project.compilation import flags_of, without_hip
-from hipcompat.codemod.project.embedding import is_embedded, joined_to
+from hipcompat.codemod.project.embedding import is_embedded, is_read_by_opencl, joined_to
 from hipcompat.codemod.project.graph import Edge
 from hipcompat.codemod.project.project import Project, is_listed, reads, remembered
 from hipcompat.codemod.project.reach import is_always_compiled
@@ -68,7 +68,7 @@ def is_built_for(project: Project, main: Source, target: Target) -> bool:
     if is_listed(main, project.settings.nvidia_only):
         return target == CUDA
     if target == OPENCL:
-        return _is_opencl(project, main) or ".cl" in joined_to(project, main)
+        return _is_opencl(project, main) or ".cl" in joined_to(project, main) or is_read_by_opencl(project, main)
     if _is_opencl(project, main):
         return False
     if target == RTC:

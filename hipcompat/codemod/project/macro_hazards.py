@@ -7,9 +7,10 @@ from hipcompat.codemod.project import languages
 from hipcompat.codemod.project.expansion import arguments_for, enclosing_calls, macros_over, parameter_uses, spellings
 from hipcompat.codemod.project.project import Project, compiled_with, definitions, remembered, uses
 from hipcompat.codemod.project.reach import versions_reaching
-from hipcompat.codemod.project.targets import ANY_AMD, HIP
+from hipcompat.codemod.project.targets import ANY_AMD, HIP, ON_LINUX
 from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.code import Code, Span, Token
+from hipcompat.codemod.source.conditions import assuming
 from hipcompat.codemod.source.directives import Macro
 from hipcompat.codemod.source.file import Source
 from hipcompat.codemod.source.scopes import outline
@@ -126,6 +127,16 @@ def _definitions_around(
 def _expands(home: Source, macro: Macro, index: int) -> bool:
     words = lexing.words(_QUOTED.sub(b"", home.body(macro)))
     return not macro.parameters or macro.parameters[min(index, len(macro.parameters) - 1)] in words
+
+
+def redefines(source: Source, name: bytes) -> bool:
+    """Whether the file makes a macro of the name on Linux, and not just where it is missing."""
+    offsets = (macro.name_offset for macro in source.macros.get(name, ())) if name in source.macro_names else ()
+    return any(
+        all(branch.guards != name for branch in source.branches.around(at))
+        and not source.is_skipped(at, assuming(ON_LINUX))
+        for at in offsets
+    )
 
 
 def is_pasted(project: Project, source: Source, span: Span) -> bool:

@@ -42,6 +42,8 @@ ANY_AMD = Target(None, Platform.AMD)
 ON_AMD = (HIP, HOST_CXX, HOST_C, RTC)
 TARGETS = (*ON_AMD, CUDA, CPU_CXX, CPU_C, OPENCL)
 
+ON_LINUX = dict.fromkeys(b"_WIN32 _WIN64 WIN32 _MSC_VER __APPLE__".split(), 0) | {b"__linux__": 1, b"__unix__": 1}
+
 # Macros, the targets that always define them, and those that may. No other target does.
 _PREDEFINED: list[tuple[bytes, tuple[Target, ...], tuple[Target, ...]]] = [
     (b"__cplusplus", (HIP, HOST_CXX, RTC, CUDA, CPU_CXX), ()),

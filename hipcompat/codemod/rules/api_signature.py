@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from hipcompat.codemod.analysis import members, rows
 from hipcompat.codemod.project import macro_hazards
 from hipcompat.codemod.project.declarations import seeing, type_words
-from hipcompat.codemod.project.project import Project, compiled_with
+from hipcompat.codemod.project.project import Project, compiled_with, remembered
 from hipcompat.codemod.project.reach import is_compiled_from
 from hipcompat.codemod.rule import Advice, Candidate, Evidence, Fix, NoFix, Rule
 from hipcompat.codemod.source.code import Span
@@ -58,15 +58,25 @@ def _is_old(source: Source, arguments: list[Span], row: Row) -> bool:
 
 
 def _is_called_the_old_way(project: Project, source: Source, row: Row) -> bool:
-    """A dozen arguments are rare enough for any call with just that many to be the one."""
-    return row.fields["arguments"] > 8 and any(
-        _is_old(file, _arguments(file, found.end()), row)
+    """A dozen arguments are rare enough for any such call to be the one, unless one by its name has more."""
+    routine = row.word[-4:]  # without the library's prefix and the letter for the precision
+    calls = _long_calls(project, source, row.since) if row.fields["arguments"] > 8 else []
+    named = [(file, arguments) for file, callee, arguments in calls if routine in callee.lower()]
+    is_ported = any(len(arguments) > row.fields["arguments"] for _, arguments in named)
+    suspects = named if is_ported else [(file, arguments) for file, _, arguments in calls]
+    return any(_is_old(file, arguments, row) for file, arguments in suspects)
+
+
+@remembered
+def _long_calls(project: Project, source: Source, since: Version) -> list[tuple[Source, bytes, list[Span]]]:
+    """Each with the end of what is called."""
+    return [
+        (file, callee, _arguments(file, found.end()))
         for file in compiled_with(project, source)
         for found in re.finditer(rb"[\w)](?=\s*\((?:[^;,]*+,){8})", file.masked)
-        if file.scopes.function(found.start())
-        and is_compiled_from(project, file, found.start(), row.since)
-        and not _ANOTHER_ROUTINE.search(file.masked, max(0, found.start() - 60), found.end())
-    )
+        if file.scopes.function(found.start()) and is_compiled_from(project, file, found.start(), since)
+        if not _ANOTHER_ROUTINE.search(callee := file.masked[max(0, found.start() - 60) : found.end()].split()[-1])
+    ]
 
 
 def _fix(project: Project, source: Source, arguments: list[Span], row: Row) -> Fix | NoFix:

@@ -33,6 +33,7 @@ _OLD_STANDARD = regex(
 # NVIDIA's compiler, and the build of a dependency.
 _FOR_OTHERS = regex(rb"(?i:nvcc|cuda)|\b(?:CMAKE_ARGS|CONFIGURE_COMMAND|BUILD_COMMAND|cxxflags=)")
 _NEW_STANDARD = regex(rb"\+\+(?:1[7z]|2\w)\b|cxx_std_(?:17|2\d)|hip_std_(?:17|2\d)")
+_REQUIRES_17 = regex(rb"AX_CXX_COMPILE_STDCXX[_(\[ ]+(?:17|2\d)(?!.*optional)")
 _NEEDS_17 = regex(r"(rocprim|hipcub|thrust)/.*|((?:roc|hip)rand)/.*(?:_kernel\.h|\.hpp)")
 _LINKS_RUNTIME = regex(
     rb"amdhip64|hip::(?:host|device)|\bhipcc\b|\$[({]HIPCC[)}]|hip_add_executable"
@@ -176,7 +177,8 @@ def _words(project: Project, source: Source) -> _Found:
 def _standards(project: Project, source: Source) -> _Found:
     finds_other_tool = re.search(r"/Find(?!HIP)\w+\.cmake$", source.path)
     is_other_script = source.path.endswith(".sh") and not re.search(rb"(?i)hip|rocm", source.raw)
-    for statement, found in () if finds_other_tool or is_other_script else _matches(project, source, _OLD_STANDARD):
+    is_moot = finds_other_tool or is_other_script or _REQUIRES_17.search(source.raw)
+    for statement, found in () if is_moot else _matches(project, source, _OLD_STANDARD):
         if _FOR_OTHERS.search(statement.text) or _NEW_STANDARD.search(statement.text):
             continue
         named = {os.fsdecode(name) for name in re.findall(rb"[\w-]+\.(?:hip|cu|cpp|cc)\b", statement.text)}

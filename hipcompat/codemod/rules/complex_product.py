@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from hipcompat.codemod.analysis import regions
 from hipcompat.codemod.project import macro_hazards
-from hipcompat.codemod.project.declarations import seeing, type_words
+from hipcompat.codemod.project.declarations import seeing, type_words, with_aliases
 from hipcompat.codemod.project.project import Project, remembered
 from hipcompat.codemod.project.reach import versions_reaching
 from hipcompat.codemod.rule import Advice, Candidate, Evidence, Fix, NoFix, Rule
@@ -78,10 +78,15 @@ def _of_fft_types(project: Project, source: Source) -> Iterator[Candidate]:
             start, end = postfix_start(code, operator.start), unary_end(code, operator.end)
             sides = [Span(start, operator.start), Span(operator.end, end)] if start and end else []
             types = (type_words(project, source, code.trimmed(side)) for side in sides)
-            is_type = _FFT_TYPES.intersection(lexing.words(code[sides[0]])) if sides else True
+            is_type = not sides or _is_fft_type(project, source, code.before(operator.start).text)
             if not is_type and all(words & _FFT_TYPES for words in types):
                 name = "hipCdiv" if found[1] == b"/" else "hipCmul"
                 yield Candidate(source, operator.start, advice=Advice(_CHANGE, NoFix(f"call `{name}` or `{name}f`")))
+
+
+def _is_fft_type(project: Project, source: Source, word: bytes) -> bool:
+    """Unlike a variable, an alias leads to the type with no declaration in between."""
+    return not _FFT_TYPES.isdisjoint(with_aliases(project, source, word))
 
 
 def _complex_names(project: Project, source: Source) -> tuple[frozenset[bytes], frozenset[bytes]]:

@@ -1,7 +1,9 @@
 from hipcompat.codemod.analysis import members, renumbered
 from hipcompat.codemod.project import macro_hazards
+from hipcompat.codemod.project.declarations import seeing
 from hipcompat.codemod.project.project import Project, code_files
 from hipcompat.codemod.project.reach import versions_reaching
+from hipcompat.codemod.project.targets import CPU_CXX
 from hipcompat.codemod.rule import Advice, Candidate, Evidence, Fix, NoFix, Rule
 from hipcompat.codemod.source.edits import Edit
 from hipcompat.codemod.source.file import Source
@@ -12,12 +14,19 @@ from hipcompat.patterns import regex
 _RENAMED = "HIP 6 removed `hipPointerAttribute_t::memoryType`, which is `type` from 5.5"
 _STUBS = ("/hip_runtime.h", "/hip_runtime_api.h")
 _OWN_STRUCT = regex(rb"PointerAttribute\w*\s*\{|define[ \t]+hipPointerAttribute_t")
+_CUDA_ALIAS = regex(rb"(?:typedef|=|define[ \t]+\w+)\s+(?:struct\s+)?(?:::)?cudaPointerAttributes\b")
 _FIELDS = regex(rb"(?:memoryType|type|device|devicePointer|hostPointer|isManaged|allocationFlags)\b")
 
 
 def _is_unqualified(source: Source, offset: int) -> bool:
     code = source.code_at(offset)
     return not code or code.before(offset).text not in (b".", b"->", b"::")
+
+
+def _has_cuda_struct(project: Project, source: Source) -> bool:
+    """Under a name that stands for HIP's in another branch."""
+    homes = (home for home in seeing(project, source, b"cudaPointerAttributes") if home.has(b"hipPointerAttribute_t"))
+    return any(_CUDA_ALIAS.search(home.masked) for home in homes)
 
 
 def _fix(project: Project, candidate: Candidate, evidence: Evidence) -> Fix | NoFix:
@@ -45,6 +54,8 @@ def _fix(project: Project, candidate: Candidate, evidence: Evidence) -> Fix | No
         for stub in stubs
     ):
         return NoFix("the project's stand-in for HIP has the old name alone, so give it `type` first")
+    if versions_reaching(project, source, offset, CPU_CXX) and _has_cuda_struct(project, source):
+        return NoFix("this code also serves CUDA's struct, so give each its own")
     enclosing = source.macro_at(offset)
     is_taken = enclosing and b"type" in (enclosing.parameters or ())  # the macro's argument would take its place
     if not is_taken and max(project.settings.min_hip, versions_reaching(project, source, offset)[0]) >= Version(5, 5):

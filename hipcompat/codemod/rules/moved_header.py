@@ -2,10 +2,10 @@ import re
 from collections.abc import Iterator
 
 from hipcompat.codemod.analysis import rows
-from hipcompat.codemod.project import languages
+from hipcompat.codemod.project import build_files, kinds, languages
 from hipcompat.codemod.project.compilation import graph_for
 from hipcompat.codemod.project.graph import Edge
-from hipcompat.codemod.project.project import Project, definitions
+from hipcompat.codemod.project.project import Project, definitions, python_files, remembered
 from hipcompat.codemod.project.reach import is_compiled_from
 from hipcompat.codemod.rule import Advice, Candidate, Fix, NoFix, Rule
 from hipcompat.codemod.source.edits import Edit
@@ -23,7 +23,8 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
         if edge.target or not is_spelled_here:
             continue
         for row in moved.get(name) or moved.get(name.rpartition(b"/")[0] + b"/*", []):
-            if source.is_live(edge.include) and not rows.is_ported(project, source, start, row):
+            is_found = b"/" not in name and _is_searched(project, row.to.rpartition(b"/")[0])
+            if source.is_live(edge.include) and not is_found and not rows.is_ported(project, source, start, row):
                 advice = Advice(f"{row.when} has no `{edge.include.name}`", _respell(project, source, edge, row))
                 yield Candidate(source, start, since=row.since, advice=advice)
     yield from _computed(project, source) if source.computed_includes else ()
@@ -32,6 +33,14 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
             change = f"from {row.when} `{row.name}` is declared in {row.to.decode()} alone"
             advice = Advice(change, _include(project, source, span.start, row))
             yield Candidate(source, span.start, since=row.since, advice=advice)
+
+
+@remembered
+def _is_searched(project: Project, folder: bytes) -> bool:
+    """Whether the build has a library's own folder, such as ROCm's `include/hiprand`, on its include path."""
+    path = re.compile(rb"""(?i:rocm)(?:\w*[)}]?/|\w*, *["'])include(?:/|["'], *["'])%s/?(?![\w/.-])""" % folder)
+    scripts = (file for file in python_files(project) if kinds.is_unread(file.path))
+    return bool(folder) and (build_files.passes(project, path) or any(path.search(file.raw) for file in scripts))
 
 
 def _computed(project: Project, source: Source) -> Iterator[Candidate]:
@@ -97,7 +106,7 @@ RULE = Rule(
     why="""
     From 6.0 a library's header is in its own folder alone, `hip/hcc_detail` is gone, and the OpenGL functions need
     `hip/hip_gl_interop.h`. The folders exist from 5.2, so with `--min-hip 5.2` the fix is the new path and no more.
-    A header of the project's own by the same name is left alone.
+    A header of the project's own by the same name is left alone, and so is one whose folder the build searches.
     """,
     before="#include <rocblas.h>",
     after="#if __has_include(<rocblas/rocblas.h>)\n#include <rocblas/rocblas.h>\n#else\n#include <rocblas.h>\n#endif",

@@ -88,4 +88,7 @@ def _is_conditional(source: Source, call: Span) -> bool:
 def _clears_only(source: Source, call: Span) -> bool:
     """`e = hipGetLastError();` with no further look at `e`."""
     stored = re.search(rb"(\w+)\s*=\s*\Z", source.scopes_at(call.start).lead(call.start))
-    return bool(stored and stored[1] not in lexing.words(source.masked[slice(*failures.rest_of_body(source, call))]))
+    if not stored:
+        return False
+    rest = source.masked[slice(*failures.rest_of_body(source, call))]
+    return stored[1] not in lexing.words(rest) or bool(re.match(rb"\s*;\s*%s\s*=\s*hipSuccess" % stored[1], rest))

@@ -1,14 +1,13 @@
 """Which header a use needs, and whether it can be added."""
 
 from hipcompat.codemod.project.builds import builds_reaching
+from hipcompat.codemod.project.macro_hazards import redefines
 from hipcompat.codemod.project.project import Project, compiled_with, remembered
 from hipcompat.codemod.project.targets import CPU_C, HOST_C
 from hipcompat.codemod.rule import Advice, Candidate, Doubt, Evidence, Fix, NoFix
 from hipcompat.codemod.rules.std_include import included
 from hipcompat.codemod.rules.std_include.sites import GROUP_OF, looks_like_c, name_at, reach_of_include, unknown_among
-from hipcompat.codemod.source.conditions import assuming
 from hipcompat.codemod.source.file import Source
-from hipcompat.hip.lost_names import Lost
 
 
 def advise(project: Project, candidate: Candidate, _: Evidence) -> Advice | Doubt | None:
@@ -23,8 +22,8 @@ def advise(project: Project, candidate: Candidate, _: Evidence) -> Advice | Doub
     if not unknown:
         header = group.c_header if not name.startswith(b"std::") and _may_be_c(project, source) else group.header
         change = f"HIP 7's headers no longer declare `{name.decode()}`; include <{header}>"
-        if own := _replaced_macro(project, source, group):
-            return Advice(change, NoFix(f"here that would replace the project's own `{own}`, so put it ahead of that"))
+        if name == b"assert" and _follows_own_assert(project, source):
+            return Advice(change, NoFix("here that would replace the project's own `assert`, so put it ahead of that"))
         return Advice(change, Fix(standard_header=header.encode()))
     # One include settles the doubt for the rest of its branch, and for the files that include this one.
     key, related = group.header.encode(), project.graph.closure(source.path) - {source.path}
@@ -39,21 +38,10 @@ def advise(project: Project, candidate: Candidate, _: Evidence) -> Advice | Doub
     )
 
 
-def _replaced_macro(project: Project, source: Source, group: Lost) -> str | None:
-    """A standard header undefines its names. That matters if it comes after the project's header that has HIP."""
-    is_assert = b"assert" in group.names  # its header has no guard, and replaces it each time
-    if not is_assert and any(edge.brings_hip for edge in project.graph.edges(source.path)):
-        return None
-    on_linux = assuming(included.ON_LINUX)
-    files = compiled_with(project, source) if is_assert else project.graph.sources(source.path)
-    for name in sorted(group.names):
-        for home, macro in (
-            (file, each) for file in files if name in file.macro_names for each in file.macros.get(name, ())
-        ):
-            is_fallback = any(branch.guards == name for branch in home.branches.around(macro.name_offset))
-            if home is not source and not is_fallback and not home.is_skipped(macro.name_offset, on_linux):
-                return name.decode()
-    return None
+def _follows_own_assert(project: Project, source: Source) -> bool:
+    """`assert`'s header has no guard, so in a header it would replace the one that an includer has made."""
+    own = project.graph.closure(source.path)
+    return any(redefines(file, b"assert") for file in compiled_with(project, source) if file.path not in own)
 
 
 @remembered

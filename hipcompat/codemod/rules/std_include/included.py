@@ -6,7 +6,7 @@ from hipcompat.codemod.project.flags import Flags
 from hipcompat.codemod.project.graph import Edge
 from hipcompat.codemod.project.project import Project, definitions, remembered
 from hipcompat.codemod.project.reach import Macros
-from hipcompat.codemod.project.targets import Target
+from hipcompat.codemod.project.targets import ON_LINUX, Target
 from hipcompat.codemod.source.conditions import Node, is_taken, parse_condition
 from hipcompat.codemod.source.directives import Branch
 from hipcompat.codemod.source.file import Source
@@ -17,7 +17,6 @@ from hipcompat.patterns import regex
 
 # By the compiler or the configuration, and not by a flag that only some builds pass.
 _MAY_BE_SET = regex(rb"_(?!OPENMP|OPENACC|DEBUG|_AVX|_FMA|_F16C|_ARM|_SANITIZE)|HA(?:VE|S)_|.*(?:HIP|ROCM|AMD)")
-ON_LINUX = dict.fromkeys(b"_WIN32 _WIN64 WIN32 _MSC_VER __APPLE__".split(), 0) | {b"__linux__": 1, b"__unix__": 1}
 
 
 def in_build(project: Project, build: Build, source: Source, offset: int) -> frozenset[str]:

@@ -25,6 +25,7 @@ RULE = Rule(
     explains=regex(r"^(?!no member named|use of undeclared|.*_sync\b|.*__syncwarp)|__model_warp_size"),
     claims=regex(r"__model_warp_size|'operator int'"),
     read_marks=frozenset([Fact.WARP_SIZE]),
+    stand_in=b"__model_constant_wave",
     is_suspect=is_suspect,
     in_strings=macros.NAME,
     reads_build_files=True,

@@ -8,8 +8,10 @@ from hipcompat.codemod.project.expansion import enclosing_calls
 from hipcompat.codemod.project.project import Project
 from hipcompat.codemod.rule import Advice, BlindSpot, Candidate, Doubt, Evidence, Fix, NoFix, Verdict
 from hipcompat.codemod.rules.wave_size import macros
+from hipcompat.codemod.rules.wave_size.namesakes import BUILT_IN, has_stand_in
 from hipcompat.codemod.rules.wave_size.readers import is_device_pass_only, is_for_device_alone
-from hipcompat.codemod.rules.wave_size.sites import BUILT_IN, has_stand_in, is_qualified, is_sized
+from hipcompat.codemod.rules.wave_size.sites import is_qualified
+from hipcompat.codemod.rules.wave_size.unseen import is_taken_by_type
 from hipcompat.codemod.source.code import Span
 from hipcompat.codemod.source.constant_contexts import needs_constant
 from hipcompat.codemod.source.edits import Edit, wrap
@@ -46,7 +48,7 @@ def advise(project: Project, candidate: Candidate, evidence: Evidence) -> Verdic
     is_presumed = Fact.AFTER_ERROR in evidence.facts and not evidence.errors
     if is_presumed and evidence.facts.isdisjoint([Fact.WARP_SIZE, Fact.SKIPPED]):
         return None  # the name is another's
-    need = _Need.HOST if is_presumed else _need(candidate, name, evidence.errors)
+    need = _Need.HOST if is_presumed else _need(project, candidate, name, evidence.errors)
     if name in macros.NAMES:
         change = f"`{name.decode()}` is gone from ROCm 7.2's compiler, and reads as 0 in #if"
     elif need is _Need.HOST and is_device_pass_only(source, offset):
@@ -64,7 +66,7 @@ def advise(project: Project, candidate: Candidate, evidence: Evidence) -> Verdic
     return _constant(project, change, name, span)
 
 
-def _need(candidate: Candidate, name: bytes, errors: list[str]) -> _Need:
+def _need(project: Project, candidate: Candidate, name: bytes, errors: list[str]) -> _Need:
     """A constant is wrong under SPIR-V and `-mwavefrontsize64`, so it is only for code that needs one."""
     source, offset = candidate.source, candidate.offset
     places = [at for at in (offset, *candidate.readers) if source.code_at(at)]
@@ -78,7 +80,13 @@ def _need(candidate: Candidate, name: bytes, errors: list[str]) -> _Need:
         has_namesake = re.search(rb"\w[\s&*]+warpSize\b(?<!return warpSize)", source.masked)
         is_sure = not (errors or has_namesake or any(map(source.is_generic, places)) or needs_constant(source, offset))
         return _Need.PLAIN_INT if is_sure else _Need.CONSTANT
-    return _Need.HOST if is_host else _Need.PLAIN_INT if errors or is_sized(source, offset) else _Need.CONSTANT
+    return (
+        _Need.HOST
+        if is_host
+        else _Need.PLAIN_INT
+        if errors or is_taken_by_type(project, source, offset)
+        else _Need.CONSTANT
+    )
 
 
 def _obstacle(project: Project, candidate: Candidate, name: bytes, need: _Need, evidence: Evidence) -> str | None:

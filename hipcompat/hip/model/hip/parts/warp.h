@@ -18,6 +18,7 @@ static constexpr int warpSize __MODEL_MARK("warpSize") = __AMDGCN_WAVEFRONT_SIZE
 #else
 static constexpr int warpSize __MODEL_MARK("warpSize") = 64;
 #endif
+static constexpr int __model_constant_wave = 64;
 
 __device__ int __all(int), __any(int);
 __device__ unsigned int __lane_id();
