@@ -31,7 +31,7 @@ def insertion_points(project: Project, source: Source, offsets: list[int], spell
     head = _Head(project, source, end, shared_branches(source, offsets), spelling)
     if module and not head.edges:
         return []
-    for points in (head.for_all_builds(), head.beside_each_hip_include()):
+    for points in (head.for_all_builds(), head.beside_each_hip_include(), head.atop_own_branch()):
         if points and all(can_include(project, source, point) for point in points):
             return [suppressions.room_for_a_line(source, point) for point in points]
     return []
@@ -89,6 +89,11 @@ class _Head:
         """There it gets the same `NDEBUG` as it did through HIP, and the same `#if` keeps it from C and OpenCL."""
         first = {tuple(self.source.branches.around(edge.include.start)): edge for edge in reversed(self._with_hip)}
         return sorted(self._near(edge, self.edges) for edge in first.values())
+
+    def atop_own_branch(self) -> list[int]:
+        """As under `#ifndef __ASSEMBLER__`."""
+        starts = (branch.directive.end + 1 for branch in self.shared if not branch.guards)
+        return [start for start in starts if self._is_top_level(start)][-1:]
 
     def _near(self, anchor: Edge, edges: list[Edge]) -> int:
         return place_near(self.project, self.source, anchor, edges, self.spelling)

@@ -23,7 +23,7 @@ _USUAL = (
     "CMakeLists.txt GNUmakefile Makefile makefile Makefile.am configure.ac setup.py meson.build"
     " BUILD BUILD.bazel SConstruct SConscript build.sh"
 ).split()
-_INCLUDED = regex(rb"include[\s(]++(?:\$[({]\w+[)}]/)?([\w./-]+\.(?:mk|inc|cmake))")
+_INCLUDED = regex(rb"(?:include[\s(]++|@)(?:\$[({]\w+[)}]/)?([\w./-]+\.(?:mk|inc|cmake|rsp))")
 _CMAKE_TEXT = regex(rb'"(?:[^"\\]|\\.)*"|\\.|(#\[(=*)\[.*?\]\2\]|#[^\n]*)', re.DOTALL)
 _MAKE_TEXT = regex(rb"\\.|(#(?:\\\r?\n|[^\n])*)", re.DOTALL)
 _CMAKE_COMMAND = regex(rb"(\w+)[ \t]*\(")
@@ -158,7 +158,7 @@ def definitions_of(project: Project, source: Source, macro: bytes) -> Iterator[t
         lead = statement.text[: offset - statement.start]
         is_flag = re.search(rb"[-/]D[\s'\"]*\Z", lead[-20:])
         is_in_list = re.search(rb"(?i)defs?(?![a-z])|defin|macros", lead) and not lead.endswith((b"$(", b"U"))
-        starts_pair = source.path.endswith(".py") and re.fullmatch(rb"\s*\(['\"]", lead)
+        starts_pair = source.path.endswith(".py") and re.search(rb"(?:\A|[\s=\[,])\(['\"]\Z", lead)
         if (is_flag or is_in_list or starts_pair) and not _ONLY_MENTIONS.match(lead):
             yield offset, statement
 

@@ -20,7 +20,7 @@ _TELLING_DEFINE = regex(
 )
 _VARIABLE = regex(rb"(?:\$[({]|@)(\w+)[)}@]")
 _DEFINED_BY_VARIABLE = regex(rb"(?:-D|\s)([A-Za-z_]\w*+)=((?:\w*+\$[({]\w++[)}])+\w*)")
-_PAIR = regex(rb"""\(\s*["'](\w++)["']\s*,\s*(?:["'](\w++)["']|(\w++))\s*\)""")
+_PAIR = regex(rb"""\(\s*["'](\w++)["']\s*,((?:[^()\n,]|\([^()\n]*\))*+)\)""")
 _BY_AUTOCONF = regex(rb"AC_DEFINE\w*\(\s*\[?(\w+)\]?\s*,\s*\[?(\w+)")
 _ASSIGNED = regex(rb"\n[ \t]*+(?:(?i:set|foreach)\s*\(\s*(\w++)\s|(\w++)[ \t]*[:?]?=)([^\n#]*)")
 _PLAIN_WORD = regex(rb"""(?<![^\s"'])(?:[\w./-]*\.h\w*|\w++)(?![^\s"')])|(?<=/)[\w.-]*\.h\w*""")
@@ -91,8 +91,9 @@ def _spellings(project: Project, file: Source, text: bytes) -> Iterator[bytes]:
     yield text
     for name, value in _DEFINED_BY_VARIABLE.findall(text) if b"$" in text else ():
         yield from (b" %s=%s " % (name, each) for each in with_values(project, file, value))
-    for name, word, variable in _PAIR.findall(text) if kinds.is_like_python(file.path) else ():
-        yield from (b" %s=%s " % (name, each) for each in with_values(project, file, word or b"${%s}" % variable))
+    for name, value in _PAIR.findall(text) if kinds.is_like_python(file.path) else ():
+        words = re.findall(rb"""["'](\w+)["']""", value) or with_values(project, file, b"${%s}" % value.strip())
+        yield from (b" %s=%s " % (name, each) for each in words)
     yield from (b" %s=%s " % pair for pair in _BY_AUTOCONF.findall(text))
     for variable in _FORCED_BY_VARIABLE.findall(text, 1):
         yield from (b" -include " + each for each in with_values(project, file, b"${%s}" % variable))

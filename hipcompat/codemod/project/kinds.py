@@ -9,6 +9,7 @@ SOURCES = frozenset([".c", ".cc", ".cpp", ".cxx", ".c++", ".cppm", ".ixx", ".cu"
 FRAGMENTS = frozenset([".inl", ".inc", ".def", ".ipp", ".tcc", ".tpp", ".txx"])
 HEADERS = frozenset([".h", ".hh", ".hpp", ".hxx", ".h++", ".cuh", ".hiph"]) | FRAGMENTS
 GPU_ONLY = frozenset([".cu", ".hip", ".cuh", ".hiph"])
+OPENCL = frozenset([".cl", ".clc", ".clh", ".ocl", ".opencl"])
 SHADERS = frozenset([".glsl", ".hlsl", ".metal", ".slang"])
 OTHER_LANGUAGES = SHADERS.union(".s .sx .f .f90 .f95 .f03 .f08 .fpp .rc .lds".split())
 """They go through the C preprocessor, and can take none of C's declarations."""
@@ -72,7 +73,7 @@ def is_template(path: str) -> bool:
 
 def can_include(path: str) -> bool:
     """OpenCL and other languages are never checked, but what they include must go on suiting them."""
-    return is_code(path) or path.endswith(".cl") or extension(path) in OTHER_LANGUAGES
+    return is_code(path) or extension(path) in OPENCL or extension(path) in OTHER_LANGUAGES
 
 
 def is_build_file(path: str) -> bool:

@@ -68,7 +68,8 @@ def is_built_for(project: Project, main: Source, target: Target) -> bool:
     if is_listed(main, project.settings.nvidia_only):
         return target == CUDA
     if target == OPENCL:
-        return _is_opencl(project, main) or ".cl" in joined_to(project, main) or is_read_by_opencl(project, main)
+        is_joined = not kinds.OPENCL.isdisjoint(joined_to(project, main))
+        return _is_opencl(project, main) or is_joined or is_read_by_opencl(project, main)
     if _is_opencl(project, main):
         return False
     if target == RTC:
@@ -91,7 +92,9 @@ def is_built_for(project: Project, main: Source, target: Target) -> bool:
 
 @remembered
 def _is_opencl(project: Project, source: Source) -> bool:
-    return source.path.endswith(".cl") or (any(map(source.has, _OPENCL_WORDS)) and not shows_hip(project, source))
+    return kinds.extension(source.path) in kinds.OPENCL or (
+        any(map(source.has, _OPENCL_WORDS)) and not shows_hip(project, source)
+    )
 
 
 def leads_to_hip(project: Project, source: Source, edge: Edge) -> bool:

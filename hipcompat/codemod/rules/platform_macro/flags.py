@@ -52,7 +52,7 @@ def beside(project: Project, source: Source, offset: int, old: bytes, new: bytes
     prefix = re.search(rb"[-/]D[ \t]*\Z", source.text[max(0, offset - 8) : offset])
     flag = _FLAG.match(source.text, offset - len(prefix[0]) if prefix else offset)
     assert flag
-    if _is_taken_apart(project, source, statement, offset):
+    if _is_taken_apart(project, source, statement, offset) or _is_positional(source, statement):
         return None
     if build_files.is_cmake(source):
         return _in_cmake(statement, flag, old, new)
@@ -80,6 +80,13 @@ def _is_taken_apart(project: Project, source: Source, statement: Statement, offs
         uses += rb'|(?<!=)"\$\{?%(name)s\}?"|\bcase\b.*\$\{?%(name)s\b'
     is_one_of_many = len(re.findall(rb"[\s=\"]-|\$", statement.text[start:].partition(b";")[0])) > 1
     return not is_one_of_many and any(re.search(uses % {b"name": name}, text) for text in texts)
+
+
+def _is_positional(source: Source, statement: Statement) -> bool:
+    """Whether the flag goes to a script or to a function of the shell's, where one more would shift the others."""
+    command = re.match(rb"\s*([\w./-]+)[ \t]", statement.text) if kinds.is_like_shell(source.path) else None
+    defines = command and rb"(?m)^\s*(?:function\s+%(name)s\b|%(name)s\s*\(\))" % {b"name": re.escape(command[1])}
+    return bool(command and defines and (command[1].endswith(b".sh") or re.search(defines, source.text)))
 
 
 def _in_words(source: Source, flag: re.Match[bytes], old: bytes, new: bytes) -> Edit | None:

@@ -31,7 +31,7 @@ _DECLARES_HIP_NAME = regex(
 )
 _GONE = regex(rb"hip/hcc_detail/|<hc(?:_\w+)?\.hpp>")  # and no rule can put anything in its place
 _ASSERTS_LAYOUT = regex(rb"(?i:static_assert)\s*\([^;]*\bhip[A-Z]")
-_PREPROCESSED = kinds.OTHER_LANGUAGES | {".cl", ".m", ".mm", ".i"}
+_PREPROCESSED = kinds.OTHER_LANGUAGES | kinds.OPENCL | {".m", ".mm", ".i"}
 
 
 @remembered

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from hipcompat.codemod.project import kinds, languages
 from hipcompat.codemod.project.builds import Build, builds_of, builds_reaching, can_include, files_of
-from hipcompat.codemod.project.expansion import expansions, pasted_names
+from hipcompat.codemod.project.expansion import expansions, pasted_names, spellings
 from hipcompat.codemod.project.project import Project, compiled_with, reads, remembered
 from hipcompat.codemod.project.reach import is_compiled_from
 from hipcompat.codemod.project.sides import is_in_host_function
@@ -33,6 +33,7 @@ _ON_THE_DEVICE_TOO = frozenset([b"memcpy", b"memset"])
 _DURATION = regex(rb"\b\d[\d']*(?:[mnu]?s|min|h)\b")
 _CXX = regex(rb"::|\b(?:template\s*<|namespace\s+\w*\s*\{|class\s+\w+\s*[{:;]|constexpr|__global__|__device__)")
 _CALENDAR_TIME = regex(rb"\bstruct tm\s+\w+\s*[=;{]")
+_QUALIFIES_PARAMETER = regex(rb"define[ \t]+\w+\((\w+)\).*?(std::)\1\b")
 _NAME = regex(rb"(\w+\s*::\s*)?(\w+)")
 # Builds generate export and version headers, which hold macros alone. The rest are C interfaces, known to need none.
 _DECLARES_NOTHING = regex(
@@ -85,10 +86,18 @@ def _unspelled(project: Project, source: Source) -> dict[int, bytes]:
         if name not in _ON_THE_DEVICE_TOO
         and not any(_may_declare(project, file, name, True) for file in compiled_with(project, source))
     }
+    found |= {offset: name for offset, name in _put_after_std(project, source) if name in GROUP_OF}
     literal = _DURATION.search(source.masked) if b"std::literals" in source.raw else None
     found |= {literal.start(): b"std::chrono_literals"} if literal else {}
     variable = _CALENDAR_TIME.search(source.masked) if b"struct tm" in source.raw else None
     return found | ({variable.start(): b"struct tm"} if variable else {})
+
+
+def _put_after_std(project: Project, source: Source) -> Iterator[tuple[int, bytes]]:
+    """As by `#define STD(name) std::name`."""
+    for found in _QUALIFIES_PARAMETER.finditer(source.raw):
+        if source.macro_at(offset := found.start(2)):
+            yield from ((offset, b"std::" + word) for word in spellings(project, source, offset, found[1]))
 
 
 def reach_of_include(source: Source, offset: int) -> int:
