@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 
 from hipcompat.codemod.analysis import units
@@ -24,6 +25,7 @@ from hipcompat.hip.versions import HIP_6, HIP_7, VERSIONS, Version
 
 PLAIN_BYTES = 3_000_000
 """How much code a run that writes nothing parses for the fixes that are right by construction."""
+_STAGE = "Confirming fixes"
 _OTHER_TARGETS_USERS = 3
 _NEAREST_BUILDS = 16
 """Of which the smallest stands for its kind."""
@@ -51,13 +53,14 @@ class Confirmer:
         if sum(cost_of(project, unit.build) for unit in plain) > PLAIN_BYTES:
             planned = [unit for unit in planned if unit not in plain]
         precompile_for(project, planned)
-        results = run_units(
-            project,
-            lambda unit: Trial(project, unit, trials[unit], changes).run(),
-            planned,
-            "Confirming fixes",
-            self.progress,
-        )
+
+        def run(unit: Unit, is_alone: bool = False) -> dict[int, str]:
+            return Trial(project, replace(unit, is_alone=is_alone), trials[unit], changes).run()
+
+        results = run_units(project, run, planned, _STAGE, self.progress)
+        # A precompiled header can crash libclang on code that it reads well without one.
+        crashed = [unit for unit, result in results.items() if isinstance(result, Failure) and unit.can_share]
+        results |= run_units(project, partial(run, is_alone=True), crashed, _STAGE, self.progress)
         failures: dict[Resolution, str] = {}
         for unit, result in results.items():
             errors = dict.fromkeys(range(len(trials[unit])), result.message) if isinstance(result, Failure) else result
