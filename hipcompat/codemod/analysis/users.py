@@ -11,7 +11,7 @@ from hipcompat.codemod.analysis.search import Search
 from hipcompat.codemod.project import aliases, kinds, languages, vectors
 from hipcompat.codemod.project.builds import builds_of, inclusions
 from hipcompat.codemod.project.expansion import macros_over
-from hipcompat.codemod.project.project import Project, reads, remembered
+from hipcompat.codemod.project.project import Project, reads, remembered, uses
 from hipcompat.codemod.project.reach import versions_reaching
 from hipcompat.codemod.rule import Resolution
 from hipcompat.codemod.source.constant_contexts import needs_constant
@@ -54,10 +54,12 @@ def other_users(project: Project, proven: Resolution) -> list[User]:
 
 
 def users_of_macros(project: Project, source: Source, names: set[bytes]) -> list[User]:
-    """For each macro, the smallest source that expands it, as far as the limit allows."""
+    """For each macro, the smallest source that expands it and the files that test it, as far as the limit allows."""
     users = (_users_of_value(project, source, macros_over(project, source, name)) for name in sorted(names))
     firsts = (next((user for user in each if kinds.is_source(user[0].path)), None) for each in users)
-    return _affordable(project, list(dict.fromkeys(filter(None, firsts))))
+    mentions = (each for name in sorted(names) for each in uses(project, source, name))
+    tests = {file: (file, at) for file, at in mentions if file is not source and file.opened_by(file.directive_at(at))}
+    return _affordable(project, list(dict.fromkeys([*filter(None, firsts), *tests.values()])))
 
 
 def includers_to_parse(project: Project, source: Source) -> list[Source]:
@@ -185,8 +187,8 @@ def _users_of_type(
         return is_header, -len(stem & _stem_words(main.path)), main.path not in leading_there, size, len(main.raw)
 
     def places(mains: Iterable[Source]) -> list[User]:
-        uses = ((main, _mentions(project, main, names) if main.path in mentioning else []) for main in mains)
-        return [user for main, found in uses for user in found or [(main, 0)]]
+        mentions = ((main, _mentions(project, main, names) if main.path in mentioning else []) for main in mains)
+        return [user for main, found in mentions for user in found or [(main, 0)]]
 
     likely = [
         main

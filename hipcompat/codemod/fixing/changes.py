@@ -8,7 +8,9 @@ from hipcompat import disk
 from hipcompat.codemod.fixing import copying, support
 from hipcompat.codemod.fixing.includes import Delivery
 from hipcompat.codemod.fixing.insertion import insertion, insertion_points
+from hipcompat.codemod.project.builds import builds_reaching
 from hipcompat.codemod.project.project import Project
+from hipcompat.codemod.project.targets import OTHER_LANGUAGE
 from hipcompat.codemod.rule import Resolution
 from hipcompat.codemod.source.edits import Edit, Rewrite
 from hipcompat.codemod.source.file import Source
@@ -34,6 +36,7 @@ def merge(project: Project, fixes: list[Resolution]) -> tuple[dict[str, FileChan
     A change has no edits where it only passes on what a file relies on.
     """
     withheld = _clashing(fixes)
+    withheld |= {each: "a shader or another language reads this too" for each in fixes if _is_shared(project, each)}
     if project.settings.no_include:
         withheld |= {each: "--no-include is set" for each in fixes if each.fix.standard_header}
     merger = _Merger(project)
@@ -54,6 +57,12 @@ def _clashing(fixes: list[Resolution]) -> dict[Resolution, str]:
     return {
         each: "it overlaps another fix" for each in fixes if not overlapping[each.source].isdisjoint(each.fix.edits)
     }
+
+
+def _is_shared(project: Project, fix: Resolution) -> bool:
+    """Such a build is never parsed, and has none of the support header's names."""
+    is_code = fix.fix.needs_support and not fix.source.directive_at(fix.offset)
+    return is_code and any(builds_reaching(project, fix.source, fix.offset, (OTHER_LANGUAGE,)))
 
 
 def _obstacle(path: str, changes: dict[str, FileChange], obstacles: dict[str, str], seen: set[str]) -> str | None:

@@ -14,7 +14,7 @@ from hipcompat.patterns import regex
 SETTING = regex(rb"#[ \t]*(?:define|undef)[ \t]+(NDEBUG|NOMINMAX|_+[A-Z]\w*)\b")
 """What may change the meaning of the standard headers that come after it."""
 _C_LIBRARY = regex(rb"<(?:c(?!hrono|omplex|ondition)\w+|.*\.h)>")
-_WORDS_OF_THE_LIBRARY = (b"new", b"delete", b"private", b"min", b"max")
+_WORDS_OF_THE_LIBRARY = b"new delete private min max yield join detach swap lock reset release now zero".split()
 
 
 def is_standard(spelling: bytes) -> bool:

@@ -48,7 +48,10 @@ _COMPARISON = regex(
     rb'["${]*%s["}]*\s+(?:VERSION_)?(?P<test>LESS|GREATER|LESS_EQUAL|GREATER_EQUAL|EQUAL)' % _VERSION_VARIABLE
     + rb'\s+"?(?P<major>\d{1,2})(?:\.(?P<minor>\d+))?[\d.]*\b"?'
 )
-_RUNS_BUILDS = regex(r"/CMakePresets\.json$|\.(?:flags|rsp)$|/\.git(?:hub/workflows/|lab-ci).*\.ya?ml$")
+_RUNS_BUILDS = regex(
+    r"/CMakePresets\.json$|/Dockerfile|\.(?:flags|rsp|rc|env|envrc|csh|slurm|sbatch)$"
+    r"|/\.git(?:hub/workflows/|lab-ci).*\.ya?ml$"
+)
 _HIPIFIES = regex(rb"(?i:hipify)|CUDAExtension")
 _COMPARE = {b"LESS": lt, b"LESS_EQUAL": le, b"GREATER": gt, b"GREATER_EQUAL": ge, b"EQUAL": eq}
 

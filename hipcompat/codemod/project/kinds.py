@@ -10,7 +10,7 @@ FRAGMENTS = frozenset([".inl", ".inc", ".def", ".ipp", ".tcc", ".tpp", ".txx"])
 HEADERS = frozenset([".h", ".hh", ".hpp", ".hxx", ".h++", ".cuh", ".hiph"]) | FRAGMENTS
 GPU_ONLY = frozenset([".cu", ".hip", ".cuh", ".hiph"])
 OPENCL = frozenset([".cl", ".clc", ".clh", ".ocl", ".opencl"])
-SHADERS = frozenset([".glsl", ".hlsl", ".metal", ".slang"])
+SHADERS = frozenset(".glsl .comp .frag .geom .vert .rchit .rgen .rmiss .hlsl .hlsli .ispc .metal .slang".split())
 OTHER_LANGUAGES = SHADERS.union(".s .sx .f .f90 .f95 .f03 .f08 .fpp .rc .lds".split())
 """They go through the C preprocessor, and can take none of C's declarations."""
 TEMPLATES = (".in", ".cmake.in", ".cmake")

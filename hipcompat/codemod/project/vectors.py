@@ -12,6 +12,7 @@ from hipcompat.patterns import regex
 # One search for each, since `re` is only quick when a pattern starts with a literal. `make_float4` counts too.
 _MENTIONS = [regex(word + rb"[1-4]\b") for word in (b"float", b"int", b"char", b"double", b"short", b"long")]
 _MENTIONS += [regex(rb"HIP_vector_"), regex(rb"Complex\b(?:(?<=hipComplex)|(?<=tComplex)|(?<=eComplex))")]
+_HEADERS = ("hip_runtime.h", "hip_vector_types.h")
 _MAKER = regex(rb"make_(\w+)")
 _DEFINES_TYPE = regex(
     rb"(?:\b(?:struct|class|union)\s+(?:\w+\s*\([\w\s()]*\)\s*)?|\busing\s+(?:[\w:]*\w::)?|\}\s*|\btypedef\b[^;{]*\W)$"
@@ -72,6 +73,13 @@ def adds_namesake(project: Project, includer: Source, source: Source) -> bool:
 
 def _has_namesake(project: Project, source: Source) -> bool:
     return bool(namesakes(project, source))
+
+
+@remembered
+def has_stub_header(project: Project) -> bool:
+    """Whether the project imitates HIP's header with vectors of its own, for a build that searches that folder."""
+    paths = (path for name in _HEADERS for path in project.tree.by_name.get(name, ()))
+    return any(own_vectors(project, project.read(path)) for path in paths if not project.tree.is_hip_header(path))
 
 
 def own_vectors(project: Project, source: Source) -> list[int]:

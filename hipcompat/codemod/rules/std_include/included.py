@@ -1,5 +1,8 @@
 """Which headers from outside the project a build has included, on HIP 7, by the time it comes to a place."""
 
+from collections.abc import Iterable
+from itertools import takewhile
+
 from hipcompat.codemod.project import languages
 from hipcompat.codemod.project.builds import Build, route
 from hipcompat.codemod.project.flags import Flags
@@ -33,9 +36,20 @@ def in_file(project: Project, source: Source, offset: int, target: Target) -> fr
     serving = (
         edge for edge, needed in _edges(project, source, target) if edge.include.start < end and needed <= switches
     )
-    return frozenset().union(
-        *(_through(project, edge.target, target) if edge.target else _names(edge) for edge in serving)
-    )
+    return frozenset().union(*(_brought_by(project, source, edge, target) for edge in serving))
+
+
+def _brought_by(project: Project, source: Source, edge: Edge, target: Target) -> Iterable[str]:
+    """A header that includes the file in turn may be read first, and then has only come as far as that line."""
+    if not edge.target:
+        return _names(edge)
+    if source.path not in project.graph.targets(edge.target) or len(project.graph.direct_includers(edge.target)) < 2:
+        return _through(project, edge.target, target)
+    edges = (each for each, needed in _edges(project, project.read(edge.target), target) if not needed)
+    earlier = takewhile(lambda each: each.target != source.path, edges)
+    return [
+        name for each in earlier for name in (_through(project, each.target, target) if each.target else _names(each))
+    ]
 
 
 @remembered

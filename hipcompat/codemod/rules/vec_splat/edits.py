@@ -31,6 +31,7 @@ def fix_for(project: Project, source: Source, found: Construction, spelled: byte
     macro = source.macro_at(found.start)
     is_vector = (
         not has_own_vectors
+        and not vectors.has_stub_header(project)
         and not (macro and name in (macro.parameters or ()))
         and re.fullmatch(rb"(?:const\s+)?(?:::)?\w+(?:\s*<.*>)?", spelled, re.DOTALL)
         and aliases.is_always_vector(project, source, name, source.scopes.around(found.start))
