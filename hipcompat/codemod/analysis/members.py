@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from hipcompat.codemod.project import macro_hazards
+from hipcompat.codemod.project import kinds, macro_hazards
+from hipcompat.codemod.project.declarations import with_aliases
+from hipcompat.codemod.project.expansion import landings
 from hipcompat.codemod.project.project import Project, definitions
 from hipcompat.codemod.project.reach import is_always_compiled
 from hipcompat.codemod.project.targets import HIP
@@ -20,6 +22,7 @@ _BRACELESS_BODY = regex(rb"(?:\b(?:for|if|while|else)\b|\)\s*\w)[^;{}]*$")
 _NO_FIELD = regex(rb"\s*(?:\(|##)|<[\w\s:<>,*]+>\(\)")
 _HEIR = regex(rb"hip(?:DeviceProp|PointerAttribute)_t\s*[{,]")
 _AFTER_TYPE = regex(rb"[\w>](?<!return)(?<!else)[\s&*]+\Z")
+_OWNERS = {Fact.GCN_ARCH: b"hipDeviceProp_t", Fact.MEMORY_TYPE: b"hipPointerAttribute_t"}
 _FURTHEST_REPEAT = 2000
 
 
@@ -87,8 +90,20 @@ def field_candidates(project: Project, source: Source, field: Fact) -> Iterator[
         previous = code.before(offset).text if code else None
         if code and previous not in (b".", b"->") and not offsetof_type(code, offset):
             may_inherit = any(_HEIR.search(other.raw) for other in project.graph.sources(source.path))
-            if previous in (b"::", b"(", b",", b"") or may_inherit:
+            if previous in (b"(", b",") and _lands_in_offsetof(project, source, offset, _OWNERS[field]):
+                yield Candidate(source, offset)
+            elif previous in (b"::", b"(", b",", b"") or may_inherit:
                 yield Candidate(source, offset, proofs)
+
+
+def _lands_in_offsetof(project: Project, source: Source, offset: int, owner: bytes) -> bool:
+    """Through a macro, which a list such as `fields.def` gets from its includer. Clang marks no member there."""
+    includers = sorted(project.graph.direct_includers(source.path)) if not kinds.is_source(source.path) else []
+    places = (
+        each for user in (source, *map(project.read, includers)) for each in landings(project, user, source, offset)
+    )
+    types = ((home, offsetof_type(Code(home.masked, 0, at), at)) for home, at in places)
+    return any(span and owner in with_aliases(project, home, home.masked[slice(*span)]) for home, span in types)
 
 
 def object_of(code: Code, member: int) -> Span | None:

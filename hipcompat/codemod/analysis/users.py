@@ -53,8 +53,8 @@ def other_users(project: Project, proven: Resolution) -> list[User]:
     return _affordable(project, _users_of_value(project, proven.source, names))
 
 
-def users_of_macros(project: Project, source: Source, names: set[bytes]) -> list[User]:
-    """For each macro, the smallest source that expands it and the files that test it, as far as the limit allows."""
+def users_of_names(project: Project, source: Source, names: set[bytes]) -> list[User]:
+    """For each name, the smallest source that uses it and the files that test it, as far as the limit allows."""
     users = (_users_of_value(project, source, macros_over(project, source, name)) for name in sorted(names))
     firsts = (next((user for user in each if kinds.is_source(user[0].path)), None) for each in users)
     mentions = (each for name in sorted(names) for each in uses(project, source, name))

@@ -11,7 +11,7 @@ from hipcompat.codemod.analysis.planning import Plan
 from hipcompat.codemod.analysis.precompiling import precompile_for
 from hipcompat.codemod.analysis.scheduling import cost_of, run_units
 from hipcompat.codemod.analysis.units import Unit
-from hipcompat.codemod.analysis.users import other_users, users_of_macros
+from hipcompat.codemod.analysis.users import other_users, users_of_names
 from hipcompat.codemod.fixing.changes import FileChange
 from hipcompat.codemod.fixing.trial import Trial
 from hipcompat.codemod.project import kinds, languages
@@ -110,7 +110,7 @@ def _plan(project: Project, fixes: list[Resolution], changes: dict[str, FileChan
         if first.proven_in and not is_exact:
             found.append(plan.unit_for(first.proven_in, [place], share=not is_generic))
         users = other_users(project, first) if is_generic and not is_exact else []
-        for user in users + users_of_macros(project, first.source, _switched_macros(group)):
+        for user in users + users_of_names(project, first.source, _switched_names(group)):
             found.append(plan.unit_for(builds_of(project, user[0])[0], [place, user]))
         for unit in dict.fromkeys(filter(None, found)):
             held.setdefault(unit, []).extend(group)
@@ -125,16 +125,16 @@ def _has_headers(project: Project, build: Build, group: list[Resolution]) -> boo
     )
 
 
-def _switched_macros(group: list[Resolution]) -> set[bytes]:
-    """Those that get another definition once the fixes have revived a branch."""
+def _switched_names(group: list[Resolution]) -> set[bytes]:
+    """The macros, functions and classes that get another definition, or none, once the fixes have revived a branch."""
     source = group[0].source
     opened = (source.opened_by(source.directive_at(each.offset)) for each in group if each.fix.switches_code)
-    chains = {branch.chain[0] for branch in opened if branch}
-    return {
-        name
-        for name, macros in (source.macros.items() if chains else ())
-        if any(branch.chain[0] in chains for macro in macros for branch in source.branches.around(macro.name_offset))
-    }
+    if not (chains := {branch.chain[0] for branch in opened if branch}):
+        return set()
+    defined = [(name, macro.name_offset) for name, macros in source.macros.items() for macro in macros]
+    outermost = (scope for scope in source.scopes.all if not scope.parent or scope.parent.kind == "namespace")
+    defined += [(scope.name, scope.start) for scope in outermost if scope.name]
+    return {name for name, at in defined if any(branch.chain[0] in chains for branch in source.branches.around(at))}
 
 
 def _groups(fixes: list[Resolution], changes: dict[str, FileChange]) -> Iterable[list[Resolution]]:

@@ -83,7 +83,19 @@ def _mentions(file: Source, source: Source) -> list[int]:
 
 
 def is_read_by_opencl(project: Project, source: Source) -> bool:
-    return not kinds.is_source(source.path) and _is_named_by(_opencl_hosts(project), source)
+    """At run time, or by an `#include` of a macro that the build defines."""
+    if kinds.is_source(source.path):
+        return False
+    by_flag = re.compile(rb"-D\w+=\S*\b%s" % re.escape(os.fsencode(os.path.basename(source.path))))
+    return _is_named_by(_opencl_hosts(project), source) or (
+        _computes_includes(project) and build_files.passes(project, by_flag)
+    )
+
+
+@remembered
+def _computes_includes(project: Project) -> bool:
+    paths = (path for path in project.tree.listing.files if kinds.extension(path) in kinds.OPENCL)
+    return any(project.read(path).has_computed_include for path in paths)
 
 
 @remembered

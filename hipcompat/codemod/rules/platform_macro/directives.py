@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from hipcompat.codemod.project.project import Project, definitions
 from hipcompat.codemod.project.reach import versions_reaching
-from hipcompat.codemod.source.conditions import assuming, evaluate, parse_condition
+from hipcompat.codemod.source.conditions import Node, assuming, evaluate, parse_condition
 from hipcompat.codemod.source.directives import Branch, Directive
 from hipcompat.codemod.source.edits import Edit
 from hipcompat.codemod.source.file import Source
@@ -60,9 +60,16 @@ def _has_both(source: Source, branch: Branch, old: bytes, new: bytes) -> bool:
     return bool(
         version_decides
         or is_guard
-        or new in branch.directive.operand
+        or (new in branch.directive.operand and not _needs_old(condition, old, new))
         or any(_decides(other, old, new) for other in branch.chain)
     )
+
+
+def _needs_old(condition: Node, old: bytes, new: bytes) -> bool:
+    """As `OLD || (NEW && OPTION)` does."""
+    with_both = evaluate(condition, assuming({old: 1, new: 1}))
+    values = (evaluate(condition, assuming(macros | {old: 0, new: 1})) for macros in _FROM_HIP_6)
+    return with_both is not None and all(value is None for value in values)
 
 
 def _decides(branch: Branch, old: bytes, new: bytes) -> bool:

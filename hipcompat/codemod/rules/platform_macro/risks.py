@@ -56,7 +56,15 @@ def of_removal(project: Project, old: bytes) -> str | None:
 
 
 def of_defining(project: Project, source: Source, offset: int, new: bytes) -> str | None:
-    """A build without HIP may come to the definition too, and then to a test of the new name."""
+    """A flag may clash with a source's own definition. A build without HIP may come to a test of the new name."""
+    if kinds.is_build_file(source.path):
+        own = ((file, macro) for file in _files(project) if new in file.raw for macro in file.macros.get(new, ()))
+        clashing = (
+            file for file, macro in own if file.body(macro) != b"1" and not file.branches.around(macro.name_offset)
+        )
+        return next(
+            (f"{os.path.relpath(file.path)} defines the new name with another value" for file in clashing), None
+        )
     if not source.directive_at(offset) or not any(builds_reaching(project, source, offset, (CPU_CXX, CPU_C))):
         return None
     for file, at in uses(project, source, new):
