@@ -4,6 +4,7 @@ import pytest
 
 from hipcompat import check
 from hipcompat.codemod.analysis import preambles
+from hipcompat.codemod.fixing import confirm
 
 HIP = "#include <hip/hip_runtime.h>\n"
 PADDING = "//" + "x" * preambles.FEWEST_BYTES + "\n"
@@ -61,3 +62,9 @@ def test_a_long_table_keeps_all_that_can_choose_a_type(project, table, test):
     chosen = f"using lanes = std::conditional_t<{test}, float4, float>;\nlanes fill() {{ return lanes(2); }}"
     project.write({"a.hip": f"{HIP}#include <type_traits>\n{table % TABLE}\n{chosen}"})
     assert run()[0] == [("a.hip", 5)]
+
+
+def test_a_large_run_calls_no_macro_safe_whose_user_the_fix_leaves_broken(project, monkeypatch):
+    monkeypatch.setattr(confirm, "PLAIN_BYTES", 0)
+    source = HIP + "#define LANES warpSize // @manual\n__global__ void k(size_t* out) { *out = size_t{LANES}; }\n"
+    project.expect_marks("wave-size", {"a.hip": source})

@@ -74,13 +74,14 @@ class Confirmer:
 def _is_right_by_construction(unit: Unit, fixes: list[Resolution]) -> bool:
     """In HIP and C++ for AMD, what a fix needs of the types was settled when its site was proven.
 
-    A fix that only adds a name to a `#define` or an `#include` needs nothing of them, in any build.
+    A fix that only adds a name to a `#define` or an `#include` needs nothing of them, in any build. But one that
+    revives code, or gives a macro's value another type, has an effect wherever that is used.
     """
     is_in_directives = all(
         each.source.directive_at(each.offset) and not each.fix.needs_include and not each.proven_in for each in fixes
     )
     return (unit.build.target in (HIP, HOST_CXX) or is_in_directives) and not any(
-        each.fix.switches_code for each in fixes
+        each.fix.switches_code or (each.rule.explains and each.source.macro_at(each.offset)) for each in fixes
     )
 
 

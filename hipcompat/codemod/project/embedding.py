@@ -29,13 +29,8 @@ def is_embedded(project: Project, source: Source) -> bool:
         return False
     stands_alone = not source.includes and not project.graph.direct_includers(source.path)
     is_whole = kinds.is_source(source.path) and not project.graph.targets(source.path)
-    is_found_by_name = is_whole and bool(_UNMANGLED_KERNEL.search(source.raw))
-    return (
-        stands_alone
-        or is_found_by_name
-        or _is_named_by(hosts(project), source)
-        or _is_embedded_by_build(project, source)
-    )
+    expects_it = is_whole and b"__HIPCC_RTC__" in source.raw
+    return stands_alone or expects_it or _is_named_by(hosts(project), source) or _is_embedded_by_build(project, source)
 
 
 @remembered

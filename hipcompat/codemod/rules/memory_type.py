@@ -13,7 +13,7 @@ from hipcompat.patterns import regex
 
 _RENAMED = "HIP 6 removed `hipPointerAttribute_t::memoryType`, which is `type` from 5.5"
 _STUBS = ("/hip_runtime.h", "/hip_runtime_api.h")
-_OWN_STRUCT = regex(rb"PointerAttribute\w*\s*\{|define[ \t]+hipPointerAttribute_t")
+_OWN_STRUCT = regex(rb"struct\s+(?:hip|cuda)PointerAttribute\w*\s*\{|define[ \t]+hipPointerAttribute_t")
 _CUDA_ALIAS = regex(rb"(?:typedef|=|define[ \t]+\w+)\s+(?:struct\s+)?(?:::)?cudaPointerAttributes\b")
 _FIELDS = regex(rb"(?:memoryType|type|device|devicePointer|hostPointer|isManaged|allocationFlags)\b")
 

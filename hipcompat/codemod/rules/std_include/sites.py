@@ -39,6 +39,7 @@ _NAME = regex(rb"(\w+\s*::\s*)?(\w+)")
 _DECLARES_NOTHING = regex(
     r"hip/.*|(?:vulkan|GL|GLFW)/.*\.h|(?:.*[-_/])?(?:export|version)\.h(?:pp)?"
     r"|(?:alloca|cpuid|err|error|execinfo|fnmatch|glob|grp|pwd|regex|spawn|syslog|termios|ucontext|utime)\.h"
+    r"|(?i:afx\w*|conio|crtdbg|direct|io|process|tchar)\.h|(?:android|mach)/.*"  # which no build for Linux reads
 )
 
 
