@@ -141,10 +141,8 @@ class Trial:
             lines = tuple(dict.fromkeys((path, project.read(path).line_number(offset)) for path, offset in places))
             is_splat = found.message == "hipcompat:splat" and unit.build.versions[0] >= HIP_7
             if found.is_error or (is_splat and self._is_fixed_site(found.place, places)):
-                message, is_in_fix = (
-                    found.message if found.is_error else _INEFFECTIVE,
-                    bool(changes) and self._is_in_fix(places),
-                )
+                message = found.message if found.is_error else _INEFFECTIVE
+                is_in_fix = bool(changes) and self._is_in_fix(places)
                 errors.append(_Error(message, lines, is_in_fix, any(map(self._is_in_support, pointed))))
         return errors
 

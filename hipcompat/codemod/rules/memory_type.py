@@ -1,7 +1,7 @@
 from hipcompat.codemod.analysis import members, renumbered
 from hipcompat.codemod.project import macro_hazards
 from hipcompat.codemod.project.declarations import seeing
-from hipcompat.codemod.project.project import Project, code_files
+from hipcompat.codemod.project.project import Project, code_files, remembered
 from hipcompat.codemod.project.reach import versions_reaching
 from hipcompat.codemod.project.targets import CPU_CXX
 from hipcompat.codemod.rule import Advice, Candidate, Evidence, Fix, NoFix, Rule
@@ -29,6 +29,17 @@ def _has_cuda_struct(project: Project, source: Source) -> bool:
     return any(_CUDA_ALIAS.search(home.masked) for home in homes)
 
 
+@remembered
+def _stubs_with_old_name(project: Project) -> list[Source]:
+    naming = (file for file in code_files(project) if b"memoryType" in file.raw)
+    stubs = (file for file in naming if file.path.endswith(_STUBS) or _OWN_STRUCT.search(file.raw))
+    return [
+        stub
+        for stub in stubs
+        if stub.has(b"memoryType") and not stub.has(b"type") and not project.tree.is_hip_header(stub.path)
+    ]
+
+
 def _fix(project: Project, candidate: Candidate, evidence: Evidence) -> Fix | NoFix:
     source, offset = candidate.source, candidate.offset
     code = source.code_at(offset)
@@ -47,12 +58,7 @@ def _fix(project: Project, candidate: Candidate, evidence: Evidence) -> Fix | No
         project, source, renumbered.MEMORY_TYPE
     ):  # the error would become a wrong value
         return NoFix(f"its values changed too, so first replace the number on line {source.line_number(numeric[0][0])}")
-    naming = (file for file in code_files(project) if b"memoryType" in file.raw and file is not source)
-    stubs = (file for file in naming if file.path.endswith(_STUBS) or _OWN_STRUCT.search(file.raw))
-    if any(
-        stub.has(b"memoryType") and not stub.has(b"type") and not project.tree.is_hip_header(stub.path)
-        for stub in stubs
-    ):
+    if any(stub is not source for stub in _stubs_with_old_name(project)):
         return NoFix("the project's stand-in for HIP has the old name alone, so give it `type` first")
     if versions_reaching(project, source, offset, CPU_CXX) and _has_cuda_struct(project, source):
         return NoFix("this code also serves CUDA's struct, so give each its own")

@@ -192,12 +192,8 @@ def _may_declare(_: Project, source: Source, word: bytes, with_members: bool) ->
 
 
 def _is_member(source: Source, offset: int) -> bool:
-    in_class = [scope.kind for scope in source.scopes.around(offset)[-1:]] == ["class"]
-    return (
-        in_class
-        and b"friend" not in source.scopes.lead(offset)
-        and b"enum" not in source.scopes.around(offset)[-1].head
-    )
+    in_class = any(scope.kind == "class" and b"enum" not in scope.head for scope in source.scopes.around(offset)[-1:])
+    return in_class and b"friend" not in source.scopes.lead(offset)
 
 
 def _losing_build(project: Project, source: Source, offset: int, group: Lost) -> Build | None:

@@ -50,7 +50,7 @@ def advise(project: Project, candidate: Candidate, evidence: Evidence) -> Verdic
         return None  # the name is another's
     need = _Need.HOST if is_presumed else _need(project, candidate, name, evidence.errors)
     if name in macros.NAMES:
-        change = f"`{name.decode()}` is gone from ROCm 7.2's compiler, and reads as 0 in #if"
+        change = macros.change(name)
     elif need is _Need.HOST and is_device_pass_only(source, offset):
         return None  # its branch was forced on in the host pass
     elif need is _Need.HOST and Fact.UNKNOWN_QUALIFIER in evidence.facts:
@@ -80,13 +80,9 @@ def _need(project: Project, candidate: Candidate, name: bytes, errors: list[str]
         has_namesake = re.search(rb"\w[\s&*]+warpSize\b(?<!return warpSize)", source.masked)
         is_sure = not (errors or has_namesake or any(map(source.is_generic, places)) or needs_constant(source, offset))
         return _Need.PLAIN_INT if is_sure else _Need.CONSTANT
-    return (
-        _Need.HOST
-        if is_host
-        else _Need.PLAIN_INT
-        if errors or is_taken_by_type(project, source, offset)
-        else _Need.CONSTANT
-    )
+    if is_host:
+        return _Need.HOST
+    return _Need.PLAIN_INT if errors or is_taken_by_type(project, source, offset) else _Need.CONSTANT
 
 
 def _obstacle(project: Project, candidate: Candidate, name: bytes, need: _Need, evidence: Evidence) -> str | None:

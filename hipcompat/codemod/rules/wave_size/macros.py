@@ -2,12 +2,10 @@
 
 import re
 
-from hipcompat.codemod.analysis import rows
 from hipcompat.codemod.project import kinds
 from hipcompat.codemod.project.project import Project, remembered
 from hipcompat.codemod.project.reach import Macros, is_compiled_from
 from hipcompat.codemod.project.targets import ANY_AMD
-from hipcompat.codemod.rule import Advice, NoFix
 from hipcompat.codemod.source.conditions import assuming, evaluate, parse_condition
 from hipcompat.codemod.source.directives import Branch, read_macro
 from hipcompat.codemod.source.file import Source
@@ -16,10 +14,13 @@ from hipcompat.patterns import regex
 
 NAMES = (b"__AMDGCN_WAVEFRONT_SIZE", b"__AMDGCN_WAVEFRONT_SIZE__")
 NAME = regex(rb"__AMDGCN_WAVEFRONT_SIZE(?:__)?\b")
-PASTED = Advice("`__AMDGCN_WAVEFRONT_SIZE` is gone from ROCm 7.2's compiler, and reads as 0 in #if", NoFix(rows.PASTED))
 _GONE = Version(7, 2)
 _ASKS_IF_DEFINED = regex(rb"defined[\s(]*" + NAME.pattern)
 _ASKS_THE_TARGET = regex(rb"if.*__(?:GFX|gfx)|__builtin_amdgcn_wavefrontsize|_WAVE_SIZE\b|\bwarpSize\b")
+
+
+def change(name: bytes) -> str:
+    return f"`{name.decode()}` is gone from ROCm 7.2's compiler, and reads as 0 in #if"
 
 
 def matters(project: Project, source: Source, offset: int) -> bool:

@@ -4,13 +4,14 @@ import os
 import re
 from collections.abc import Iterator
 
+from hipcompat.codemod.analysis import rows
 from hipcompat.codemod.project import build_files, kinds
 from hipcompat.codemod.project.builds import files_of
 from hipcompat.codemod.project.compilation import flags_of
 from hipcompat.codemod.project.expansion import pasted_in_pieces
 from hipcompat.codemod.project.project import Project, any_file, reads
 from hipcompat.codemod.project.sides import is_in_host_function
-from hipcompat.codemod.rule import Candidate, Evidence
+from hipcompat.codemod.rule import Advice, Candidate, Evidence, NoFix
 from hipcompat.codemod.rules.wave_size import macros
 from hipcompat.codemod.rules.wave_size.namesakes import BUILT_IN, has_namesake, has_own, is_local
 from hipcompat.codemod.rules.wave_size.readers import is_device_head, readers
@@ -27,6 +28,7 @@ from hipcompat.codemod.source.scopes import Scope
 from hipcompat.frontend.facts import Fact
 from hipcompat.patterns import regex
 
+_PASTED = Advice(macros.change(macros.NAMES[0]), NoFix(rows.PASTED))
 _PASSED_ON = regex(rb"using\s+::warpSize")
 # A header that was not found may declare the name in a base class, or in the same namespace.
 _HAS_NAMES_ELSEWHERE = regex(rb"(?<!:):(?!:)|\bnamespace\s+\w")
@@ -42,7 +44,7 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
         is_settled = macros.is_fallback(source, offset) or macros.existence_tests(source, offset)
         yield Candidate(source, offset) if is_settled else _candidate(project, source, offset, Fact.PARSED)
     pasted = {at for name in macros.NAMES for at in pasted_in_pieces(project, source, name)}
-    yield from (Candidate(source, offset, advice=macros.PASTED) for offset in sorted(pasted))
+    yield from (Candidate(source, offset, advice=_PASTED) for offset in sorted(pasted))
     for offset in source.find(BUILT_IN):
         if _may_be_hips(source, offset) and not is_local(project, source, offset) and not has_own(project, source):
             on_host = Fact.AFTER_ERROR if is_in_host_function(project, source, offset) else None
