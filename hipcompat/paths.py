@@ -10,6 +10,11 @@ def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
+def base_name(path: str) -> bytes:
+    """As a source or a build file would spell it."""
+    return os.fsencode(os.path.basename(path))
+
+
 def ancestors(folder: str) -> Iterable[str]:
     """`folder`, then each one above it."""
     yield folder

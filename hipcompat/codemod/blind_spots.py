@@ -8,6 +8,7 @@ from hipcompat.codemod.project.builds import builds_reaching
 from hipcompat.codemod.project.compilation import flags_of, graph_for
 from hipcompat.codemod.project.declarations import declarations, seeing
 from hipcompat.codemod.project.project import Project, code_files, reads
+from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.file import Source
 from hipcompat.hip.names import CUDA_HEADER, RENAMED_MACROS, VECTOR_NAMES
 from hipcompat.paths import is_within
@@ -23,6 +24,7 @@ _IMPORT = regex(rb"\n[ \t]*+(?:export +import|import|module) +([\w.]+)[\w:]*;")
 _UNSEEN = "these files call HIP, and no include was seen to bring it; pass the build with -p"
 _CALLS_HIP = regex(rb"(hip(?<!\whip)[A-Z]\w+)\(")
 _UNREAD = "these files name {}, which HIP 6 removed, and are of a kind that is not read; port them by hand"
+_KERNELS = "these files hold kernels with vectors or warpSize, and are of a kind that is not read; check them by eye"
 _SUCCESSORS = RENAMED_MACROS | {b".gcnArch": b".gcnArchName"}
 _COMPUTED = "these files include a header that a macro names, which may have been missed; pass the build with -p"
 
@@ -54,14 +56,15 @@ def of_project(project: Project) -> Iterator[tuple[str, str]]:
 
 def _in_unread_files(project: Project) -> Iterator[tuple[str, str]]:
     tree = project.tree
-    for path in filter(kinds.is_unread, tree.listing.files) if tree.named_folders else ():
-        is_own = any(is_within(path, folder) for folder in tree.named_folders) and not path.startswith(
-            tree.foreign_folders
-        )
-        text = project.read(path).raw if is_own and path not in project.named else b""
-        for old, new in _SUCCESSORS.items():
+    for path in tree.listing.files if tree.named_folders else ():
+        if (not kinds.is_unread(path) and not path.endswith(".py")) or path.startswith(tree.foreign_folders):
+            continue
+        text = project.read(path).raw if any(is_within(path, folder) for folder in tree.named_folders) else b""
+        for old, new in _SUCCESSORS.items() if kinds.is_unread(path) and path not in project.named else ():
             if old in text and new not in text:
                 yield _UNREAD.format(old.decode().lstrip(".")), path
+        if b"__global__" in text and (b"warpSize" in text or not VECTOR_NAMES.isdisjoint(lexing.words(text))):
+            yield _KERNELS, path
 
 
 def _imports_vector(project: Project, source: Source) -> bool:

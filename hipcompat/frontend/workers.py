@@ -82,7 +82,7 @@ def _serve(work: Callable[[Job], Result], job: Job, sender: Connection) -> None:
             result = work(job)
         sender.send((result, answers))
     except (ParseError, MemoryError):
-        sender.send((_CRASH, {}))
+        sender.send((CRASH, {}))
     except Exception as error:
         sender.send((Failure(f"hipcompat failed on it with {error!r}; please report this"), {}))
     os._exit(0)
@@ -95,7 +95,7 @@ def _inherited_memory() -> int:
     return 0
 
 
-_CRASH = Failure(f"libclang crashed on it, or needed more than the limit of {MEMORY >> 20} MB")
+CRASH = Failure(f"libclang crashed on it, or needed more than the limit of {MEMORY >> 20} MB")
 
 
 def _collect(receiver: Connection, process: BaseProcess) -> Result | Failure:
@@ -107,7 +107,7 @@ def _collect(receiver: Connection, process: BaseProcess) -> Result | Failure:
         except (EOFError, OSError):
             process.join()
             timed_out = process.exitcode == -signal.SIGALRM
-            result = Failure(f"parsing it took more than the limit of {SECONDS} s") if timed_out else _CRASH
+            result = Failure(f"parsing it took more than the limit of {SECONDS} s") if timed_out else CRASH
     if isinstance(result, Failure):
         disk.note_chance()
     return result

@@ -63,6 +63,8 @@ def _use(row, name):
         case "compute":
             arguments = ["any"] * fields["argument"] + ["HIPBLAS_R_32F"] + ["any"] * (1 + ("Flags" in name))
             return f"void f() {{ (void){name}({', '.join(arguments)}); }}"
+        case "type" if name.isupper():
+            return f"hipblasDatatype_t use = {name};"
         case "field":
             return f"void f({owner}* it) {{ (void)it->{word}; }}"
         case "renumbered":

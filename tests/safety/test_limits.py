@@ -10,7 +10,7 @@ from contextlib import suppress
 import pytest
 
 from hipcompat.codemod.project import tree
-from hipcompat.frontend import workers
+from hipcompat.frontend import parsing, workers
 from tests.command.workspace import COMMAND, FIXED, SITE
 
 CRASH = "int deep = " + "!" * 200_000 + "1;\n"
@@ -39,6 +39,14 @@ def assert_costs_one_file(project, cause):
 def test_a_crash(project):
     project.write({"bad.hip": SITE + CRASH})
     assert_costs_one_file(project, "libclang crashed")
+
+
+def test_a_crash_on_precompiled_headers_costs_nothing(project, monkeypatch):
+    parse = parsing.parse
+    monkeypatch.setattr(parsing, "parse", lambda it: os._exit(1) if "-include-pch" in it.arguments else parse(it))
+    project.write({"good.hip": "#include <vector>\n" + SITE})
+    done = project.check("--fix", "--format=json")
+    assert (done.status, done.json["errors"], done.json["changed"]) == (0, [], ["good.hip", "hipcompat_support.h"])
 
 
 def test_a_hang(project, monkeypatch, tmp_path):

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from hipcompat.codemod.project import kinds, macro_hazards
+from hipcompat.codemod.project import build_files, kinds, macro_hazards
 from hipcompat.codemod.project.declarations import with_aliases
 from hipcompat.codemod.project.expansion import landings
 from hipcompat.codemod.project.project import Project, definitions
 from hipcompat.codemod.project.reach import is_always_compiled
 from hipcompat.codemod.project.targets import HIP
 from hipcompat.codemod.rule import Candidate, Probe
+from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.code import Code, Span
 from hipcompat.codemod.source.expressions import postfix_start
 from hipcompat.codemod.source.file import Source
@@ -23,6 +24,8 @@ _NO_FIELD = regex(rb"\s*(?:\(|##)|<[\w\s:<>,*]+>\(\)")
 _HEIR = regex(rb"hip(?:DeviceProp|PointerAttribute)_t\s*[{,]")
 _AFTER_TYPE = regex(rb"[\w>](?<!return)(?<!else)[\s&*]+\Z")
 _OWNERS = {Fact.GCN_ARCH: b"hipDeviceProp_t", Fact.MEMORY_TYPE: b"hipPointerAttribute_t"}
+_SUCCESSORS = {Fact.GCN_ARCH: regex(rb"gcnArchName"), Fact.MEMORY_TYPE: regex(rb"(?:\.|->)\s*type\b")}
+_NAMES_FIELD = regex(rb"(?i)type|arch|attr")
 _FURTHEST_REPEAT = 2000
 
 
@@ -82,7 +85,8 @@ def field_candidates(project: Project, source: Source, field: Fact) -> Iterator[
     renamings = definitions(project, source, member)
     if any(is_always_compiled(project, home, macro.name_offset, HIP, HIP_7) for home, macro in renamings):
         return
-    yield from member_candidates(project, source, member, proofs)
+    found = member_candidates(project, source, member, proofs)
+    yield from (each for each in found if not _is_probed_for(project, source, each.offset, field))
     if any(member in project.read(path).raw for path in project.graph.closure(source.path) - project.named):
         yield Candidate(source, 0, proofs, extent="optional region")  # it may use a template or macro from there
     for offset in source.find(member):
@@ -94,6 +98,18 @@ def field_candidates(project: Project, source: Source, field: Fact) -> Iterator[
                 yield Candidate(source, offset)
             elif previous in (b"::", b"(", b",", b"") or may_inherit:
                 yield Candidate(source, offset, proofs)
+
+
+def _is_probed_for(project: Project, source: Source, offset: int, field: Fact) -> bool:
+    """Whether the build tries out which field HIP has, and the other branch has the successor."""
+    return any(
+        _SUCCESSORS[field].search(source.masked, *other.span) and build_files.is_probed(project, name)
+        for branch in source.branches.choices(offset)
+        for other in branch.chain
+        if other is not branch and not lexing.word_pattern(field.value.encode()).search(source.masked, *other.span)
+        for name in lexing.words(branch.chain[0].directive.operand)
+        if _NAMES_FIELD.search(name)
+    )
 
 
 def _lands_in_offsetof(project: Project, source: Source, offset: int, owner: bytes) -> bool:

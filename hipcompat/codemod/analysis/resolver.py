@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
 from hipcompat.codemod.analysis import planning, preambles, reasons
@@ -10,7 +10,7 @@ from hipcompat.codemod.analysis.attribution import Suspects
 from hipcompat.codemod.analysis.planning import Plan
 from hipcompat.codemod.analysis.precompiling import precompile_for, scratch_folder
 from hipcompat.codemod.analysis.run_unit import Answer, NewError, precompile_preamble, run_unit
-from hipcompat.codemod.analysis.scheduling import run_units
+from hipcompat.codemod.analysis.scheduling import parse_units, run_units
 from hipcompat.codemod.analysis.search import Attempt, Search
 from hipcompat.codemod.analysis.units import Unit
 from hipcompat.codemod.project import kinds
@@ -202,11 +202,13 @@ def _answers(project: Project, asked: dict[Unit, list[Search]], progress: Progre
     starts = {
         unit: (each, done) for unit, each in chosen.items() if isinstance(done := built[first_users[each]], Precompiled)
     }
-    answers = run_units(
-        project, lambda unit: run_unit(project, unit, asked[unit], starts.get(unit)), list(asked), "Parsing", progress
-    )
-    failed = [unit for unit in starts if isinstance(answers[unit], Failure)]
-    return answers | run_units(project, lambda unit: run_unit(project, unit, asked[unit]), failed, "Parsing", progress)
+
+    def run(unit: Unit, is_alone: bool) -> Answer:
+        if is_alone:
+            return run_unit(project, replace(unit, is_alone=True), asked[unit])
+        return run_unit(project, unit, asked[unit], starts.get(unit))
+
+    return parse_units(project, run, list(asked), "Parsing", progress)
 
 
 def _has_includers(project: Project, source: Source) -> bool:

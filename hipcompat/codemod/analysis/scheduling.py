@@ -8,7 +8,7 @@ from hipcompat.codemod.analysis.units import Unit
 from hipcompat.codemod.project.builds import Build
 from hipcompat.codemod.project.project import Project, remembered
 from hipcompat.codemod.results import Progress
-from hipcompat.frontend.workers import Failure, isolated
+from hipcompat.frontend.workers import CRASH, Failure, isolated
 
 Result = TypeVar("Result")
 
@@ -23,6 +23,16 @@ def run_units(
     with isolated(work, largest_first, project.settings.jobs) as arriving:
         results = dict(progress(arriving, stage, len(planned)))
     return {unit: results[unit] for unit in planned}
+
+
+def parse_units(
+    project: Project, work: Callable[[Unit, bool], Result], planned: Sequence[Unit], stage: str, progress: Progress
+) -> dict[Unit, Result | Failure]:
+    """A precompiled header can crash libclang on code that it reads well without one. So `work` is tried again, told
+    to use none."""
+    results = run_units(project, lambda unit: work(unit, False), planned, stage, progress)
+    crashed = [unit for unit in planned if results[unit] == CRASH and unit.can_share]
+    return results | run_units(project, lambda unit: work(unit, True), crashed, stage, progress)
 
 
 @remembered

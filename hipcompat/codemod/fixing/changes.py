@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from hipcompat import disk
-from hipcompat.codemod.fixing import copying, support
+from hipcompat.codemod.fixing import copying, repackaging, support
 from hipcompat.codemod.fixing.includes import Delivery
 from hipcompat.codemod.fixing.insertion import insertion, insertion_points
 from hipcompat.codemod.project.builds import builds_reaching
@@ -114,7 +114,8 @@ class _Merger:
 
     def _install_with(self, header: Source, copy: str) -> None:
         """Where a build installs or copies a file by name, it must do so with the support header too."""
-        for file, edit, list_start in copying.entries(self.project, header, copy):
+        others = map(copying.Entry, repackaging.files_taking(self.project, header, copy))
+        for file, edit, list_start in (*copying.entries(self.project, header, copy), *others):
             if not edit and self.project.settings.include_as:
                 continue
             if file.path not in self.project.named or not edit:

@@ -3,13 +3,12 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import partial
 from itertools import islice
 
 from hipcompat.codemod.analysis import units
 from hipcompat.codemod.analysis.planning import Plan
 from hipcompat.codemod.analysis.precompiling import precompile_for
-from hipcompat.codemod.analysis.scheduling import cost_of, run_units
+from hipcompat.codemod.analysis.scheduling import cost_of, parse_units
 from hipcompat.codemod.analysis.units import Unit
 from hipcompat.codemod.analysis.users import other_users, users_of_names
 from hipcompat.codemod.fixing.changes import FileChange
@@ -25,7 +24,6 @@ from hipcompat.hip.versions import HIP_6, HIP_7, VERSIONS, Version
 
 PLAIN_BYTES = 3_000_000
 """How much code a run that writes nothing parses for the fixes that are right by construction."""
-_STAGE = "Confirming fixes"
 _OTHER_TARGETS_USERS = 3
 _NEAREST_BUILDS = 16
 """Of which the smallest stands for its kind."""
@@ -54,15 +52,11 @@ class Confirmer:
             planned = [unit for unit in planned if unit not in plain]
         precompile_for(project, planned)
 
-        def run(unit: Unit, is_alone: bool = False) -> dict[int, str]:
+        def run(unit: Unit, is_alone: bool) -> dict[int, str]:
             return Trial(project, replace(unit, is_alone=is_alone), trials[unit], changes).run()
 
-        results = run_units(project, run, planned, _STAGE, self.progress)
-        # A precompiled header can crash libclang on code that it reads well without one.
-        crashed = [unit for unit, result in results.items() if isinstance(result, Failure) and unit.can_share]
-        results |= run_units(project, partial(run, is_alone=True), crashed, _STAGE, self.progress)
         failures: dict[Resolution, str] = {}
-        for unit, result in results.items():
+        for unit, result in parse_units(project, run, planned, "Confirming fixes", self.progress).items():
             errors = dict.fromkeys(range(len(trials[unit])), result.message) if isinstance(result, Failure) else result
             for index, error in errors.items():
                 failures.setdefault(trials[unit][index], f"{_described(unit.build)}, {error}")

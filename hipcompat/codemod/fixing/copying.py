@@ -1,4 +1,4 @@
-"""Builds that install, copy or package a file. The support header must then go along with it."""
+"""Builds that install or copy a list of files. The support header must then go along with them."""
 
 import os
 import re
@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from hipcompat.codemod.project import build_files, kinds
 from hipcompat.codemod.project.build_files import Statement
-from hipcompat.codemod.project.project import Project, python_files, remembered
+from hipcompat.codemod.project.project import Project, remembered
 from hipcompat.codemod.source.edits import Edit
 from hipcompat.codemod.source.file import Source
-from hipcompat.paths import is_within
+from hipcompat.paths import base_name, is_within
 from hipcompat.patterns import regex
 
 _COPIES_LIST = regex(
@@ -22,13 +22,10 @@ _COPIES_LIST = regex(
 _COPIES_ONE = regex(rb"(?i:configure_file|file\s*\(\s*COPY_FILE)")
 _INSTALLS_FOLDERS = regex(rb"(?s)(?i:install)\s*\(\s*DIRECTORY\s(.*?)\s(?:DESTINATION|TYPE)\b")
 _STANDS_ALONE = regex(rb"(?m)^(?:project\s*\(|\t.*(?:hipcc|HIPCC|CXX))")
-_JOINS = regex(rb"(?:\A|[\s;&(@])cat\s|(?i:file\s*\(\s*READ\s)")
-_AMALGAMATES = regex(r"(?i:amalgam|single[-_ ]?(?:header|file|include))")
-_ALL_HEADERS = regex(rb"\*\.h(?!\w)")
+
+
+ALL_HEADERS = regex(rb"\*\.h(?!\w)")
 _RECURSES = regex(rb"GLOB_RECURSE|FILES_MATCHING|\bfind\s")
-_FOR_PYTHON = ("MANIFEST.in", "setup.py", "setup.cfg", "pyproject.toml")
-_WRITES_TO_BUILD_FOLDER = regex(rb"BINARY_DIR|OUTPUT\s++(?!\S*SOURCE_DIR)")
-_GIVES_FOLDER = regex(rb"-I|-iquote|(?i:include_directories)|INCLUDE_CURRENT_DIR")
 
 
 class Entry(NamedTuple):
@@ -40,15 +37,13 @@ class Entry(NamedTuple):
 
 def entries(project: Project, user: Source, copy: str) -> Iterator[Entry]:
     """Each place where a build takes `user` elsewhere without the support header."""
-    name, own = _name(copy), _name(user.path)
+    name, own = base_name(copy), base_name(user.path)
     files = [file for file in build_files.all_of(project) if name not in file.raw]
     for file in files:
         is_above = is_within(user.path, os.path.dirname(file.path))
         yield from _listing(project, file, user, copy, own) if is_above or not _is_bazel(file) else ()
         if is_above and not user.path.endswith(".h"):
-            yield from _listing(project, file, user, copy, _glob(user))
-    others = _hipifying_elsewhere if kinds.is_source(user.path) else _taking_indirectly
-    yield from (Entry(file) for file in (*others(project, user), *_packaging(project, user)) if name not in file.raw)
+            yield from _listing(project, file, user, copy, glob_of(user))
 
 
 @remembered
@@ -66,18 +61,14 @@ def installed_projects(project: Project) -> list[str]:
     return [folder for folder in folders if any(is_within(path, folder) for path in standalone)]
 
 
-def _name(path: str) -> bytes:
-    return os.fsencode(os.path.basename(path))
-
-
-def _glob(user: Source) -> bytes:
-    return b"*" + os.path.splitext(_name(user.path))[1]
+def glob_of(user: Source) -> bytes:
+    return b"*" + os.path.splitext(base_name(user.path))[1]
 
 
 def _listing(project: Project, file: Source, user: Source, copy: str, word: bytes) -> Iterator[Entry]:
     """For each statement that copies `user` by the word, which is its name or a pattern."""
     is_glob = word.startswith(b"*")
-    if word not in file.raw or (is_glob and any(_ALL_HEADERS.search(each.text) for each in _copying(project, file))):
+    if word not in file.raw or (is_glob and any(ALL_HEADERS.search(each.text) for each in commands_of(project, file))):
         return
     entry = re.compile(rb"""(["']?)(?<![\w.-])((?:[\w.-]|/|\$\{\w+\}|\$\(\w+\))*/)?%s(?![\w.])\1""" % re.escape(word))
     for statement in (each for each in build_files.statements(project, file) if word in each.text):
@@ -86,10 +77,10 @@ def _listing(project: Project, file: Source, user: Source, copy: str, word: byte
         if found and _COPIES_ONE.match(statement.text):
             is_input = not statement.text[: found[0].start()].partition(b"(")[2].replace(b"COPY_FILE", b"").strip()
             yield from [Entry(file)] if is_input else []
-        elif found and statement in _copying(project, file) and (_is_bazel(file) or not kinds.is_source(user.path)):
+        elif found and statement in commands_of(project, file) and (_is_bazel(file) or not kinds.is_source(user.path)):
             is_near = is_deep or os.path.dirname(copy) == os.path.dirname(user.path)
             # A second mention is the name that it is given.
-            edit = _twin(file, statement, found[0], word, _name(copy)) if is_near and len(found) == 1 else None
+            edit = _twin(file, statement, found[0], word, base_name(copy)) if is_near and len(found) == 1 else None
             yield Entry(file, edit, _list_start(file, statement, found[0]))
 
 
@@ -122,53 +113,6 @@ def _twin(file: Source, statement: Statement, entry: re.Match[bytes], word: byte
     )
 
 
-def _taking_indirectly(project: Project, header: Source) -> Iterator[Source]:
-    """The files that join it to others, or that list its stem and add the extension, as `$(NAMES:%=src/%.h)` does."""
-    own = _name(header.path)
-    stem, extension = os.path.splitext(own)
-    whole, bare = (re.compile(rb"(?<![\w.-])%s(?![\w./-])" % re.escape(each)) for each in (own, stem))
-    adds_extension = re.compile(rb"(?:[%%)}]|\$\w+|addsuffix\s+)%s\b" % re.escape(extension))
-    for file in (file for file in build_files.all_of(project) if stem in file.raw):
-        copying = [each.text for each in _copying(project, file)]
-        is_derived = any(map(adds_extension.search, copying)) and any(map(bare.search, copying))
-        naming = (each.text for each in build_files.statements(project, file) if own in each.text)
-        if is_derived or any(_JOINS.search(text) and whole.search(text) for text in naming):
-            yield file
-    yield from (file for file in _amalgamating(project) if whole.search(file.raw))
-
-
-@remembered
-def _amalgamating(project: Project) -> list[Source]:
-    scripts = (*build_files.all_of(project), *python_files(project))
-    return [file for file in scripts if _AMALGAMATES.search(os.path.basename(file.path))]
-
-
-def _packaging(project: Project, user: Source) -> Iterator[Source]:
-    """The files that put it in a Python package, by its name or its extension, and leave out plain headers."""
-    paths = (path for name in _FOR_PYTHON for path in project.tree.by_name.get(name, ()))
-    files = [project.read(path) for path in paths if is_within(user.path, os.path.dirname(path))]
-    lists = {
-        file: file.raw
-        if file.path.endswith(".in")
-        else b" ".join(re.findall(rb"(?s)package.data.*?(?:\}|\n\n)", file.raw))
-        for file in files
-    }
-    if not any(map(_ALL_HEADERS.search, lists.values())):
-        listed = re.compile(rb"(?:\b%s|%s)(?![\w.])" % (re.escape(_name(user.path)), re.escape(_glob(user))))
-        yield from (file for file, text in lists.items() if listed.search(text))
-
-
-def _hipifying_elsewhere(project: Project, user: Source) -> Iterator[Source]:
-    """The build files that compile a converted copy in another folder, with no include folder that leads back."""
-    stands_alone = user.path.endswith(".cu") and not project.graph.targets(user.path)
-    files = build_files.above(project, os.path.dirname(user.path)) if stands_alone else []
-    if not any(_GIVES_FOLDER.search(file.raw) for file in files):
-        for file in (file for file in files if re.search(rb"(?i)hipify[-_](?:perl|clang)", file.raw)):
-            rules = re.findall(rb"(?m)^(\S*)%\S*[ \t]*:[ \t]*(\S*)%\.cu\b", file.raw)
-            if _WRITES_TO_BUILD_FOLDER.search(file.raw) or any(made != given for made, given in rules):
-                yield file
-
-
 def _can_mean(folders: bytes, user: Source, is_deep: bool) -> bool:
     """Going by the folders after the last variable or `..`."""
     known, folder = re.split(rb"[)}]|\.\.?(?=/)", folders)[-1], os.fsencode(os.path.dirname(user.path) + "/")
@@ -176,7 +120,7 @@ def _can_mean(folders: bytes, user: Source, is_deep: bool) -> bool:
 
 
 @remembered
-def _copying(project: Project, file: Source) -> list[Statement]:
+def commands_of(project: Project, file: Source) -> list[Statement]:
     """The statements that copy a list of files, and those that fill the variables which they read."""
     found, names = [], set()
     for statement in reversed(build_files.statements(project, file)):

@@ -52,6 +52,7 @@ _RUNS_BUILDS = regex(
     r"/CMakePresets\.json$|/Dockerfile|\.(?:flags|rsp|rc|env|envrc|csh|slurm|sbatch)$"
     r"|/\.git(?:hub/workflows/|lab-ci).*\.ya?ml$"
 )
+_PROBES = regex(rb"(?i)\s*(?:try_compile|check_\w*(?:compiles|member)|AC_CHECK_MEMBER)")
 _HIPIFIES = regex(rb"(?i:hipify)|CUDAExtension")
 _COMPARE = {b"LESS": lt, b"LESS_EQUAL": le, b"GREATER": gt, b"GREATER_EQUAL": ge, b"EQUAL": eq}
 
@@ -89,6 +90,10 @@ class Statement(NamedTuple):
         return assigned_in(self.text)
 
     @property
+    def variables_read(self) -> list[bytes]:
+        return re.findall(rb"\$[({](\w+)[)}]", self.text)
+
+    @property
     def receiver(self) -> bytes:
         """The command with its target, or the variable, that gets the flags. A line of a recipe is its own."""
         found = _RECEIVER.match(self.text)
@@ -107,6 +112,13 @@ def all_of(project: Project) -> list[Source]:
 
 
 @remembered
+def assignments(project: Project, variable: bytes) -> list[Statement]:
+    """In any build file."""
+    files = (file for file in all_of(project) if variable in file.raw)
+    return [each for file in files for each in statements(project, file) if each.variable == variable]
+
+
+@remembered
 def passes(project: Project, flag: re.Pattern[bytes]) -> bool:
     """Whether any build may give a compiler the flag."""
     files = (file for file in all_of(project) if flag.search(file.raw))
@@ -116,6 +128,12 @@ def passes(project: Project, flag: re.Pattern[bytes]) -> bool:
     return any(map(flag.search, texts)) or any(
         flag.search(statement.text) for file in files for statement in statements(project, file)
     )
+
+
+def is_probed(project: Project, macro: bytes) -> bool:
+    """Whether the build compiles a test program to decide on the macro."""
+    files = (file for file in all_of(project) if macro in file.raw)
+    return any(macro in each.text and _PROBES.match(each.text) for file in files for each in statements(project, file))
 
 
 @remembered
@@ -138,7 +156,11 @@ def is_hipified(project: Project, source: Source) -> bool:
 
 @remembered
 def _hipifies(project: Project, folder: str) -> bool:
-    files = (file for file in above(project, folder) if _HIPIFIES.search(file.raw))
+    """By a build file above it, or by one in the `hip/` beside `cuda/`."""
+    twin = folder.removesuffix("/cuda") + "/hip"
+    beside = all_of(project) if folder.endswith("/cuda") and disk.exists(twin) else ()
+    near = (*above(project, folder), *(file for file in beside if os.path.dirname(file.path) == twin))
+    files = (file for file in near if _HIPIFIES.search(file.raw))
     return any(_HIPIFIES.search(statement.text) for file in files for statement in statements(project, file))
 
 
@@ -162,8 +184,15 @@ def definitions_of(project: Project, source: Source, macro: bytes) -> Iterator[t
         is_flag = re.search(rb"[-/]D[\s'\"]*\Z", lead[-20:])
         is_in_list = re.search(rb"(?i)defs?(?![a-z])|defin|macros", lead) and not lead.endswith((b"$(", b"U"))
         starts_pair = source.path.endswith(".py") and re.search(rb"(?:\A|[\s=\[,])\(['\"]\Z", lead)
-        if (is_flag or is_in_list or starts_pair) and not _ONLY_MENTIONS.match(lead):
+        is_passed = is_flag or is_in_list or starts_pair or _is_made_a_flag(project, statement.variable)
+        if is_passed and not _ONLY_MENTIONS.match(lead):
             yield offset, statement
+
+
+def _is_made_a_flag(project: Project, variable: bytes | None) -> bool:
+    """As by `-D$(NAME)`, `$(addprefix -D,$(NAMES))` or `add_compile_definitions(${NAMES})`."""
+    use = rb"(?:[-/]D[ \t,\"']*|_definitions\s*\([^()]*)\$[({]?%(name)s\b|\$\(%(name)s:%%=-D%%\)"
+    return variable is not None and passes(project, re.compile(use % {b"name": variable}))
 
 
 def mentions_of(project: Project, source: Source, macro: bytes) -> Iterator[tuple[int, Statement]]:
@@ -176,7 +205,7 @@ def mentions_of(project: Project, source: Source, macro: bytes) -> Iterator[tupl
 
 
 def is_cmake(source: Source) -> bool:
-    return source.path.endswith(("CMakeLists.txt", ".cmake", ".cmake.in"))
+    return source.path.endswith(("CMakeLists.txt", ".cmake", ".CMake", ".cmake.in"))
 
 
 @remembered

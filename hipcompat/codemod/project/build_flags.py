@@ -9,6 +9,7 @@ from hipcompat.codemod.project.build_files import Statement, above, statements
 from hipcompat.codemod.project.flags import Flags
 from hipcompat.codemod.project.project import Project, remembered
 from hipcompat.codemod.source.file import Source
+from hipcompat.paths import base_name
 from hipcompat.patterns import regex
 
 # Of all that a build file defines, only these change a verdict: most other defines hold for some files alone.
@@ -25,8 +26,8 @@ _BY_AUTOCONF = regex(rb"AC_DEFINE\w*\(\s*\[?(\w+)\]?\s*,\s*\[?(\w+)")
 _ASSIGNED = regex(rb"\n[ \t]*+(?:(?i:set|foreach)\s*\(\s*(\w++)\s|(\w++)[ \t]*[:?]?=)([^\n#]*)")
 _PLAIN_WORD = regex(rb"""(?<![^\s"'])(?:[\w./-]*\.h\w*|\w++)(?![^\s"')])|(?<=/)[\w.-]*\.h\w*""")
 _FORCED_BY_VARIABLE = regex(rb"""-include[\s;"',]*+(?:\$[({])?(\w++)(?![./-]|[)}]/)""")
-_NUMBER = regex(rb"-D(\w+)=(\d+)\b")
-_CHOOSES_TYPES = regex(rb"if constexpr|conditional|enable_if")
+_NUMBER = regex(rb"(?:-D|[\s(])(\w+)=(\d+)\b")
+_CHOOSES_TYPES = regex(rb"if constexpr|conditional|enable_if|template\s*<\s*>")
 _MOST_VALUES = 64
 _FORCED_INCLUDE = regex(rb"-include[\s;\"',\\]*(?:\$[({]\w+[)}]/)?([\w./-]+\.\w+)")
 _PRECOMPILED = regex(rb'[\s"</](?:\$\{\w+\}/)?((?<=<)[\w./]+(?=>)|[\w./-]+\.[hH]\w*)')
@@ -67,7 +68,8 @@ def overriding(project: Project, source: Source) -> tuple[str, ...]:
 
 @remembered
 def _numbers(project: Project, folder: str) -> dict[bytes, bytes]:
-    return dict(pair for file in above(project, folder) for pair in _NUMBER.findall(file.raw))
+    texts = (text for file in above(project, folder) for text in _spellings(project, file, file.raw))
+    return dict(pair for text in texts for pair in _NUMBER.findall(text))
 
 
 def _stands_in_for_hip(project: Project, header: Source) -> bool:
@@ -125,4 +127,4 @@ def _applies_to(project: Project, file: Source, statement: Statement, source: So
         return True
     lists_sources = re.compile(rb"(?:\w*add_(?:executable|library)|target_sources)\s*\(\s*%s\s" % re.escape(target[1]))
     sources = b" ".join(each.text for each in statements(project, file) if lists_sources.match(each.text))
-    return not sources or b"${" in sources or os.fsencode(os.path.basename(source.path)) in sources
+    return not sources or b"${" in sources or base_name(source.path) in sources

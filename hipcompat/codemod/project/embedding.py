@@ -6,11 +6,13 @@ import re
 from hipcompat.codemod.project import build_files, kinds
 from hipcompat.codemod.project.project import Project, code_files, is_listed, python_files, remembered
 from hipcompat.codemod.source.file import Source
+from hipcompat.paths import base_name
 from hipcompat.patterns import regex
 
 _EMBEDS = regex(rb"(?i:xxd|bin2|embed|incbin|objcopy|file\s*\(\s*READ|stringi)")
 _COMPILES_TEXT = regex(rb"Raw(?:Kernel|Module)|rtcCreateProgram|SourceModule|load_inline")
 _UNMANGLED_KERNEL = regex(rb'extern\s*"C"\s*(?:\{[^#]*?|[\w\s()]*?)__global__')
+_ENDING = regex(rb"""(?:["'}*]|%s)((?:[_-]\w+)?\.\w+)["']""")
 _CXX = regex(rb"::|\b(?:template|namespace|class)\b")
 _LISTS = regex(rb"(?i)add_(?:executable|library)|target_sources|source_group|install")
 
@@ -30,7 +32,9 @@ def is_embedded(project: Project, source: Source) -> bool:
     stands_alone = not source.includes and not project.graph.direct_includers(source.path)
     is_whole = kinds.is_source(source.path) and not project.graph.targets(source.path)
     expects_it = is_whole and b"__HIPCC_RTC__" in source.raw
-    return stands_alone or expects_it or _is_named_by(hosts(project), source) or _is_embedded_by_build(project, source)
+    is_composed = _UNMANGLED_KERNEL.search(source.raw) and any(_composes(host, source) for host in hosts(project))
+    is_named = bool(is_composed) or _is_named_by(hosts(project), source)
+    return stands_alone or expects_it or is_named or _is_embedded_by_build(project, source)
 
 
 @remembered
@@ -38,7 +42,7 @@ def joined_to(project: Project, source: Source) -> set[str]:
     """The extensions of the files that a step of the build takes along with the header, as when it joins their text."""
     if source.includes or kinds.is_source(source.path):
         return set()
-    name = os.fsencode(os.path.basename(source.path))
+    name = base_name(source.path)
     files = (file for file in build_files.all_of(project) if name in file.raw)
     texts = (each.text for file in files for each in build_files.statements(project, file) if name in each.text)
     steps = b" ".join(text for text in texts if not _LISTS.match(text))
@@ -52,19 +56,18 @@ def hosts(project: Project) -> list[Source]:
 
 
 def _is_loaded_by_python(project: Project, source: Source) -> bool:
-    """Python finds a kernel by its C name. It may put the file's name together, from its folder and extension."""
-    if not _UNMANGLED_KERNEL.search(source.raw):
-        return False
-    folder = re.escape(os.fsencode(os.path.basename(os.path.dirname(source.path))))
-    ending = re.escape(os.fsencode(kinds.extension(source.path)))
-    return any(
-        _mentions(file, source)
-        or (
-            re.search(rb"""["'}*]%s["']""" % ending, file.raw)
-            and (re.search(rb"""["'/]%s["'/]""" % folder, file.raw) or b"__file__" in file.raw)
-        )
-        for file in _python_hosts(project)
+    """Python finds a kernel by its C name."""
+    return bool(_UNMANGLED_KERNEL.search(source.raw)) and any(
+        _mentions(file, source) or _composes(file, source) for file in _python_hosts(project)
     )
+
+
+def _composes(host: Source, source: Source) -> bool:
+    """Whether it may put the file's name together: from an ending like `_kernel.h`, or its extension and folder."""
+    endings = {ending for ending in _ENDING.findall(host.raw) if base_name(source.path).endswith(ending)}
+    folder = re.escape(base_name(os.path.dirname(source.path)))
+    has_folder = re.search(rb"""(?<!include )["'/]%s["'/]""" % folder, host.raw) or b"__file__" in host.raw
+    return any(has_folder or not ending.startswith(b".") for ending in endings)
 
 
 @remembered
@@ -73,7 +76,7 @@ def _python_hosts(project: Project) -> list[Source]:
 
 
 def _mentions(file: Source, source: Source) -> list[int]:
-    name = re.escape(os.fsencode(os.path.basename(source.path)))
+    name = re.escape(base_name(source.path))
     return [found.start() for found in re.finditer(rb"%s\b(?<![\w.-]%s)" % (name, name), file.raw)]
 
 
@@ -81,7 +84,7 @@ def is_read_by_opencl(project: Project, source: Source) -> bool:
     """At run time, or by an `#include` of a macro that the build defines."""
     if kinds.is_source(source.path):
         return False
-    by_flag = re.compile(rb"-D\w+=\S*\b%s" % re.escape(os.fsencode(os.path.basename(source.path))))
+    by_flag = re.compile(rb"-D\w+=\S*\b%s" % re.escape(base_name(source.path)))
     return _is_named_by(_opencl_hosts(project), source) or (
         _computes_includes(project) and build_files.passes(project, by_flag)
     )
@@ -108,7 +111,7 @@ def _is_named_by(files: list[Source], source: Source) -> bool:
 
 def _is_embedded_by_build(project: Project, source: Source) -> bool:
     """By a step that makes data of it, or of all the files in its folder."""
-    folder = re.escape(os.fsencode(os.path.basename(os.path.dirname(source.path))))
+    folder = re.escape(base_name(os.path.dirname(source.path)))
     return any(
         re.search(rb"(?i:glob|wildcard)[^)]*\b%s/\*" % folder, file.raw)
         or any(_EMBEDS.search(file.raw[max(0, at - 300) : at].rpartition(b")")[2]) for at in _mentions(file, source))

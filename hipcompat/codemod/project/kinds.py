@@ -19,7 +19,7 @@ TEMPLATES = (".in", ".cmake.in", ".cmake")
 _MAKEFILES = ("akefile.hip", "akefile.inc", "akefile.def", "/make.inc", "/Make.inc")
 _BUILD_FILE = regex(
     r"CMakeLists\.txt|(GNUm|M|m)akefile(\.\w+)?|setup\.py|meson\.build|configure\.ac|BUILD(\.bazel)?|SCons(truct|cript)"
-    r"|make\.inc.*|Make\.(?!bat$|md$|py$)\w+|.*\.(cmake|cmake\.in|pc\.in|mk|mak|make|sh|bzl)",
+    r"|make\.inc.*|Make\.(?!bat$|md$|py$)\w+|.*\.(cmake|CMake|cmake\.in|pc\.in|mk|mak|make|sh|bzl)",
     re.DOTALL,
 )
 _OTHER_BUILD_FILE = regex(

@@ -13,6 +13,7 @@ from hipcompat.codemod.project.declarations import (
 )
 from hipcompat.codemod.project.expansion import enclosing_calls
 from hipcompat.codemod.project.project import Project, compiled_with, remembered, uses
+from hipcompat.codemod.project.reach import is_compiled_from
 from hipcompat.codemod.rule import Advice, Candidate, Fix, NoFix, Rule
 from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.code import Span
@@ -20,7 +21,7 @@ from hipcompat.codemod.source.edits import Edit, wrap
 from hipcompat.codemod.source.expressions import operands, postfix_start
 from hipcompat.codemod.source.file import Source
 from hipcompat.hip.changes import Row
-from hipcompat.hip.versions import Version
+from hipcompat.hip.versions import HIP_7, Version
 from hipcompat.patterns import regex
 
 _ENUM = b"hipblasDatatype_t"
@@ -37,6 +38,8 @@ _FOR_LT = regex(rb"hipblasLt\w+|hipblaslt_ext")
 def scan(project: Project, source: Source) -> Iterator[Candidate]:
     for row, span in rows.uses(project, source, "type"):
         is_for_lt = any(_FOR_LT.match(name) for name, _ in enclosing_calls(source, span.start))
+        if row.word.isupper() and not is_for_lt and not _needs_porting(project, source):
+            continue
         since = Version(6) if is_for_lt else row.since
         change = (
             f"from {'the hipBLASLt of HIP 6.0' if is_for_lt else row.when} `{row.to.decode()}` replaces `{row.name}`"
@@ -46,14 +49,39 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
     for row, offset in rows.pasted(project, source, "type"):
         advice = Advice(f"from {row.when} `{row.to.decode()}` replaces `{row.name}`", NoFix(rows.PASTED))
         yield Candidate(source, offset, since=row.since, advice=advice)
+    yield from _compute_arguments(project, source)
+
+
+def _compute_arguments(project: Project, source: Source) -> Iterator[Candidate]:
     for row, span in rows.uses(project, source, "compute"):
         yield from _compute_argument(project, source, span, row)
     if b"hipblas" in source.raw or seeing(project, source, b"hipblasGemm"):
         yield from _through_aliases(project, source)
 
 
+@remembered
+def _needs_porting(project: Project, source: Source) -> bool:
+    """hipBLAS 3 keeps the old constants as macros for the new ones. So they are ported only along with a break."""
+    files = (file for file in compiled_with(project, source) if not file.is_generated)
+    return bool(_enum_obstacle(project, source, False)) or any(_has_break(project, file) for file in files)
+
+
+@remembered
+def _has_break(project: Project, source: Source) -> bool:
+    named = rows.uses(project, source, "type")
+    offsets = [span.start for row, span in named if not row.word.isupper() or _is_compute_type(source, span, row)]
+    offsets += (each.offset for each in _compute_arguments(project, source))
+    return any(is_compiled_from(project, source, offset, HIP_7) for offset in offsets)
+
+
+def _is_compute_type(source: Source, span: Span, row: Row) -> bool:
+    """A port from CUDA defines cuBLAS's compute types as the old data types."""
+    macro = source.macro_at(span.start)
+    return bool(macro and re.match(rb"(?i)cublas_?compute", macro.name) and source.body(macro) == row.word)
+
+
 def _respell(project: Project, source: Source, span: Span, row: Row, is_for_lt: bool) -> Fix | NoFix:
-    prefix, macro = project.settings.prefix.macro.encode(), source.macro_at(span.start)
+    prefix = project.settings.prefix.macro.encode()
     is_enum = row.word == _ENUM or row.word.isupper()
     if quoting := macro_hazards.quoting(project, source, span):
         return NoFix(f"{quoting}, so rewrite it by hand")
@@ -63,8 +91,7 @@ def _respell(project: Project, source: Source, span: Span, row: Row, is_for_lt: 
     text = row.to if is_plain else b"%s_%s" % (prefix, row.fields["alias"].encode())
     if is_for_lt and not is_plain:
         text = b"%s_RENAMED(HIP_6_0, %s, %s)" % (prefix, row.word, row.to)
-    # A port from CUDA defines cuBLAS's compute types as these.
-    if is_enum and macro and re.match(rb"(?i)cublas_?compute", macro.name) and source.body(macro) == row.word:
+    if is_enum and _is_compute_type(source, span, row):
         compute = b"%s_BLAS_COMPUTE%s" % (prefix, b"_TYPE" if row.word == _ENUM else b"(%s)" % text)
         return Fix((Edit(*span, compute),), needs_support=True)
     return Fix((Edit(*span, text),), needs_support=not is_plain)
@@ -192,7 +219,8 @@ RULE = Rule(
     why="""
     hipBLAS 3, which comes with HIP 7, takes HIP's `hipDataType` and `hipComplex`, and its GemmEx takes a compute
     type. hipBLAS 2 does the same under `HIPBLAS_V2`. The fix is a macro for whichever the library in use has. The
-    old and new enums have different values, so there is no fix where one is taken as a number.
+    old and new enums have different values, so there is no fix where one is taken as a number. Constants such
+    as `HIPBLAS_R_32F` live on as macros, and are left alone in code that has no other break.
     """,
     before="hipblasDatatype_t type;",
     after="HIPCOMPAT_BLAS_DATATYPE type;",

@@ -126,10 +126,9 @@ def _is_never_read(project: Project, source: Source, statement: Statement) -> bo
 
 def _has_fallback(project: Project, source: Source, assignment: Statement) -> bool:
     """Whether Make sets the variable to ROCm's own folder where the old one turns out to be absent."""
-    name = re.match(rb"\s*(\w*)", assignment.text)
-    assert name
-    is_empty = re.compile(rb"ifeq\s*\(\s*,?\s*\$[({]%s[)}]\s*,?\s*\)" % name[1])
-    others = (each for each in build_files.statements(project, source) if each.text.lstrip().startswith(name[1]))
+    name = assignment.variable or b""
+    is_empty = re.compile(rb"ifeq\s*\(\s*,?\s*\$[({]%s[)}]\s*,?\s*\)" % name)
+    others = (each for each in build_files.statements(project, source) if each.variable == name)
     return any(
         b"rocm" in each.text.lower() and any(is_empty.match(arm.chain.lines[0]) for arm in each.under)
         for each in others

@@ -80,7 +80,7 @@ def _ends_alike(source: Source, fate: Fate, rest: bytes) -> bool | None:
 def _only_complains(source: Source, steps: list[Step]) -> bool:
     """A message that speaks of an error, and not of the host, shows that none was expected."""
     spans = (step.span for step in steps if step.place == "test")
-    texts = (source.text[start:end] for start, end in spans if re.search(rb"printf|cerr", source.masked[start:end]))
+    texts = (source.text[start:end] for start, end in spans if failures.PRINTS.search(source.masked, start, end))
     return any(re.search(rb"(?i)error|fail", text) and not re.search(rb"(?i)host|cpu", text) for text in texts)
 
 

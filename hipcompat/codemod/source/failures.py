@@ -23,7 +23,8 @@ _HARMLESS = regex(
 )
 SECOND_TRY = regex(rb"\bhip(?!\w*(?:Free|Destroy|Error|Reset|Unload|Unregister|Synchronize))[A-Z]\w*\s*\(")
 _LEAVES = regex(rb"\s*(?:break|continue|GTEST_SKIP)\b")
-_PRINTS = regex(rb"printf|\bc(?:err|out)\b")
+_BESIDE_THE_VALUE = regex(rb"\w+\s*=(?!=)|\[[^][]*\]|\w+(?:\.|->|::)|\b\w*(?i:likely)\b")
+PRINTS = regex(rb"printf|\bc(?:err|out)\b")
 
 
 class Step(NamedTuple):
@@ -122,7 +123,7 @@ class _Path:
                 if not stored or (flag := evaluate(parse_condition(stored[2]), self._value)) is None:
                     return Fate(self.error, steps, text)
                 self.result, self.flag = stored[1], flag
-            elif reads and not is_first and place != "test" and not _PRINTS.search(text):
+            elif reads and not is_first and place != "test" and not PRINTS.search(text):
                 return None
             if place == "test" and _LEAVES.match(text):
                 is_returned = re.search(rb"\breturn[\s(]+%s\b" % self.result, self.code[Span(span.end, ends[-1])])
@@ -143,7 +144,7 @@ class _Path:
     def _may_end(self, text: bytes) -> bool:
         """A function that is not known may well be the project's way to give up."""
         unknown = [name for name in _CALLED.findall(text) if not _HARMLESS.fullmatch(name)]
-        gets_result = self.result in lexing.words(text) and not _PRINTS.search(text)
+        gets_result = self.result in lexing.words(text) and not PRINTS.search(text)
         return bool(unknown and (self.error == ANY_ERROR or gets_result))
 
     def _walk(self, start: int, ends: list[int]) -> Iterator[Step]:
@@ -181,7 +182,7 @@ class _Path:
             arm = label and re.compile(rb"(?:\s*case\s+\w+\s*:)*(.*?)(?:\bbreak\b|\}\Z)", re.DOTALL)
             found = arm.match(self.code.text, label.end(), end) if label and arm else None
             return Span(*found.span(1)) if found else None
-        condition = re.sub(rb"\w+\s*=(?!=)|\[[^][]*\]|\w+(?:\.|->|::)", b"", self._text(test).rpartition(b";")[2])
+        condition = _BESIDE_THE_VALUE.sub(b"", self._text(test).rpartition(b";")[2])
         then = Span(test.end + 1, self._end_of(test.end + 1))
         if evaluate(parse_condition(condition), self._value) != 0:
             return then

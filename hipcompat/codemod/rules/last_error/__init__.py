@@ -1,6 +1,7 @@
 import re
 from collections.abc import Iterator
 
+from hipcompat.codemod.project.expansion import expansions
 from hipcompat.codemod.project.project import Project, code_files
 from hipcompat.codemod.project.respelling import as_hip, name_start
 from hipcompat.codemod.rule import Advice, Candidate, NoFix, Rule
@@ -49,11 +50,20 @@ def _of_calls(project: Project, source: Source) -> Iterator[tuple[Span, Fate]]:
     """Each call, with each failure after which the program goes on."""
     for name, call in failures.calls(source, _CALL):
         is_cast = source.masked[max(0, call.start - 12) : call.start].rstrip().endswith(b"(void)")
-        if (_OFTEN_FAIL.match(name) or (is_cast and name in _HINTS)) and is_discarded(source, call.start):
+        if (_OFTEN_FAIL.match(name) or (is_cast and name in _HINTS)) and _is_dropped(project, source, call):
             yield call, Fate(ANY_ERROR, [Step(failures.rest_of_body(source, call), "after")], None)
         for fate in failures.tolerated(source, call) if _may_be_tested(source, call) else ():
             if _goes_on(source, name, fate) or _is_probe(project, source, name, call, fate):
                 yield call, fate
+
+
+def _is_dropped(project: Project, source: Source, call: Span) -> bool:
+    """A macro that is just the call hands the result to its users. If it only respells the name, they are the sites."""
+    macro = source.macro_at(call.start)
+    if not macro or source.body(macro) != source.masked[slice(*call)]:
+        return is_discarded(source, call.start)
+    places = () if _CALL.fullmatch(macro.name) else expansions(project, project.read(source.path), macro.name)
+    return any(is_discarded(user, at) for user, at in places)
 
 
 def _of_checkers(source: Source) -> Iterator[tuple[Span, Fate]]:

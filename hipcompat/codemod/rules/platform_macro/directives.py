@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from hipcompat.codemod.project.project import Project, definitions
 from hipcompat.codemod.project.reach import versions_reaching
+from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.conditions import Node, assuming, evaluate, parse_condition
 from hipcompat.codemod.source.directives import Branch, Directive
 from hipcompat.codemod.source.edits import Edit
@@ -28,7 +29,8 @@ def _is_stale(project: Project, source: Source, offset: int, old: bytes, new: by
     if not directive or source.macro_at(offset):
         return not directive or new not in directive.operand
     if branch := source.opened_by(directive):
-        return not _has_both(source, branch, old, new) and not _is_kept_alive(project, source, old, new)
+        is_covered = _has_both(source, branch, old, new) or _has_own_macro(project, source, branch, old, new)
+        return not is_covered and not _is_kept_alive(project, source, old, new)
     if directive.name not in (*DEFINING, b"undef"):
         return False  # prose, as in an #error
     # `#define OLD` under `#ifdef NEW` keeps the old name alive, for a library that still tests it.
@@ -65,6 +67,20 @@ def _has_both(source: Source, branch: Branch, old: bytes, new: bytes) -> bool:
     )
 
 
+def _has_own_macro(project: Project, source: Source, branch: Branch, old: bytes, new: bytes) -> bool:
+    """As `OLD || ON_AMD` has, where an earlier line defines `ON_AMD` under a test of the new name alone."""
+    own = {
+        name: 1
+        for name in lexing.words(branch.directive.operand)
+        for home, macro in definitions(project, source, name)
+        if (home is not source or macro.name_offset < branch.directive.start) and home.body(macro) in (b"", b"1")
+        if (tests := home.branches.choices(macro.name_offset))
+        and all(not each.earlier and _value_with_new(each, old, new) for each in tests)
+    }
+    values = {evaluate(parse_condition(branch.directive.condition), assuming(own | {old: value})) for value in (0, 1)}
+    return bool(own) and values in ({0}, {1})
+
+
 def _needs_old(condition: Node, old: bytes, new: bytes) -> bool:
     """As `OLD || (NEW && OPTION)` does."""
     with_both = evaluate(condition, assuming({old: 1, new: 1}))
@@ -74,8 +90,11 @@ def _needs_old(condition: Node, old: bytes, new: bytes) -> bool:
 
 def _decides(branch: Branch, old: bytes, new: bytes) -> bool:
     """Whether the new name alone settles its condition."""
-    condition = parse_condition(branch.directive.condition)
-    return new in branch.directive.operand and evaluate(condition, assuming({old: 0, new: 1})) is not None
+    return new in branch.directive.operand and _value_with_new(branch, old, new) is not None
+
+
+def _value_with_new(branch: Branch, old: bytes, new: bytes) -> int | None:
+    return evaluate(parse_condition(branch.directive.condition), assuming({old: 0, new: 1}))
 
 
 def _is_kept_alive(project: Project, source: Source, old: bytes, new: bytes) -> bool:

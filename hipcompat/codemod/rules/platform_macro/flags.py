@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from hipcompat.codemod.project import build_files, kinds
 from hipcompat.codemod.project.build_files import Statement
-from hipcompat.codemod.project.project import Project
+from hipcompat.codemod.project.project import Project, remembered
 from hipcompat.codemod.source.edits import Edit
 from hipcompat.codemod.source.file import Source
 from hipcompat.hip.versions import VERSIONS, Version
@@ -30,9 +30,22 @@ def stale(project: Project, source: Source, old: bytes, new: bytes) -> Iterator[
     for offset, statement in build_files.definitions_of(project, source, old):
         under = statement.under
         has_both = any((statement.receiver, under[:depth]) in receivers for depth in range(len(under) + 1))
+        has_both |= any(each.variable in statement.variables_read for each in _always(project, new))
         is_for_old_hip = any(arm.chain in choosers or all(map(arm.is_skipped_on, _FROM_HIP_6)) for arm in under)
         if not has_both and not is_for_old_hip:
             yield offset
+
+
+@remembered
+def _always(project: Project, new: bytes) -> list[Statement]:
+    """The assignments of the new name to a variable that nothing else sets."""
+    files = build_files.all_of(project)
+    found = (each for file in files for _, each in build_files.definitions_of(project, file, new))
+    return [
+        each
+        for each in found
+        if each.variable and not each.under and len(build_files.assignments(project, each.variable)) == 1
+    ]
 
 
 def removes(project: Project, source: Source, old: bytes, new: bytes) -> bool:
@@ -41,7 +54,7 @@ def removes(project: Project, source: Source, old: bytes, new: bytes) -> bool:
     return stem in source.raw and any(
         _REMOVES.match(statement.text[: found.start()]) and new.strip(b"_") not in statement.text
         for statement in build_files.statements(project, source)
-        for found in re.finditer(rb"(?<![\w{(])\w*%s\w*" % stem, re.sub(rb"(?<=-)[DU]", b" ", statement.text))
+        for found in re.finditer(rb"(?<!\w)(?<!\$[{(])\w*%s\w*" % stem, re.sub(rb"(?<=-)[DU]", b" ", statement.text))
         if found[0] in old
     )
 

@@ -31,6 +31,7 @@ _DECLARES_HIP_NAME = regex(
 )
 _GONE = regex(rb"hip/hcc_detail/|<hc(?:_\w+)?\.hpp>")  # and no rule can put anything in its place
 _ASSERTS_LAYOUT = regex(rb"(?i:static_assert)\s*\([^;]*\bhip[A-Z]")
+_CHOOSES_PLATFORM = regex(rb"(?i:nvcc|nvidia|cuda|\bsm_\d)(?!__)|__HIP_PLATFORM_(?:HCC|AMD)__")
 _PREPROCESSED = kinds.OTHER_LANGUAGES | kinds.OPENCL | {".m", ".mm", ".i"}
 
 
@@ -58,6 +59,8 @@ def of_removal(project: Project, old: bytes) -> str | None:
 def of_defining(project: Project, source: Source, offset: int, new: bytes) -> str | None:
     """A flag may clash with a source's own definition. A build without HIP may come to a test of the new name."""
     if kinds.is_build_file(source.path):
+        if b"NVIDIA" in new and not build_files.passes(project, _CHOOSES_PLATFORM):
+            return "no build file shows a build for NVIDIA, and HIP for AMD rejects the new name"
         own = ((file, macro) for file in _files(project) if new in file.raw for macro in file.macros.get(new, ()))
         clashing = (
             file for file, macro in own if file.body(macro) != b"1" and not file.branches.around(macro.name_offset)

@@ -1,13 +1,24 @@
 """Which header a use needs, and whether it can be added."""
 
+from hipcompat.codemod.project import kinds
 from hipcompat.codemod.project.builds import builds_reaching
 from hipcompat.codemod.project.macro_hazards import redefines
 from hipcompat.codemod.project.project import Project, compiled_with, remembered
 from hipcompat.codemod.project.targets import CPU_C, HOST_C
 from hipcompat.codemod.rule import Advice, Candidate, Doubt, Evidence, Fix, NoFix
 from hipcompat.codemod.rules.std_include import included
-from hipcompat.codemod.rules.std_include.sites import GROUP_OF, looks_like_c, name_at, reach_of_include, unknown_among
+from hipcompat.codemod.rules.std_include.sites import (
+    GROUP_OF,
+    has_cxx,
+    looks_like_c,
+    name_at,
+    reach_of_include,
+    unknown_among,
+)
 from hipcompat.codemod.source.file import Source
+from hipcompat.patterns import regex
+
+_FOR_C = regex(rb"static\s+inline|__cplusplus|typedef\s+struct")
 
 
 def advise(project: Project, candidate: Candidate, _: Evidence) -> Advice | Doubt | None:
@@ -51,4 +62,6 @@ def _said(_: Project) -> dict[tuple[str, bytes], list[int]]:
 
 
 def _may_be_c(project: Project, source: Source) -> bool:
-    return looks_like_c(source) or any(builds_reaching(project, source, 0, (HOST_C, CPU_C)))
+    """Also a header of any name that is written for both, as one that cgo or a binding generator reads."""
+    is_for_both = not kinds.is_source(source.path) and _FOR_C.search(source.masked) and not has_cxx(source)
+    return bool(is_for_both) or looks_like_c(source) or any(builds_reaching(project, source, 0, (HOST_C, CPU_C)))

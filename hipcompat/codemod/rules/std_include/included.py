@@ -41,15 +41,15 @@ def in_file(project: Project, source: Source, offset: int, target: Target) -> fr
 
 def _brought_by(project: Project, source: Source, edge: Edge, target: Target) -> Iterable[str]:
     """A header that includes the file in turn may be read first, and then has only come as far as that line."""
-    if not edge.target:
-        return _names(edge)
-    if source.path not in project.graph.targets(edge.target) or len(project.graph.direct_includers(edge.target)) < 2:
-        return _through(project, edge.target, target)
-    edges = (each for each, needed in _edges(project, project.read(edge.target), target) if not needed)
-    earlier = takewhile(lambda each: each.target != source.path, edges)
-    return [
-        name for each in earlier for name in (_through(project, each.target, target) if each.target else _names(each))
-    ]
+
+    def whole(each: Edge) -> Iterable[str]:
+        return _through(project, each.target, target) if each.target else _names(each)
+
+    graph, header = project.graph, edge.target
+    if not header or source.path not in graph.targets(header) or len(graph.direct_includers(header)) < 2:
+        return whole(edge)
+    edges = (each for each, needed in _edges(project, project.read(header), target) if not needed)
+    return [name for each in takewhile(lambda each: each.target != source.path, edges) for name in whole(each)]
 
 
 @remembered

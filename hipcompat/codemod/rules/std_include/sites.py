@@ -63,8 +63,12 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
 
 
 def looks_like_c(source: Source) -> bool:
-    is_plain = kinds.extension(source.path) == ".h" and (b"__cplusplus" in source.raw or not _CXX.search(source.masked))
+    is_plain = kinds.extension(source.path) == ".h" and (b"__cplusplus" in source.raw or not has_cxx(source))
     return is_plain or source.path.endswith(".c")
+
+
+def has_cxx(source: Source) -> bool:
+    return bool(_CXX.search(source.masked))
 
 
 def name_at(project: Project, source: Source, offset: int) -> bytes:

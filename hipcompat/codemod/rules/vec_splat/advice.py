@@ -28,7 +28,7 @@ _CHANGED = "one scalar filled every lane before HIP 7, and now fills x alone"
 _CONVERSIONS = regex(rb"^\s*(?:\(\s*[A-Za-z_][\w\s]*\)(?=\s*[\w(.])|static_cast\s*<[\w\s]*>)|[\s()]")
 _KNOWN_TYPE = regex(rb"bool|char|short|int|long|unsigned|float|double|\w+_t|\w*(?:half|loat16)2?|decltype.*|type")
 _VERSION_TEST = regex(rb"\s*if(?:\s+constexpr)?\s*\(([^()]*HIP_VERSION[^()]*)\)")
-_INITIAL_VALUE = regex(rb"\w+\s*=([^;]*)")
+_INITIAL_VALUE = regex(rb"\w+\s*=([^;,}]*)")
 _CHOOSE = "write out every lane, or pass a vector"
 
 
@@ -142,7 +142,7 @@ def _is_zero(project: Project, source: Source, operand: bytes, depth: int = 0) -
     return all(_is_zero(project, source, body, depth + 1) for body in bodies) if bodies else bool(ZERO.fullmatch(value))
 
 
-def _varies(project: Project, source: Source, name: bytes) -> bool:
+def _varies(project: Project, source: Source, name: bytes, depth: int = 0) -> bool:
     """Whether an #if or a build file can give the macro or constant a value other than zero."""
     macros = definitions(project, source, name)
     if any(branch.guards == name for home, each in macros for branch in home.branches.around(each.name_offset)[-1:]):
@@ -151,10 +151,13 @@ def _varies(project: Project, source: Source, name: bytes) -> bool:
         (home, at, found[1])
         for home in seeing(project, source, name)
         for at, words in declarations(project, home, name)
-        if b"const" in words and (found := _INITIAL_VALUE.match(home.masked, at))
+        if (b"const" in words or words == b"enum") and (found := _INITIAL_VALUE.match(home.masked, at))
     ]
     chosen = [value for home, at, value in values if home.branches.choices(at) and versions_reaching(project, home, at)]
-    return len(chosen) > 1 and not all(_is_zero(project, source, value) for value in chosen)
+    if len(chosen) > 1 and not all(_is_zero(project, source, value) for value in chosen):
+        return True
+    inner = (word for _, _, value in values for word in lexing.words(value) if not word[:1].isdigit())
+    return depth < 4 and any(_varies(project, source, word, depth + 1) for word in inner)
 
 
 def _is_unary(code: Code, span: Span) -> bool:

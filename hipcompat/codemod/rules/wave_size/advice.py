@@ -8,7 +8,7 @@ from hipcompat.codemod.project.expansion import enclosing_calls
 from hipcompat.codemod.project.project import Project
 from hipcompat.codemod.rule import Advice, BlindSpot, Candidate, Doubt, Evidence, Fix, NoFix, Verdict
 from hipcompat.codemod.rules.wave_size import macros
-from hipcompat.codemod.rules.wave_size.namesakes import BUILT_IN, has_stand_in
+from hipcompat.codemod.rules.wave_size.namesakes import BUILT_IN, has_stand_in, is_shadowed_at_a_use
 from hipcompat.codemod.rules.wave_size.readers import is_device_pass_only, is_for_device_alone
 from hipcompat.codemod.rules.wave_size.sites import is_qualified
 from hipcompat.codemod.rules.wave_size.unseen import is_taken_by_type
@@ -93,6 +93,8 @@ def _obstacle(project: Project, candidate: Candidate, name: bytes, need: _Need, 
         return f"this test silently changes; {_choice(project)}"
     if quoting := macro_hazards.quoting(project, source, Span(offset, offset + len(name))):
         return f"{quoting}, so rewrite it by hand; {_choice(project)}"
+    if name == BUILT_IN and is_shadowed_at_a_use(project, source, offset):
+        return "this macro is also used where `warpSize` is the project's own, so pass the size to it"
     # A macro's users may be anywhere, but a cast only gives them the `int` that they had.
     is_harmless = (
         need is _Need.PLAIN_INT and source.macro_at(offset) and not any(map(_ON_THE_HOST.search, evidence.errors))

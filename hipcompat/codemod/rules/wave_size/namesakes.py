@@ -3,6 +3,8 @@
 import re
 
 from hipcompat.codemod.project import build_files
+from hipcompat.codemod.project.declarations import declarations, is_in_sight, seeing
+from hipcompat.codemod.project.expansion import expansions
 from hipcompat.codemod.project.project import Project, code_files, remembered
 from hipcompat.codemod.project.reach import is_always_compiled
 from hipcompat.codemod.project.targets import HIP
@@ -26,6 +28,18 @@ def is_local(project: Project, source: Source, offset: int) -> bool:
     return not source.directive_at(offset) and any(
         extent.holds(offset) and choices.issuperset(source.branches.choices(extent.start))
         for extent in _locals(project, source)
+    )
+
+
+def is_shadowed_at_a_use(project: Project, source: Source, offset: int) -> bool:
+    """Whether its macro is also expanded where the name is a parameter, a local or a member."""
+    macro = source.macro_at(offset)
+    return macro is not None and any(
+        is_in_sight(home, declared, user, at) and declared not in _globals(home)
+        for user, at in expansions(project, source, macro.name)
+        for home in seeing(project, user, BUILT_IN)
+        for declared, _ in declarations(project, home, BUILT_IN)
+        if not home.directive_at(declared)
     )
 
 
