@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from hipcompat.codemod.project import aliases, build_flags, kinds, languages
+from hipcompat.codemod.project import aliases, build_flags, cuda, inclusion, kinds
 from hipcompat.codemod.project.builds import builds_reaching
 from hipcompat.codemod.project.compilation import flags_of, graph_for
 from hipcompat.codemod.project.declarations import declarations, seeing
@@ -31,7 +31,7 @@ _COMPUTED = "these files include a header that a macro names, which may have bee
 
 def of_project(project: Project) -> Iterator[tuple[str, str]]:
     """Each reason, with a file that it holds for."""
-    yield from ((_UNCONVERTED, file.path) for file in languages.unconverted(project))
+    yield from ((_UNCONVERTED, file.path) for file in cuda.unconverted(project))
     yield from _in_unread_files(project)
     for source in map(project.read, filter(kinds.is_code, project.named)):
         if source.has_computed_include and any(builds_reaching(project, source, 0)):
@@ -87,7 +87,7 @@ def _gets_hip_unseen(project: Project, source: Source) -> bool:
     """As through an `-include` in a kind of build file that is not read."""
     if not kinds.is_source(source.path) or kinds.extension(source.path) in kinds.GPU_ONLY:
         return False
-    if not _CALLS_HIP.search(source.raw) or languages.includes_hip(project, source):
+    if not _CALLS_HIP.search(source.raw) or cuda.includes_hip(project, source):
         return False
     calls = [found for found in _CALLS_HIP.finditer(source.code.text) if not source.branches.choices(found.start())]
     return (
@@ -97,7 +97,7 @@ def _gets_hip_unseen(project: Project, source: Source) -> bool:
             and not declarations(project, source, found[1])
             for found in calls
         )
-        and not reads(project, source, languages.has_missing_header)
+        and not reads(project, source, inclusion.has_missing_header)
         and not any(flags.forced_includes for flags in flags_of(project, source))
         and not project.graph.direct_includers(source.path)
     )

@@ -23,6 +23,8 @@ class Probe(NamedTuple):
 
     function: Literal["object", "pointee", "value", "forwarded", "type", "path"]
     span: Span
+    is_in_test: bool = False
+    """Whether it is in a trait or a concept, where a missing member is no error."""
 
 
 class Candidate(NamedTuple):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from hipcompat.codemod.project import kinds, languages, macro_hazards, switches
+from hipcompat.codemod.project import cuda, kinds, macro_hazards, switches
 from hipcompat.codemod.project.builds import builds_reaching
 from hipcompat.codemod.project.project import Project, remembered
 from hipcompat.codemod.rule import BlindSpot, Candidate, Doubt, Resolution, Rule
@@ -65,7 +65,7 @@ def _assumed_switch(project: Project, source: Source, offset: int) -> BlindSpot 
     """Leaving code in peace for the mere name of its switch is a guess, and so is said."""
     conditions = b" ".join(branch.directive.condition for branch in source.branches.choices(offset))
     for name in sorted(lexing.words(conditions) - {each.encode() for each in project.settings.undefines}):
-        if switches.is_guessed(project, source, name) and not languages.needs_cuda(project, source):
+        if switches.is_guessed(project, source, name) and not cuda.needs_cuda(project, source):
             return BlindSpot(
                 f"code under {name.decode()} was taken to be for NVIDIA alone;"
                 f" pass -D {name.decode()} if a HIP build defines that, else -U {name.decode()}"

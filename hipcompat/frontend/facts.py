@@ -25,6 +25,9 @@ class Fact(StrEnum):
     VOLATILE = "volatile"
     TEMPORARY = "temporary"
 
+    TESTED = "tested"
+    """It is a vector, in a trait or a concept that asks whether it has the member."""
+
     # From a probe around a value.
     WIDE = "64-bit"
     NARROW = "narrow"

@@ -7,6 +7,7 @@ several times as much for each of the thousands of diagnostics that probes produ
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
 from ctypes import CFUNCTYPE, POINTER, Structure, byref, c_char_p, c_int, c_uint, c_ulong, c_void_p
 from dataclasses import dataclass
 from functools import cache
@@ -115,6 +116,8 @@ _create_index = _function("createIndex", c_void_p, c_int, c_int)
 _parse = _function(
     "parseTranslationUnit2", c_int, c_void_p, c_char_p, c_void_p, c_int, c_void_p, c_uint, c_uint, c_void_p
 )
+_dispose = _function("disposeTranslationUnit", None, c_void_p)
+_dispose_string = _function("disposeString", None, _String)
 _save = _function("saveTranslationUnit", c_int, c_void_p, c_char_p, c_uint)
 _inclusions = _function("getInclusions", None, c_void_p, _FileVisitor, c_void_p)
 _c_string = _function("getCString", c_char_p, _String)
@@ -152,7 +155,9 @@ _decoded = cache(os.fsdecode)
 
 
 def _text(string: Any) -> str:
-    return _decoded(_c_string(string) or b"")
+    text = _decoded(_c_string(string) or b"")
+    _dispose_string(string)
+    return text
 
 
 @cache
@@ -176,9 +181,10 @@ def _items(diagnostics: int) -> Iterator[int]:
 
 @dataclass(frozen=True)
 class _TranslationUnit:
-    """Nothing here is freed: each parse has a process of its own, which then ends."""
-
     handle: c_void_p
+
+    def close(self) -> None:
+        _dispose(self.handle)
 
     def diagnostics(self) -> Iterator[Diagnostic]:
         for item in _items(_diagnostic_set(self.handle)):
@@ -242,26 +248,27 @@ class _TranslationUnit:
 
 def parse(request: Request) -> Parsed:
     """Errors in the code do not stop it."""
-    unit = _parsed(request, _SKIP_BODIES if request.skips_bodies else 0)
-    classes = [(query, found) for query in request.class_queries if (found := unit.class_of_argument(*query))]
-    return Parsed(list(unit.diagnostics()), classes, unit.entered())
+    with closing(_parsed(request, _SKIP_BODIES if request.skips_bodies else 0)) as unit:
+        classes = [(query, found) for query in request.class_queries if (found := unit.class_of_argument(*query))]
+        return Parsed(list(unit.diagnostics()), classes, unit.entered())
 
 
 def precompile(request: Request, path: str) -> Parsed:
     """Writes the file to name with `-include-pch`."""
-    unit = _parsed(request, _INCOMPLETE | _FOR_SERIALIZATION)
-    if _save(unit.handle, os.fsencode(path), 0):
-        raise ParseError(path)
-    return Parsed(list(unit.diagnostics()), [], unit.entered())
+    with closing(_parsed(request, _INCOMPLETE | _FOR_SERIALIZATION)) as unit:
+        if _save(unit.handle, os.fsencode(path), 0):
+            raise ParseError(path)
+        return Parsed(list(unit.diagnostics()), [], unit.entered())
 
 
+@cache
 def search_path(arguments: tuple[str, ...]) -> SearchPath:
     """Clang tells this only by printing it, so standard error is borrowed."""
     with TemporaryFile() as printed:
         standard_error = os.dup(2)
         os.dup2(printed.fileno(), 2)
         try:
-            _parsed(Request("empty.hip", (*arguments, "-v"), {"empty.hip": b""}), 0)
+            _parsed(Request("empty.hip", (*arguments, "-v"), {"empty.hip": b""}), 0).close()
         finally:
             os.dup2(standard_error, 2)
         printed.seek(0)

@@ -114,13 +114,21 @@ template <class T> constexpr bool is_volatile = __is_volatile(__remove_reference
 HIPCOMPAT_PROBE_OBJECT(object, T, false)
 HIPCOMPAT_PROBE_OBJECT(pointee, target_of<T>, is_arrow_only<T>)
 
+// Where a failed substitution is no error, clang drops warnings, but not those from a class that it instantiates there.
+template <bool IsVector> constexpr bool say() __MODEL_MARK_IF(IsVector, "tested") __MODEL_MARK_IF(!IsVector, "other") { return true; }
+template <int Site, class T> struct telling {
+    static_assert(say<kind_for<T> == vector || kind_for<T> == derived>());
+    using type = T&&;
+};
+template <int Site, class T> __attribute__((host, device)) typename telling<Site, T>::type tested(T&&);
+
 // The probe's name is an argument so that it is spelled, and so reported, at the site.
 #define HIPCOMPAT_PROBE_TYPE(probe, ...) \
     ::hipcompat_probe::bare<decltype(probe(::hipcompat_probe::any<__VA_ARGS__&>()))>
 #define HIPCOMPAT_PROBE_PATH(probe, Outer, inner) \
     ::hipcompat_probe::bare<decltype(probe(::hipcompat_probe::any<Outer&>().inner))>
 
-template <class T> constexpr bool is_number = __is_arithmetic(bare<T>) || __is_enum(bare<T>);
+template <class T> constexpr bool is_number = __is_integral(bare<T>) || __is_floating_point(bare<T>) || __is_enum(bare<T>);
 
 // -0.0 is not zero here: its other lanes would differ.
 template <class T> constexpr bool is_zero(const T& it) {

@@ -1,4 +1,4 @@
-"""Runs each parse in a process of its own, so that a crash, a hang or a runaway template costs that parse alone."""
+"""Runs parses in other processes, so that a crash, a hang or a runaway template costs that parse alone."""
 
 import gc
 import multiprocessing
@@ -34,30 +34,40 @@ def isolated(
 ) -> Iterator[Iterator[tuple[Job, Result | Failure]]]:
     """Starts at once, and gives the results as they come. Workers are forked, so they see this process's memory."""
     context = multiprocessing.get_context("fork")
-    width = width or os.cpu_count() or 1
-    waiting = list(reversed(jobs))
-    running: dict[Connection, tuple[Job, BaseProcess]] = {}
+    waiting = list(reversed(range(len(jobs))))
+    running: dict[Connection, tuple[int, BaseProcess]] = {}
 
-    def fill() -> None:
-        while waiting and len(running) < width:
-            receiver, sender = context.Pipe(duplex=False)
-            process = context.Process(target=_serve, args=(work, waiting[-1], sender), daemon=True)
-            process.start()
-            sender.close()
-            running[receiver] = (waiting.pop(), process)
+    def start() -> None:
+        connection, far_end = context.Pipe()
+        # A worker must hold no copy of this side's ends, or it would not notice when this process is killed.
+        process = context.Process(target=_serve, args=(work, jobs, far_end, [connection, *running]), daemon=True)
+        process.start()
+        far_end.close()
+        hand_out(connection, process)
+
+    def hand_out(connection: Connection, process: BaseProcess) -> None:
+        running[connection] = (waiting.pop(), process)
+        with suppress(OSError):  # that it has died shows when its result is due
+            connection.send(running[connection][0])
 
     def results() -> Iterator[tuple[Job, Result | Failure]]:
         while running:
             ready = wait(list(running))
-            receiver = next(receiver for receiver in running if receiver in ready)
-            job, process = running[receiver]
-            result: Result | Failure = _collect(receiver, process)
-            del running[receiver]
-            fill()
-            yield job, result
+            connection = next(each for each in running if each in ready)
+            index, process = running[connection]
+            result: Result | Failure = _collect(connection, process)
+            if waiting and not isinstance(result, Failure):
+                hand_out(connection, process)
+            else:
+                del running[connection]
+                connection.close()
+                if waiting:
+                    start()
+            yield jobs[index], result
 
     try:
-        fill()
+        for _ in jobs[: width_for(width)]:
+            start()
         yield results()
     finally:
         for _, process in running.values():
@@ -65,27 +75,45 @@ def isolated(
             process.join()
 
 
-def _serve(work: Callable[[Job], Result], job: Job, sender: Connection) -> None:
+def width_for(jobs: int | None) -> int:
+    return jobs or os.cpu_count() or 1
+
+
+def _serve(
+    work: Callable[[Job], Result], jobs: Sequence[Job], connection: Connection, others: list[Connection]
+) -> None:
+    """Does the jobs that it is handed, until one fails. A fork for each would cost as much as a small parse."""
+    for each in others:
+        each.close()
+    _confine()
+    try:
+        while True:
+            job = jobs[connection.recv()]
+            signal.alarm(SECONDS)
+            with disk.noting() as answers:
+                result = work(job)
+            signal.alarm(0)
+            connection.send((result, answers))
+    except EOFError:
+        pass
+    except (ParseError, MemoryError):
+        connection.send((CRASH, {}))
+    except Exception as error:
+        connection.send((Failure(f"hipcompat failed on it with {error!r}; please report this"), {}))
+    os._exit(0)
+
+
+def _confine() -> None:
     # libclang prints its crashes, and a worker that outlives a killed parent must not hold its caller's pipes open.
     for stream in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
     for number in (signal.SIGINT, signal.SIGALRM):
         signal.signal(number, signal.SIG_DFL)
-    gc.disable()  # a collection would write to, and so copy, all the memory that it shares with its parent
-    signal.alarm(SECONDS)
+    gc.freeze()  # a collection would write to, and so copy, all the memory that it shares with its parent
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     limit, hard_limit = _inherited_memory() + MEMORY, resource.getrlimit(resource.RLIMIT_DATA)[1]
     if hard_limit == resource.RLIM_INFINITY or hard_limit > limit:
         resource.setrlimit(resource.RLIMIT_DATA, (limit, hard_limit))
-    try:
-        with disk.noting() as answers:
-            result = work(job)
-        sender.send((result, answers))
-    except (ParseError, MemoryError):
-        sender.send((CRASH, {}))
-    except Exception as error:
-        sender.send((Failure(f"hipcompat failed on it with {error!r}; please report this"), {}))
-    os._exit(0)
 
 
 def _inherited_memory() -> int:
@@ -98,16 +126,15 @@ def _inherited_memory() -> int:
 CRASH = Failure(f"libclang crashed on it, or needed more than the limit of {MEMORY >> 20} MB")
 
 
-def _collect(receiver: Connection, process: BaseProcess) -> Result | Failure:
+def _collect(connection: Connection, process: BaseProcess) -> Result | Failure:
     result: Result | Failure
-    with receiver:
-        try:
-            result, answers = receiver.recv()
-            disk.note_all(answers)
-        except (EOFError, OSError):
-            process.join()
-            timed_out = process.exitcode == -signal.SIGALRM
-            result = Failure(f"parsing it took more than the limit of {SECONDS} s") if timed_out else CRASH
+    try:
+        result, answers = connection.recv()
+        disk.note_all(answers)
+    except (EOFError, OSError):
+        process.join()
+        timed_out = process.exitcode == -signal.SIGALRM
+        result = Failure(f"parsing it took more than the limit of {SECONDS} s") if timed_out else CRASH
     if isinstance(result, Failure):
         disk.note_chance()
     return result

@@ -18,6 +18,8 @@ class Lost(NamedTuple):
     kept_in_hip: bool
     """Whether the compiler's own wrapper declares them in a file that is compiled as HIP."""
     is_only_for_c: bool = False
+    is_from_cxx20: bool = False
+    """Whether it came along only since C++20. Its providers are then that standard's too."""
 
 
 def _lost(
@@ -50,6 +52,17 @@ def _from_string_h(names: str, providers: str = "") -> Lost:
     providers += " memory.h"
     return _lost("cstring string.h", names, providers, carriers=_RUNTIME_OR_API, was_in_c=True, kept_in_hip=False)
 
+
+def _from_cxx20(header: str, names: str, providers: str = "", *, kept_in_hip: bool = False) -> Lost:
+    return _in_std(header, names, f"{providers} thread", kept_in_hip=kept_in_hip)._replace(is_from_cxx20=True)
+
+
+_STOPS = "condition_variable future stop_token"
+_WAITS = f"{_STOPS} atomic barrier latch memory semaphore"
+_ERRORS = (
+    f"{_WAITS} chrono complex filesystem fstream iomanip ios iostream istream iterator locale memory_resource mutex"
+    " ostream ranges regex shared_mutex sstream streambuf syncstream system_error"
+)
 
 LOST = [
     _from_string_h(
@@ -116,6 +129,19 @@ LOST = [
         kept_in_hip=True,
     ),
     _in_std("functional", "cref ref", f"{_STRINGS} deque memory queue stack thread vector", kept_in_hip=True),
+    _from_cxx20(
+        "atomic",
+        "atomic atomic_flag atomic_thread_fence memory_order memory_order_acquire memory_order_relaxed"
+        " memory_order_release memory_order_seq_cst",
+        _WAITS,
+    ),
+    _from_cxx20("atomic", "atomic_bool atomic_int atomic_ref atomic_size_t atomic_uint", _STOPS),
+    _from_cxx20("thread", "jthread"),
+    _from_cxx20("stop_token", "stop_source stop_token", _STOPS),
+    _from_cxx20("mutex", "mutex", f"{_WAITS} memory_resource shared_mutex syncstream"),
+    _from_cxx20("stdexcept", "runtime_error", _ERRORS, kept_in_hip=True),
+    _from_cxx20("string", "to_string", f"{_ERRORS} bitset codecvt random stdexcept", kept_in_hip=True),
+    _from_cxx20("string_view", "string_view", f"{_ERRORS} bitset codecvt random stdexcept string", kept_in_hip=True),
 ]
 
 _GOOGLE_TEST = ("cassert", "condition_variable", "iostream", "memory", "string.h")

@@ -14,7 +14,8 @@ MEMBERS = {
     "std::chrono_literals": 'std::chrono_literals::operator""ms',
     "std::this_thread": "std::this_thread::sleep_for",
 }
-IN_CXX = [group for group in LOST if not group.is_only_for_c]
+IN_CXX = [group for group in LOST if not group.is_only_for_c and not group.is_from_cxx20]
+IN_CXX20 = [group for group in LOST if group.is_from_cxx20]
 NAMES = frozenset().union(*(group.names for group in IN_CXX))
 
 
@@ -49,8 +50,19 @@ def test_what_the_compiler_keeps_in_hip_mode():
 
 
 def test_each_provider_declares_its_names_and_no_others():
-    headers = sorted({header for group in LOST for header in group.providers})
+    headers = sorted({header for group in IN_CXX for header in group.providers})
     command = toolchain.host_cxx()
     with ThreadPoolExecutor(2) as pool:
         found = dict(zip(headers, pool.map(lambda header: declared(command, header), headers), strict=True))
     assert found == {header: names_where(lambda group, header=header: header in group.providers) for header in headers}
+
+
+def test_what_came_along_since_cxx20():
+    names = frozenset().union(*(group.names for group in IN_CXX20))
+    kept = {name for group in IN_CXX20 if group.kept_in_hip for name in group.names}
+    for command, expected in ((toolchain.host_cxx("6.2"), names), (toolchain.hip("7.1"), kept)):
+        assert declared([*command, "-std=c++20"], "hip/hip_runtime.h", names) == expected
+    command = [*toolchain.host_cxx(), "-std=c++20"]
+    for header in ("atomic", "condition_variable", "iostream", "memory", "mutex", "string", "thread", "vector"):
+        provided = {name for group in IN_CXX20 if header in group.providers for name in group.names}
+        assert declared(command, header, names) == provided

@@ -3,10 +3,12 @@
 import pytest
 
 from hipcompat import check
+from hipcompat.codemod import scan_all
 from hipcompat.codemod.analysis import preambles
 from hipcompat.codemod.fixing import confirm
 
 HIP = "#include <hip/hip_runtime.h>\n"
+ONCE = "#pragma once\n"
 PADDING = "//" + "x" * preambles.FEWEST_BYTES + "\n"
 TABLE = "7, " * 10_000
 
@@ -26,7 +28,8 @@ def run():
 
 @pytest.mark.parametrize(("opening", "closing"), [("", ""), ("namespace acme {", "}")])
 def test_units_that_start_alike_share_a_preamble(project, monkeypatch, opening, closing):
-    header = HIP + "template <class T> T one() { return T(1); }\nusing pixel = float4;\nstruct row { int data[4]; };\n"
+    header = ONCE + HIP + "template <class T> T one() { return T(1); }\n"
+    header += "using pixel = float4;\nstruct row { int data[4]; };\n"
     files = {
         f"{name}.hip": f'#include "all.h"\nint {name}(row r) {{ return r.data[0]; }}\n{closing}' for name in "abcd"
     }
@@ -34,20 +37,53 @@ def test_units_that_start_alike_share_a_preamble(project, monkeypatch, opening, 
     project.write({"all.h": header + PADDING + opening, **files})
 
     places, built = run()
-    assert places == [("all.h", 2), ("e.hip", 2)]
+    assert places == [("all.h", 3), ("e.hip", 2)]
     assert built
     monkeypatch.setattr(preambles, "FEWEST_UNITS", 99)
     assert run() == (places, 0)
 
 
 def test_a_unit_that_sets_a_macro_first_has_its_own_reading_of_the_header(project):
-    header = HIP + "#ifndef REAL\n#define REAL float\n#endif\ninline REAL two() { return (REAL)2; }\n"
+    header = ONCE + HIP + "#ifndef REAL\n#define REAL float\n#endif\ninline REAL two() { return (REAL)2; }\n"
     use = '#include "all.h"\nfloat4 %s() { return float4(1); }\n'
     files = {f"{name}.hip": use % name for name in "abcd"}
     project.write({"all.h": header + PADDING, **files, "e.hip": "#define REAL float2\n" + use % "e"})
     places, built = run()
-    assert ("all.h", 5) in places
+    assert ("all.h", 6) in places
     assert built
+
+
+def test_a_shared_header_may_come_through_each_units_own(project):
+    files = {"all.h": ONCE + HIP + "template <class T> T one() { return T(1); }\n" + PADDING}
+    for name in "abcd":
+        files[f"{name}.h"] = f'#ifndef {name}_H\n#define {name}_H\n#include <cstdio>\n#include "all.h"\n#endif\n'
+        files[f"{name}.hip"] = f'#include "{name}.h"\nfloat {name}() {{ return one<float4>().data[1]; }}\n'
+    project.write(files)
+    assert run() == ([("a.hip", 2), ("all.h", 3), ("b.hip", 2), ("c.hip", 2), ("d.hip", 2)], 1)
+
+
+@pytest.mark.parametrize("earlier", ["#define real float2", "using real = float2;"])
+def test_a_header_that_leans_on_an_earlier_one_is_read_after_it(project, earlier):
+    use = '#include "%s.h"\n#include "all.h"\nfloat4 %s() { return float4(1); }\n'
+    files = {f"{name}.hip": use % (name, name) for name in "abcde"}
+    files |= {f"{name}.h": ONCE + HIP + "using real = float;\n" for name in "abcd"}
+    files |= {"e.h": ONCE + HIP + earlier + "\n", "all.h": ONCE + "inline real two() { return (real)2; }\n" + PADDING}
+    project.write(files)
+    assert ("all.h", 2) in run()[0]
+
+
+def test_halves_convert_on_top_of_precompiled_standard_headers(project):
+    body = "#include <hip/hip_fp16.h>\n#include <algorithm>\nfloat4 f(__half h) { return float4(int(h)); }\n"
+    project.write({"a.hip": HIP + body + "auto g() { __half h = 2; return float4(float(h)); }\n"})
+    assert run()[0] == [("a.hip", 4), ("a.hip", 5)]
+
+
+def test_workers_that_share_the_scan_change_no_verdict(project, monkeypatch):
+    project.write({"a.cpp": HIP + 'int n = strlen("");\n', "b.hip": HIP + "float4 v(2);\n", "c.cpp": HIP})
+    alone = check(no_cache=True, jobs=3)
+    monkeypatch.setattr(scan_all, "FILES_TO_SHARE", 1)
+    assert [each.rule for each in alone.findings] == ["std-include", "vec-splat"]
+    assert check(no_cache=True, jobs=3) == alone
 
 
 @pytest.mark.parametrize(

@@ -1,91 +1,186 @@
-"""Finds the includes with which many units start, so that those are parsed once for all of them.
+"""Finds the headers that many units include before any code, so that those are parsed once for all of them.
 
-Clang sees the same text with a preamble as without. So units share one only if they agree on all that it reads: the
-flags, the macros, the forced branches and the probes.
+A preamble is read first, which may be sooner than a unit would have come to it. So a unit takes one only if it agrees
+on all that the preamble reads: the flags, the macros and the forced branches, and if no header that it includes
+earlier has anything to tell it.
 """
 
-import os
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import takewhile
+from collections.abc import Hashable, Iterator, Mapping, Set
+from dataclasses import dataclass, field
 
 from hipcompat.codemod.analysis import rewriting, units
 from hipcompat.codemod.analysis.units import Unit
 from hipcompat.codemod.project.compilation import graph_with
-from hipcompat.codemod.project.graph import Edge
-from hipcompat.codemod.project.project import Project
-from hipcompat.codemod.rule import Resolution
+from hipcompat.codemod.project.graph import Edge, Graph
+from hipcompat.codemod.project.project import Project, remembered
+from hipcompat.codemod.project.reach import is_always_compiled
+from hipcompat.codemod.project.targets import Target
+from hipcompat.codemod.rule import Probe
+from hipcompat.codemod.source.directives import CONTINUES_CHAIN, OPENS_CHAIN, read_macro
+from hipcompat.codemod.source.file import Source
+from hipcompat.hip.versions import HIP_6
 
 # Below these, to precompile it takes longer than it saves.
 FEWEST_UNITS = 4
-FEWEST_BYTES = 200_000
+FEWEST_BYTES = 60_000
+_MOST_TRIES = 12
+_DEEPEST = 8
+_HARMLESS = (*OPENS_CHAIN, *CONTINUES_CHAIN, b"endif", b"define", b"error", b"warning")
+
+Probes = Set[tuple[str, Probe]]
+"""Each with the path of its file."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Preamble:
-    count: int
-    """How many of the main file's includes it holds."""
+    unit: Unit
+    """One of its users, whose flags and branches stand for those of all."""
+    headers: tuple[str, ...]
+    outside: tuple[Edge, ...]
+    """The system's and HIP's headers that its users include before those."""
     files: frozenset[str]
-    head: tuple[bytes, ...]
-    rest: Hashable
-    """All else that must be the same."""
+    head: list[bytes]
+    context: Hashable
+    probes: Probes
+    """Those of all its users."""
 
 
-def shared(project: Project, asked: Mapping[Unit, Sequence[Resolution]]) -> dict[Unit, Preamble]:
-    """Not for units that compare versions: an error that clang defers until a function is called would be lost."""
-    able = [unit for unit in asked if unit.can_share and not any(each.rule.explains for each in asked[unit])]
-    starts = Counter(edge.include.name for unit in able for edge in leading_includes(project, unit)[:1])
-    options = {
-        unit: list(_options(project, unit, asked[unit]))
-        for unit in able
-        if any(starts[edge.include.name] >= FEWEST_UNITS for edge in leading_includes(project, unit)[:1])
-    }
-    chosen: dict[Unit, Preamble] = {}
-    while counts := Counter(each for unit in options.keys() - chosen.keys() for each in options[unit]):
-        offered = (each for unit in options for each in options[unit] if counts[each] >= FEWEST_UNITS)
-        if not (best := max(offered, key=lambda each: (counts[each] - 2) * _size(project, each.files), default=None)):
-            break
-        chosen |= {unit: best for unit in options if unit not in chosen and best in options[unit]}
-    return chosen
+@dataclass
+class _Start:
+    """What a unit reads before its first code."""
+
+    headers: dict[str, tuple[int, int]] = field(default_factory=dict)
+    """Those that it surely includes, each with how many of `finished` and `macros` come before it."""
+    finished: list[str] = field(default_factory=list)
+    macros: list[tuple[str, bytes]] = field(default_factory=list)
+    """Each with its file."""
+    outside: list[Edge] = field(default_factory=list)
 
 
-def leading_includes(project: Project, unit: Unit) -> list[Edge]:
-    """Those before which the main file has nothing else."""
-    main = unit.build.main
-    edges = {edge.include.start: edge for edge in graph_with(project, unit.build.flags).edges(main.path)}
-    first_code = main.code.after(0).start
-    lines = takewhile(lambda each: each.start < first_code and each.start in edges, main.directives)
-    return [edges[line.start] for line in lines]
-
-
-def _options(project: Project, unit: Unit, asked: Sequence[Resolution]) -> Iterator[Preamble]:
-    build, graph = unit.build, graph_with(project, unit.build.flags)
-    forced, edges = rewriting.forced_branches(project, unit), leading_includes(project, unit)
-    files = frozenset(graph.spread(path for path in build.flags.forced_includes if path.startswith("/")))
-    for count, edge in enumerate(edges, 1):
-        if not edge.target:
-            continue
-        files |= graph.closure(edge.target)
-        if build.main.path in files:
+def choose(project: Project, probes: Mapping[Unit, Probes]) -> Iterator[tuple[Preamble, list[Unit]]]:
+    """Each with its users. The header that saves the most goes first, along with all others that its users share."""
+    left = {unit: set(_start_of(project, unit).headers) for unit in probes} if len(probes) >= FEWEST_UNITS else {}
+    for _ in range(_MOST_TRIES):
+        counts = Counter(header for headers in left.values() for header in headers)
+        sizes = {each: _size(project, each) for each in sorted(counts) if counts[each] >= FEWEST_UNITS}
+        large = (each for each in sizes if sizes[each] >= FEWEST_BYTES)
+        if not (best := max(large, key=lambda each: (counts[each] - 2) * sizes[each], default=None)):
             return
-        if _size(project, files) >= FEWEST_BYTES:
-            is_computed = any(project.read(path).has_computed_include for path in files)
-            rest = (
-                tuple(each.target or each.include.name for each in edges[:count]),
-                units.dialect(project, unit),
-                build.flags,
-                units.is_cuda(project, build),
-                os.path.dirname(build.main.path) if is_computed else None,
-                frozenset((path, *edits) for path, edits in forced.items() if path in files),
-                frozenset(
-                    (each.source, each.candidate.probe)
-                    for each in asked
-                    if each.candidate.probe and each.source.path in files
-                ),
-            )
-            yield Preamble(count, files, tuple(units.head_for(project, unit, files)), rest)
+        alike: dict[Hashable, list[Unit]] = {}
+        for unit in (unit for unit in left if best in left[unit]):
+            left[unit].remove(best)
+            alike.setdefault(_context(project, unit, _files(project, unit, [best])), []).append(unit)
+        for group in (group for group in alike.values() if len(group) >= FEWEST_UNITS):
+            starts = [_start_of(project, unit) for unit in group]
+            common = [each for each in starts[0].headers if all(each in start.headers for start in starts)]
+            for headers in (common, [best]):
+                preamble = _preamble(project, group, headers, probes)
+                users = [unit for unit in group if suits(project, preamble, unit, probes[unit])]
+                if len(users) >= max(FEWEST_UNITS, len(group) // 2 if headers is common else 0):
+                    yield preamble, users
+                    left = {unit: rest for unit, rest in left.items() if unit not in users}
+                    break
 
 
-def _size(project: Project, files: frozenset[str]) -> int:
-    return sum(len(project.read(path).raw) for path in files)
+def _preamble(project: Project, group: list[Unit], headers: list[str], probes: Mapping[Unit, Probes]) -> Preamble:
+    files = _files(project, group[0], headers)
+    outside = {edge.include.name: edge for unit in group for edge in _start_of(project, unit).outside}
+    inside = {(path, probe) for unit in group for path, probe in probes[unit] if path in files}
+    head, context = units.head_for(project, group[0], files), _context(project, group[0], files)
+    return Preamble(group[0], tuple(headers), tuple(outside.values()), files, head, context, inside)
+
+
+def suits(project: Project, preamble: Preamble, unit: Unit, probes: Probes, unknown: Set[bytes] = frozenset()) -> bool:
+    """`unknown` has the names in the preamble's errors, which an earlier header may declare."""
+    start, files = _start_of(project, unit), preamble.files
+    if not all(each in start.headers for each in preamble.headers) or unit.build.main.path in files:
+        return False
+    if any(each[0] in files for each in probes - preamble.probes) or _context(project, unit, files) != preamble.context:
+        return False
+    finished, macros = max(start.headers[each] for each in preamble.headers)
+    earlier = [project.read(path) for path in _files(project, unit, start.finished[:finished]) - files]
+    defined = {name for path, name in start.macros[:macros] if path not in files}
+    defined.update(name for file in earlier for name in file.macros)
+    return defined.isdisjoint(_words(project, files)) and not any(file.words_among(unknown) for file in earlier)
+
+
+def _context(project: Project, unit: Unit, files: frozenset[str]) -> Hashable:
+    build, forced = unit.build, rewriting.forced_branches(project, unit)
+    return (
+        units.dialect(project, unit),
+        build.flags,
+        units.is_cuda(project, build),
+        frozenset((path, *edits) for path, edits in forced.items() if path in files),
+        tuple(units.head_for(project, unit, files)),
+    )
+
+
+def _files(project: Project, unit: Unit, headers: list[str]) -> frozenset[str]:
+    return frozenset().union(*map(graph_with(project, unit.build.flags).closure, headers))
+
+
+@remembered
+def _size(project: Project, header: str) -> int:
+    return sum(len(project.read(path).raw) for path in project.graph.closure(header))
+
+
+@remembered
+def _words(project: Project, files: frozenset[str]) -> set[bytes]:
+    return set().union(*(project.read(path).vocabulary.split() for path in files))
+
+
+@remembered
+def _start_of(project: Project, unit: Unit) -> _Start:
+    start, graph = _Start(), graph_with(project, unit.build.flags)
+
+    def enter(source: Source, depth: int) -> None:
+        if source.path in start.headers:
+            return
+        if depth and _has_guard(project, source):
+            start.headers[source.path] = len(start.finished), len(start.macros)
+        for step in _steps(project, source, graph) if depth < _DEEPEST else ():
+            if isinstance(step, bytes):
+                start.macros.append((source.path, step))
+            elif not _is_sure(project, unit, source, step.include.start):
+                start.finished += [step.target] if step.target else []
+            elif step.target:
+                enter(project.read(step.target), depth + 1)
+            else:
+                start.outside.append(step)
+        start.finished.append(source.path)
+
+    for path in (path for path in unit.build.flags.forced_includes if path.startswith("/")):
+        enter(project.read(path), 1)
+    enter(unit.build.main, 0)
+    return start
+
+
+def _is_sure(project: Project, unit: Unit, source: Source, offset: int) -> bool:
+    return unit.forcing.takes(source, offset) or _is_always_read(project, source, offset, unit.build.target)
+
+
+@remembered
+def _is_always_read(project: Project, source: Source, offset: int, target: Target) -> bool:
+    return is_always_compiled(project, source, offset, target, HIP_6)
+
+
+@remembered
+def _steps(_: Project, source: Source, graph: Graph) -> list[Edge | bytes]:
+    """Its includes and the names of its macros, as far as its first code or its first directive of another kind."""
+    head, steps = source.through_includes, list[Edge | bytes]()
+    edges, first_code = {edge.include.start: edge for edge in graph.edges(source.path)}, head.code.after(0).start
+    for line in head.directives if edges else ():
+        is_plain = line.start in edges if line.name == b"include" else line.name in _HARMLESS
+        if line.start > first_code or not (is_plain or line.operand.strip() == b"once"):
+            break
+        steps += [edges[line.start]] if line.start in edges else [macro.name] if (macro := read_macro(line)) else []
+    return steps
+
+
+@remembered
+def _has_guard(_: Project, source: Source) -> bool:
+    """So that to include it again does nothing."""
+    first = source.branches.all[:1]
+    is_wrapped = any(each.guards and each.end >= source.directives[-1].start for each in first)
+    return is_wrapped or any(line.name == b"pragma" and line.operand.strip() == b"once" for line in source.directives)

@@ -2,15 +2,14 @@
 
 import os
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache, partial
 
-from hipcompat.codemod.analysis import planning, preambles, reasons
+from hipcompat.codemod.analysis import planning, reasons
+from hipcompat.codemod.analysis.answering import answers_to
 from hipcompat.codemod.analysis.attribution import Suspects
 from hipcompat.codemod.analysis.planning import Plan
-from hipcompat.codemod.analysis.precompiling import precompile_for, scratch_folder
-from hipcompat.codemod.analysis.run_unit import Answer, NewError, precompile_preamble, run_unit
-from hipcompat.codemod.analysis.scheduling import parse_units, run_units
+from hipcompat.codemod.analysis.run_unit import Answer, NewError
 from hipcompat.codemod.analysis.search import Attempt, Search
 from hipcompat.codemod.analysis.units import Unit
 from hipcompat.codemod.project import kinds
@@ -18,11 +17,9 @@ from hipcompat.codemod.project.project import Project
 from hipcompat.codemod.results import Progress
 from hipcompat.codemod.rule import Candidate, Doubt, Evidence, Resolution, Rule
 from hipcompat.codemod.source.file import Source
-from hipcompat.frontend.caching import Precompiled
 from hipcompat.frontend.facts import Fact
 from hipcompat.frontend.parsing import Place
 from hipcompat.frontend.workers import Failure
-from hipcompat.hip.versions import HIP_6, HIP_7
 
 
 @dataclass
@@ -84,9 +81,7 @@ class Resolver:
         else:
             planning.attach_to_planned_units(plan, [search for search in self._open() if search.is_generic])
         asked = {unit: list(searches) for unit, searches in plan.searches.items() if searches}
-        versions = {unit: {HIP_7 if each.rule.explains else HIP_6 for each in asked[unit]} for unit in asked}
-        precompile_for(self.project, (unit.on(version) for unit in asked for version in sorted(versions[unit])))
-        answers = _answers(self.project, asked, self.progress)
+        answers = answers_to(self.project, asked, self.progress)
         for unit, answer in answers.items():
             for search in asked[unit]:
                 search.attempts.append(Attempt(unit, None if isinstance(answer, Failure) else answer))
@@ -187,28 +182,6 @@ class Resolver:
                 else:
                     sites[each.rule, each.source, each.offset] = each
         yield from sites.values()
-
-
-def _answers(project: Project, asked: dict[Unit, list[Search]], progress: Progress) -> dict[Unit, Answer | Failure]:
-    chosen = preambles.shared(project, asked)
-    chosen = chosen if chosen and scratch_folder(project) else {}
-    first_users = {preamble: unit for unit, preamble in reversed(chosen.items())}
-
-    def precompile(unit: Unit) -> Precompiled | None:
-        path = f"{scratch_folder(project)}/preamble-{list(asked).index(unit)}.pch"
-        return precompile_preamble(project, unit, asked[unit], chosen[unit], path)
-
-    built = run_units(project, precompile, list(first_users.values()), "Precompiling", progress)
-    starts = {
-        unit: (each, done) for unit, each in chosen.items() if isinstance(done := built[first_users[each]], Precompiled)
-    }
-
-    def run(unit: Unit, is_alone: bool) -> Answer:
-        if is_alone:
-            return run_unit(project, replace(unit, is_alone=True), asked[unit])
-        return run_unit(project, unit, asked[unit], starts.get(unit))
-
-    return parse_units(project, run, list(asked), "Parsing", progress)
 
 
 def _has_includers(project: Project, source: Source) -> bool:

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import groupby, islice
 from operator import itemgetter
 
-from hipcompat.codemod.project import build_files, languages
+from hipcompat.codemod.project import build_files, cuda
 from hipcompat.codemod.project.compilation import flags_of
 from hipcompat.codemod.project.declarations import declarations, is_in_sight, seeing
 from hipcompat.codemod.project.expansion import enclosing_calls, pasted_names
@@ -154,7 +154,7 @@ def _may_be_anothers(project: Project, source: Source, word: bytes) -> bool:
     defines = re.compile(rb'(?:define\s+|-D|")%s\b' % word)
     files = code_files(project)
     return (
-        not languages.includes_hip(project, source)
+        not cuda.includes_hip(project, source)
         or any(edge.is_missing and not edge.brings_hip for edge in edges)
         or any(word in each.raw and defines.search(each.raw) for each in files)
     )

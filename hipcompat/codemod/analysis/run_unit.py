@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from hipcompat.codemod.analysis import rewriting, units
 from hipcompat.codemod.analysis.attribution import construction_sites
-from hipcompat.codemod.analysis.preambles import Preamble, leading_includes
+from hipcompat.codemod.analysis.preambles import Preamble
 from hipcompat.codemod.analysis.precompiling import precompiled_for
 from hipcompat.codemod.analysis.units import Unit
 from hipcompat.codemod.project import aliases
@@ -57,60 +57,57 @@ class Answer:
     missing: list[str] = field(default_factory=list)
 
 
-def precompile_preamble(
-    project: Project, unit: Unit, asked: Sequence[Resolution], preamble: Preamble, path: str
-) -> Precompiled | None:
+class Start(NamedTuple):
+    preamble: Preamble
+    precompiled: Precompiled
+
+
+def precompile_preamble(project: Project, preamble: Preamble, path: str) -> Precompiled | None:
     """None if it leaves a brace open for the main file to close."""
-    unit, main = unit.on(HIP_6), unit.build.main.path
-    rewrites = rewriting.rewrites(project, unit, _Reader(project, unit, [each.candidate for each in asked]).edits)
-    end = rewrites[main].forward(leading_includes(project, unit)[preamble.count - 1].include.spelling.end)
-    lines = [
-        *preamble.head,
-        *map(units.include_line, unit.build.flags.forced_includes),
-        rewrites[main].text[:end],
-        b"\n",
-    ]
+    unit, is_cuda = preamble.unit.on(HIP_6), units.is_cuda(project, preamble.unit.build)
+    rewrites = rewriting.rewrites(project, unit, _probe_edits(preamble))
+    outside = (rewriting.file_for(edge, is_cuda) or edge.include.name for edge in preamble.outside)
+    lines = [*preamble.head, units.including(map(os.fsencode, outside)), *map(units.include_line, preamble.headers)]
     request = units.request(project, unit, {path: rewrites[path] for path in preamble.files}, lines)
     files = {_PREAMBLE if name == request.main else name: text for name, text in request.files.items()}
-    built = precompile(
-        Request(_PREAMBLE, request.arguments, files), precompiled_for(project, unit), path, project.cache
-    )
-    return (
-        None
-        if any(each.message == "expected '}'" and each.place.path == _PREAMBLE for each in built.diagnostics)
-        else built
-    )
+    request = Request(_PREAMBLE, (*request.arguments, "-fpch-instantiate-templates"), files)
+    built = precompile(request, precompiled_for(project, unit), path, project.cache)
+    is_open = any(each.message == "expected '}'" and each.place.path == _PREAMBLE for each in built.diagnostics)
+    return None if is_open else built
 
 
-def run_unit(
-    project: Project, unit: Unit, asked: Sequence[Resolution], start: tuple[Preamble, Precompiled] | None = None
-) -> Answer:
+def _probe_edits(preamble: Preamble) -> dict[str, list[Edit]]:
+    edits: dict[str, list[Edit]] = {}
+    for path, probe in preamble.probes:
+        edits.setdefault(path, []).extend(_wrapping(probe))
+    return edits
+
+
+def run_unit(project: Project, unit: Unit, asked: Sequence[Resolution], start: Start | None = None) -> Answer:
     """On the old HIP. For a rule that compares, on the new one first: with no error there, there is no difference."""
-    reader, main = _Reader(project, unit, [each.candidate for each in asked]), unit.build.main.path
+    reader = _Reader(project, unit, [each.candidate for each in asked])
     compared = [each for each in asked if each.rule.explains]
     for each in compared if unit.is_cxx else ():
         reader.add_side_probes(each.candidate)
     for source, edit in unit.stand_ins:
         reader.edits.setdefault(source.path, []).append(edit)
-    for edge in leading_includes(project, unit)[: start[0].count] if start else ():
-        reader.edits.setdefault(main, []).append(Edit(edge.include.start, edge.include.spelling.end, b""))
+    reader.edits |= _probe_edits(start.preamble) if start else {}
     rewrites = reader.rewrites = rewriting.rewrites(project, unit, reader.edits)
 
     def parse_on(variant: Unit) -> list[Diagnostic]:
         lines = units.main_lines(project, variant, units.STRICT if compared else b"")
-        if start:
-            done = {*start[0].head, *map(units.include_line, unit.build.flags.forced_includes)}
-            lines = [line for line in lines if line not in done]
+        lines = [line for line in lines if not start or line not in start.preamble.head]
         request = replace(units.request(project, variant, rewrites, lines), class_queries=tuple(queries))
-        parsed = parse(request, start[1] if start else precompiled_for(project, variant), project.cache)
+        parsed = parse(request, start.precompiled if start else precompiled_for(project, variant), project.cache)
         classes.update(parsed.classes)
-        return [*(start[1].diagnostics if start else ()), *parsed.diagnostics]
+        return parsed.diagnostics
 
     classes: dict[ClassQuery, Class] = {}
     queries = reader.class_queries()
     new = parse_on(unit.on(HIP_7)) if compared else []
     has_errors = any(each.is_error and not MISSING.match(each.message) for each in new)
     old = parse_on(unit.on(HIP_6)) if has_errors or len(compared) < len(asked) else []
+    reader.read(start.precompiled.diagnostics if start else ())
     reader.read(old)
     reader.read([each for each in new if not each.is_error or MISSING.match(each.message)])
     reader.read_new_errors(old, new)
@@ -157,7 +154,7 @@ class _Reader:
                     queries[ClassQuery(Place(source.path, closer), probe.function == "pointee")] = index
         return queries
 
-    def read(self, diagnostics: list[Diagnostic]) -> None:
+    def read(self, diagnostics: Sequence[Diagnostic]) -> None:
         self._trace = None
         for diagnostic in diagnostics:
             trace = self._trace_of(diagnostic)
@@ -243,6 +240,8 @@ class _Reader:
         if fact not in CONSTRUCTION and (probes := self._probes_at(diagnostic.place)) is not None:
             return probes
         path = diagnostic.place.path
+        if path == units.PROBES and fact in (Fact.TESTED, Fact.OTHER):
+            return next(filter(None, (self._probes_at(note.place) for note in diagnostic.notes)), [])
         if path.startswith(MODEL) or (path in self.rewrites and self.project.read(path).is_generated):
             return []  # the model and the support header mean what they do
         expansions = [note.place for note in reversed(diagnostic.notes) if note.message.startswith("expanded from")]
@@ -262,8 +261,12 @@ class _Reader:
 
 
 def _wrapping(probe: Probe) -> tuple[Edit, Edit]:
+    tested = b"::hipcompat_probe::tested<%d>" % probe.span.start
     if probe.function == "type":
-        return wrap(probe.span, b" HIPCOMPAT_PROBE_TYPE(::hipcompat_probe::object, ", b")")
+        inner = tested if probe.is_in_test else b"::hipcompat_probe::object"
+        return wrap(probe.span, b" HIPCOMPAT_PROBE_TYPE(%s, " % inner, b")")
+    if probe.is_in_test:
+        return wrap(probe.span, b" %s(" % tested, b")")
     if probe.function == "path":  # offsetof(Outer, inner.member) becomes offsetof(Inner, member)
         return wrap(probe.span, b" HIPCOMPAT_PROBE_PATH(::hipcompat_probe::object, ", b"),", cut_after=1)
     number = b"<%d>" % probe.span.start if probe.function == "forwarded" else b""

@@ -1,9 +1,9 @@
-"""Runs a function on many units at once, each in a process of its own."""
+"""Runs a function on many units at once, in worker processes."""
 
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from hipcompat.codemod.analysis import rewriting, units
+from hipcompat.codemod.analysis import units
 from hipcompat.codemod.analysis.units import Unit
 from hipcompat.codemod.project.builds import Build
 from hipcompat.codemod.project.project import Project, remembered
@@ -18,8 +18,6 @@ def run_units(
 ) -> dict[Unit, Result | Failure]:
     """In the order of `planned`, so that nothing depends on which worker finished first."""
     largest_first = sorted(planned, key=lambda unit: -cost_of(project, unit.build))
-    for unit in planned if len(planned) > 2 else ():
-        rewriting.prepare(project, unit)
     with isolated(work, largest_first, project.settings.jobs) as arriving:
         results = dict(progress(arriving, stage, len(planned)))
     return {unit: results[unit] for unit in planned}

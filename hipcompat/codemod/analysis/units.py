@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from hipcompat.codemod.analysis.forcing import Forcing, choosing_hip, forced_to, macros_for
-from hipcompat.codemod.project import builds, kinds, languages, switches, vectors
+from hipcompat.codemod.project import builds, cuda, kinds, languages, switches, vectors
 from hipcompat.codemod.project.builds import Build
 from hipcompat.codemod.project.compilation import graph_with
 from hipcompat.codemod.project.project import Project, any_file, remembered
@@ -23,7 +23,8 @@ from hipcompat.hip.versions import Version, rocm_macros
 from hipcompat.patterns import regex
 
 MAIN = f"{FOLDER}/unit.hip"
-_PROBES = b'#include "%s/probes.h"\n' % os.fsencode(FOLDER)
+PROBES = f"{FOLDER}/probes.h"
+_PROBES = b'#include "%s"\n' % os.fsencode(PROBES)
 HIP_FIRST = _PROBES + b"#include <%s>\n" % RUNTIME.encode()
 
 # A trace must be whole to lead back to the project.
@@ -214,7 +215,7 @@ def _hip_switches(project: Project, source: Source) -> set[bytes]:
 
 def is_cuda(project: Project, build: Build) -> bool:
     """The model then stands in for CUDA's headers."""
-    return build.target.platform is Platform.NVIDIA or languages.is_hipified(project, build.main)
+    return build.target.platform is Platform.NVIDIA or cuda.is_hipified(project, build.main)
 
 
 @remembered

@@ -8,7 +8,7 @@ from itertools import accumulate, islice, takewhile
 from hipcompat.codemod.analysis import units
 from hipcompat.codemod.analysis.scheduling import cost_of
 from hipcompat.codemod.analysis.search import Search
-from hipcompat.codemod.project import aliases, kinds, languages, vectors
+from hipcompat.codemod.project import aliases, cuda, kinds, languages, vectors
 from hipcompat.codemod.project.builds import builds_of, inclusions
 from hipcompat.codemod.project.expansion import macros_over
 from hipcompat.codemod.project.project import Project, reads, remembered, uses
@@ -142,7 +142,7 @@ def _may_pass_vector(project: Project, user: Source, search: Search) -> bool:
 def _includers(project: Project, source: Source) -> list[Source]:
     """Those that a HIP build can compile."""
     includers = () if kinds.is_source(source.path) else map(project.read, sorted(project.graph.includers(source.path)))
-    return [each for each in includers if kinds.is_code(each.path) and not languages.needs_cuda(project, each)]
+    return [each for each in includers if kinds.is_code(each.path) and not cuda.needs_cuda(project, each)]
 
 
 @remembered

@@ -13,7 +13,7 @@ from hipcompat.codemod.analysis.units import Unit
 from hipcompat.codemod.analysis.users import other_users, users_of_names
 from hipcompat.codemod.fixing.changes import FileChange
 from hipcompat.codemod.fixing.trial import Trial
-from hipcompat.codemod.project import kinds, languages
+from hipcompat.codemod.project import inclusion, kinds
 from hipcompat.codemod.project.builds import Build, builds_of, builds_reaching
 from hipcompat.codemod.project.project import Project
 from hipcompat.codemod.project.targets import HIP, HOST_CXX, TARGETS, Platform
@@ -116,7 +116,7 @@ def _has_headers(project: Project, build: Build, group: list[Resolution]) -> boo
     """Whether the fixes only add standard headers that the build includes anyway, and which so clash with nothing."""
     headers = {each.fix.standard_header if not each.fix.edits else None for each in group}
     return all(
-        header and languages.surely_includes_name(project, build.main, header, build.target) for header in headers
+        header and inclusion.surely_includes_name(project, build.main, header, build.target) for header in headers
     )
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from hipcompat.codemod.fixing.include_blocks import is_standard, settings_in, spoils
 from hipcompat.codemod.fixing.insertion import insertion_points, shared_branches
 from hipcompat.codemod.fixing.nesting import is_nested_at
-from hipcompat.codemod.project import build_files, kinds, languages
+from hipcompat.codemod.project import build_files, cuda, kinds
 from hipcompat.codemod.project.builds import inclusions
 from hipcompat.codemod.project.compilation import graph_for
 from hipcompat.codemod.project.expansion import expansions
@@ -60,7 +60,7 @@ class Delivery:
         if inner := _spoiling_carrier(project, source, offsets, self.spelling):
             return [(inner, len(inner.raw))]
         earlier = _safer_places(project, source, self.spelling) if is_standard(self.spelling) else []
-        if earlier and not languages.includes_hip(project, source):
+        if earlier and not cuda.includes_hip(project, source):
             return earlier
         has_room = bool(insertion_points(project, source, offsets, self.spelling))
         is_too_early = is_standard(self.spelling) and _may_precede_setting(project, source)
@@ -110,7 +110,7 @@ class Delivery:
 
 def _spoiling_carrier(project: Project, source: Source, offsets: list[int], spelling: bytes) -> Source | None:
     """The header that brings HIP, if no standard header can follow it. That then goes inside, where HIP's was."""
-    edges = (edge for edge in _sure_edges(project, source, offsets) if languages.leads_to_hip(project, source, edge))
+    edges = (edge for edge in _sure_edges(project, source, offsets) if cuda.leads_to_hip(project, source, edge))
     carrier = next((edge.target for edge in edges), None)
     if not carrier or source.path in project.graph.closure(carrier):
         return None
@@ -125,18 +125,18 @@ def _safer_places(project: Project, source: Source, spelling: bytes) -> list[tup
     """Where some includers could take no standard header this late, or at all, it goes to those that bring HIP."""
     own = project.graph.closure(source.path)
     is_banned = any(spoils(project, file, spelling) and file.path not in own for file in compiled_with(project, source))
-    if not is_banned and (languages.includes_hip(project, source) or not build_files.passes(project, _NO_LIBRARY)):
+    if not is_banned and (cuda.includes_hip(project, source) or not build_files.passes(project, _NO_LIBRARY)):
         return []
     return [
         (includer, max(0, include.start - 1))
         for includer, include in inclusions(project, source)
-        if any(languages.includes_hip(project, file) for file in compiled_with(project, includer))
+        if any(cuda.includes_hip(project, file) for file in compiled_with(project, includer))
     ]
 
 
 def _may_precede_setting(project: Project, source: Source) -> bool:
     """Whether its includers bring HIP, and may set `NDEBUG` or a feature macro on the way there."""
-    return not languages.includes_hip(project, source) and any(
+    return not cuda.includes_hip(project, source) and any(
         settings_in(project, file) for file in compiled_with(project, source) if file is not source
     )
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from hipcompat.codemod.fixing.include_blocks import SETTING, is_standard, place_near
 from hipcompat.codemod.fixing.nesting import changes_nesting, is_nested_at
-from hipcompat.codemod.project import languages
+from hipcompat.codemod.project import cuda
 from hipcompat.codemod.project.builds import can_include
 from hipcompat.codemod.project.graph import Edge
 from hipcompat.codemod.project.project import Project
@@ -69,7 +69,7 @@ class _Head:
 
     @cached_property
     def _with_hip(self) -> list[Edge]:
-        return [edge for edge in self.edges if languages.leads_to_hip(self.project, self.source, edge)]
+        return [edge for edge in self.edges if cuda.leads_to_hip(self.project, self.source, edge)]
 
     @cached_property
     def _serving(self) -> list[Edge]:

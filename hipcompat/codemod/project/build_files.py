@@ -53,6 +53,7 @@ _RUNS_BUILDS = regex(
     r"|/\.git(?:hub/workflows/|lab-ci).*\.ya?ml$"
 )
 _PROBES = regex(rb"(?i)\s*(?:try_compile|check_\w*(?:compiles|member)|AC_CHECK_MEMBER)")
+_AFTER_FLAG, _DEFINITIONS = regex(rb"""-D[ \t,"']*\$[({]?(\w+)"""), regex(rb"_definitions\s*\([^()]*")
 _HIPIFIES = regex(rb"(?i:hipify)|CUDAExtension")
 _COMPARE = {b"LESS": lt, b"LESS_EQUAL": le, b"GREATER": gt, b"GREATER_EQUAL": ge, b"EQUAL": eq}
 
@@ -140,13 +141,21 @@ def is_probed(project: Project, macro: bytes) -> bool:
 def above(project: Project, folder: str) -> list[Source]:
     """The usual build files of the folder and those above it, and what they include. This takes no listing."""
     folders = (each for each in ancestors(folder) if is_within(each, project.tree.root))
-    paths = (f"{each}/{name}" for each in folders for name in _USUAL)
-    files = [project.read(path) for path in paths if disk.is_file(path)]
+    files = [file for each in folders for file in _usual(project, each)]
     for file in files:
-        included = (f"{os.path.dirname(file.path)}/{os.fsdecode(name)}" for name in _INCLUDED.findall(file.raw))
-        found = (project.read(disk.real(path)) for path in included if disk.is_file(path))
-        files += dict.fromkeys(each for each in found if each not in files)
+        files += [each for each in _included(project, file) if each not in files]
     return files
+
+
+@remembered
+def _usual(project: Project, folder: str) -> list[Source]:
+    return [project.read(path) for name in _USUAL if disk.is_file(path := f"{folder}/{name}")]
+
+
+@remembered
+def _included(project: Project, file: Source) -> list[Source]:
+    paths = (f"{os.path.dirname(file.path)}/{os.fsdecode(name)}" for name in _INCLUDED.findall(file.raw))
+    return list(dict.fromkeys(project.read(disk.real(path)) for path in paths if disk.is_file(path)))
 
 
 def is_hipified(project: Project, source: Source) -> bool:
@@ -160,8 +169,12 @@ def _hipifies(project: Project, folder: str) -> bool:
     twin = folder.removesuffix("/cuda") + "/hip"
     beside = all_of(project) if folder.endswith("/cuda") and disk.exists(twin) else ()
     near = (*above(project, folder), *(file for file in beside if os.path.dirname(file.path) == twin))
-    files = (file for file in near if _HIPIFIES.search(file.raw))
-    return any(_HIPIFIES.search(statement.text) for file in files for statement in statements(project, file))
+    return any(_runs_hipify(project, file) for file in near)
+
+
+@remembered
+def _runs_hipify(project: Project, file: Source) -> bool:
+    return bool(_HIPIFIES.search(file.raw)) and any(_HIPIFIES.search(each.text) for each in statements(project, file))
 
 
 @remembered
@@ -184,20 +197,27 @@ def definitions_of(project: Project, source: Source, macro: bytes) -> Iterator[t
         is_flag = re.search(rb"[-/]D[\s'\"]*\Z", lead[-20:])
         is_in_list = re.search(rb"(?i)defs?(?![a-z])|defin|macros", lead) and not lead.endswith((b"$(", b"U"))
         starts_pair = source.path.endswith(".py") and re.search(rb"(?:\A|[\s=\[,])\(['\"]\Z", lead)
-        is_passed = is_flag or is_in_list or starts_pair or _is_made_a_flag(project, statement.variable)
+        is_passed = is_flag or is_in_list or starts_pair
+        if not is_passed and macro.startswith(b"__"):  # any other word may be there for another purpose
+            is_passed = statement.variable in _made_flags(project)
         if is_passed and not _ONLY_MENTIONS.match(lead):
             yield offset, statement
 
 
-def _is_made_a_flag(project: Project, variable: bytes | None) -> bool:
-    """As by `-D$(NAME)`, `$(addprefix -D,$(NAMES))` or `add_compile_definitions(${NAMES})`."""
-    use = rb"(?:[-/]D[ \t,\"']*|_definitions\s*\([^()]*)\$[({]?%(name)s\b|\$\(%(name)s:%%=-D%%\)"
-    return variable is not None and passes(project, re.compile(use % {b"name": variable}))
+@remembered
+def _made_flags(project: Project) -> set[bytes]:
+    """The variables that hold names of macros, as in `-D$(NAME)`, `$(addprefix -D,$(NAMES))` and `$(NAMES:%=-D%)`."""
+    texts = [file.raw for file in all_of(project)]
+    lists = b" ".join(found for text in texts for found in _DEFINITIONS.findall(text))
+    names = (name for text in texts for name in _AFTER_FLAG.findall(text))
+    patterns = (name for text in texts if b"=-D%" in text for name in re.findall(rb"(\w+):%=-D%", text))
+    return {*names, *patterns, *re.findall(rb"\s\$\{(\w+)\}", lists.replace(b"(", b" "))}
 
 
 def mentions_of(project: Project, source: Source, macro: bytes) -> Iterator[tuple[int, Statement]]:
     """Outside comments."""
-    for found in re.finditer(rb"(?:(?<=[-/][DU])|(?<![\w{]))%s\b" % macro, source.text) if macro in source.raw else ():
+    pattern = rb"%(name)s\b(?:(?<=[-/][DU]%(name)s)|(?<![\w{]%(name)s))" % {b"name": macro}
+    for found in re.finditer(pattern, source.text) if macro in source.raw else ():
         known = statements(project, source)
         index = bisect_right(known, found.start(), key=lambda statement: statement.start)
         if index and known[index - 1].text.startswith(macro, found.start() - known[index - 1].start):

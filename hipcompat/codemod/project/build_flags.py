@@ -14,7 +14,7 @@ from hipcompat.patterns import regex
 
 # Of all that a build file defines, only these change a verdict: most other defines hold for some files alone.
 _TELLING_DEFINE = regex(
-    rb"""(?:(?<=-D)|(?<![\w{$-]))[A-Za-z_]\w*=["']?(?:(?:u?(?:char|short|int|long)|float|double)[1-4]\b
+    rb"""(?:(?<=-D)|(?<![\w{$-]))[A-Za-z_]\w*=["']?(?:(?:u?(?:char|short|int|long)|float|double)[1-4]\b | hip(?![\w/.-])
       | [\w*/+-]*(?:warpSize|\([\w*/+ -]*warpSize[\w*/+ -]*\))[\w*/+-]*)
     | HIP_DISABLE_WARP_SYNC_BUILTINS""",
     re.VERBOSE,
@@ -59,8 +59,10 @@ def flags_for(project: Project, source: Source) -> Flags:
 
 def overriding(project: Project, source: Source) -> tuple[str, ...]:
     """The numbers that a build passes in place of the file's defaults, where those may choose what is instantiated."""
+    if not source.macro_names or not _CHOOSES_TYPES.search(source.raw):
+        return ()
     given = _numbers(project, os.path.dirname(source.path))
-    if given.keys().isdisjoint(source.macro_names) or not _CHOOSES_TYPES.search(source.raw):
+    if given.keys().isdisjoint(source.macro_names):
         return ()
     defaults = (branch.guards for branch in source.branches.all if branch.guards in given)
     return tuple(f"{name.decode()}={given[name].decode()}" for name in defaults if name)
@@ -68,8 +70,12 @@ def overriding(project: Project, source: Source) -> tuple[str, ...]:
 
 @remembered
 def _numbers(project: Project, folder: str) -> dict[bytes, bytes]:
-    texts = (text for file in above(project, folder) for text in _spellings(project, file, file.raw))
-    return dict(pair for text in texts for pair in _NUMBER.findall(text))
+    return dict(pair for file in above(project, folder) for pair in _numbers_in(project, file))
+
+
+@remembered
+def _numbers_in(project: Project, file: Source) -> list[tuple[bytes, bytes]]:
+    return [pair for text in _spellings(project, file, file.raw) for pair in _NUMBER.findall(text)]
 
 
 def _stands_in_for_hip(project: Project, header: Source) -> bool:

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from hipcompat.codemod.project import languages
+from hipcompat.codemod.project import cuda, languages
 from hipcompat.codemod.project.compilation import flags_of, graph_with, without_hip
 from hipcompat.codemod.project.flags import Flags
 from hipcompat.codemod.project.project import Project, any_file, remembered
@@ -46,7 +46,7 @@ def builds_reaching(
 ) -> Iterator[Build]:
     """Target by target, the nearest main file first. Each has the versions on which it compiles the line."""
     for target in targets:
-        if target.platform is Platform.AMD and languages.is_under_cuda(project, source, offset):
+        if target.platform is Platform.AMD and cuda.is_under_cuda(project, source, offset):
             continue
         if (versions := versions_reaching(project, source, offset, target)) and _may_reach(project, source, target):
             for main, through in _mains(project, source, target, versions):
@@ -74,7 +74,7 @@ def _mains(
     queue, seen = deque([(source, versions)]), {(source, versions)}
     while queue:
         file, versions = queue.popleft()
-        if target.platform is Platform.AMD and languages.needs_cuda(project, file):
+        if target.platform is Platform.AMD and cuda.needs_cuda(project, file):
             continue
         if languages.is_main(project, file, target):
             yield file, versions

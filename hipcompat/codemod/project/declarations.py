@@ -185,11 +185,15 @@ def with_aliases(project: Project, source: Source, text: bytes) -> frozenset[byt
     words = sorted(lexing.words(text) - _QUALIFIERS)
     for word in words:
         meanings = [home.body(macro) for home, macro in definitions(project, source, word) if macro.parameters is None]
-        alias = re.compile(rb"%s(?:\s*;|\s*=)" % re.escape(word))
-        for home in (each for each in seeing(project, source, word) if alias.search(each.raw)):
-            meanings += [each for _, each in declarations(project, home, word) if b"typedef" in each]
+        meanings += [each for home in seeing(project, source, word) for each in _typedefs(project, home, word)]
         words += sorted(lexing.words(b" ".join(meanings)).difference(words, _QUALIFIERS)) if len(words) < 40 else []
     return frozenset(words)
+
+
+@remembered
+def _typedefs(project: Project, source: Source, name: bytes) -> list[bytes]:
+    found = declarations(project, source, name) if re.search(rb"%s\s*[;=]" % re.escape(name), source.raw) else ()
+    return [words for _, words in found if b"typedef" in words]
 
 
 def seeing(project: Project, source: Source, text: bytes) -> list[Source]:

@@ -43,7 +43,7 @@ def joined_to(project: Project, source: Source) -> set[str]:
     if source.includes or kinds.is_source(source.path):
         return set()
     name = base_name(source.path)
-    files = (file for file in build_files.all_of(project) if name in file.raw)
+    files = (file for file in {*build_files.all_of(project), *python_files(project)} if name in file.raw)
     texts = (each.text for file in files for each in build_files.statements(project, file) if name in each.text)
     steps = b" ".join(text for text in texts if not _LISTS.match(text))
     return set(map(os.fsdecode, re.findall(rb"\.\w+", steps))) if steps and not _CXX.search(source.masked) else set()

@@ -2,7 +2,7 @@
 
 import re
 
-from hipcompat.codemod.project import languages
+from hipcompat.codemod.project import cuda
 from hipcompat.codemod.project.project import Project, definitions, remembered
 from hipcompat.codemod.source.file import Source
 from hipcompat.patterns import regex
@@ -32,5 +32,5 @@ def name_start(source: Source, offset: int) -> int:
 def _stands_for_hip(project: Project, source: Source, prefix: bytes, rest: bytes) -> bool:
     bodies = (home.body(macro) for home, macro in definitions(project, source, prefix + rest))
     return any(body.startswith(b"hip" + rest) for body in bodies) or (
-        prefix == b"cuda" and languages.is_hipified(project, source)
+        prefix == b"cuda" and cuda.is_hipified(project, source)
     )

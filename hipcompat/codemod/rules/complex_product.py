@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from hipcompat.codemod.analysis import regions
 from hipcompat.codemod.project import macro_hazards
 from hipcompat.codemod.project.declarations import seeing, type_words, with_aliases
-from hipcompat.codemod.project.project import Project, remembered
+from hipcompat.codemod.project.project import Project, reads, remembered
 from hipcompat.codemod.project.reach import versions_reaching
 from hipcompat.codemod.rule import Advice, Candidate, Evidence, Fix, NoFix, Rule
 from hipcompat.codemod.source import lexing
@@ -38,7 +38,7 @@ def _sees_complex(project: Project, source: Source) -> bool:
 
 def scan(project: Project, source: Source) -> Iterator[Candidate]:
     """Only a typedef shows the intent, so the text has to. Clang says whether the operator is HIP's."""
-    yield from _of_fft_types(project, source) if seeing(project, source, b"hipfft") else ()
+    yield from _of_fft_types(project, source)
     if not _sees_complex(project, source):
         return
     mentions = (at for name in COMPLEX_NAMES for at in source.find(name))
@@ -70,9 +70,9 @@ def _may_take(source: Source, operator: int, names: frozenset[bytes]) -> bool:
 
 def _of_fft_types(project: Project, source: Source) -> Iterator[Candidate]:
     """hipFFT's typedefs are not in the model, so here the declarations alone decide."""
-    if any(_OWN_OPERATOR.search(each.masked) for each in seeing(project, source, b"operator")):
+    if not any(seeing(project, source, name) for name in _FFT_TYPES) or reads(project, source, _has_own_operator):
         return
-    for found in _OPERATOR.finditer(source.masked) if seeing(project, source, b"Complex") else ():
+    for found in _OPERATOR.finditer(source.masked):
         if code := source.code_at(found.start(1)):
             operator = code.after(found.start(1))
             start, end = postfix_start(code, operator.start), unary_end(code, operator.end)
@@ -82,6 +82,10 @@ def _of_fft_types(project: Project, source: Source) -> Iterator[Candidate]:
             if not is_type and all(words & _FFT_TYPES for words in types):
                 name = "hipCdiv" if found[1] == b"/" else "hipCmul"
                 yield Candidate(source, operator.start, advice=Advice(_CHANGE, NoFix(f"call `{name}` or `{name}f`")))
+
+
+def _has_own_operator(_: Project, source: Source) -> bool:
+    return bool(_OWN_OPERATOR.search(source.raw) and _OWN_OPERATOR.search(source.masked))
 
 
 def _is_fft_type(project: Project, source: Source, word: bytes) -> bool:

@@ -1,7 +1,7 @@
 import re
 from collections.abc import Iterator
 
-from hipcompat.codemod.project import languages
+from hipcompat.codemod.project import cuda
 from hipcompat.codemod.project.declarations import declarations
 from hipcompat.codemod.project.expansion import enclosing_calls, spellings
 from hipcompat.codemod.project.project import Project, code_files, compiled_with, remembered
@@ -54,7 +54,7 @@ def _has_new_layout(project: Project, unit: list[Source]) -> bool:
     """A loader with a struct of its own has the layout that the old symbol fills."""
     is_aware = any(b"R0600" in each.raw or b"R0000" in each.raw for each in unit)
     has_own = any(declarations(project, each, b"hipDeviceProp_t") for each in unit)
-    return not is_aware and not has_own and any(languages.includes_hip(project, each) for each in unit)
+    return not is_aware and not has_own and any(cuda.includes_hip(project, each) for each in unit)
 
 
 def _lookups(project: Project, source: Source, name: bytes) -> Iterator[Candidate]:

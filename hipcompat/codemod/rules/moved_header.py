@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterator
 
 from hipcompat.codemod.analysis import rows
-from hipcompat.codemod.project import build_files, kinds, languages
+from hipcompat.codemod.project import build_files, cuda, kinds
 from hipcompat.codemod.project.compilation import graph_for
 from hipcompat.codemod.project.graph import Edge
 from hipcompat.codemod.project.project import Project, definitions, python_files, remembered
@@ -88,7 +88,7 @@ def _include(project: Project, source: Source, offset: int, row: Row) -> Fix | N
         if edge.include.start < offset and source.is_live(edge.include)
         if around.issuperset(source.branches.choices(edge.include.start))
         and not source.scopes.around(edge.include.start)
-        if languages.leads_to_hip(project, source, edge)
+        if cuda.leads_to_hip(project, source, edge)
     )
     if not (include := next(serving, None)) or not (line := source.directive_at(include.start)):
         return NoFix("include it after hip/hip_runtime.h")

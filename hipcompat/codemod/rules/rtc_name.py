@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from hipcompat.codemod.project import embedding, kinds, languages
+from hipcompat.codemod.project import cuda, embedding, kinds
 from hipcompat.codemod.project.project import Project
 from hipcompat.codemod.project.reach import versions_reaching
 from hipcompat.codemod.project.targets import RTC
@@ -91,7 +91,7 @@ def _in_file(project: Project, source: Source) -> Iterator[tuple[int, bytes]]:
 
 def _hosts(project: Project) -> list[Source]:
     """NVRTC's callers count only where they are hipified."""
-    return [each for each in embedding.hosts(project) if b"hiprtc" in each.raw or languages.is_hipified(project, each)]
+    return [each for each in embedding.hosts(project) if b"hiprtc" in each.raw or cuda.is_hipified(project, each)]
 
 
 def _is_provided(project: Project, source: Source, row: Row) -> bool:

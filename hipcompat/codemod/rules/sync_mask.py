@@ -1,7 +1,7 @@
 import re
 from collections.abc import Iterator
 
-from hipcompat.codemod.project import build_files, kinds, languages
+from hipcompat.codemod.project import build_files, cuda, kinds
 from hipcompat.codemod.project.builds import builds_reaching
 from hipcompat.codemod.project.preamble import comes_before_hip, is_defined_first
 from hipcompat.codemod.project.project import Project, code_files, compiled_with, definitions, is_listed, remembered
@@ -167,13 +167,11 @@ def _was_never_built(project: Project, source: Source, offset: int, name: bytes)
     builds = list(builds_reaching(project, source, offset))
     return (
         not is_listed(source, project.settings.hipified)
-        and not languages.tests_for_amd(project, source)
-        and all(
-            build.versions[0] < Version(7) and languages.is_presumed_hipified(project, build.main) for build in builds
-        )
+        and not cuda.tests_for_amd(project, source)
+        and all(build.versions[0] < Version(7) and cuda.is_presumed_hipified(project, build.main) for build in builds)
         and not any(name in file.raw for file in build_files.all_of(project))
         and not any(_is_shim(file, at, name) for file in compiled_with(project, source) for at in file.find(name))
-        and any(languages.tests_for_amd(project, file) for file in code_files(project))
+        and any(cuda.tests_for_amd(project, file) for file in code_files(project))
     )
 
 

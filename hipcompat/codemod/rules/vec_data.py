@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterator
 
 from hipcompat.codemod.analysis import members, regions
-from hipcompat.codemod.project import aliases, languages, macro_hazards, vectors
+from hipcompat.codemod.project import aliases, cuda, languages, macro_hazards, vectors
 from hipcompat.codemod.project.expansion import landings
 from hipcompat.codemod.project.project import Project, compiled_with, definitions, reads, remembered
 from hipcompat.codemod.project.targets import HIP
@@ -17,7 +17,7 @@ from hipcompat.frontend.facts import Fact
 from hipcompat.hip.versions import Version
 from hipcompat.patterns import regex
 
-_PROOFS = frozenset([Fact.DATA, Fact.VECTOR, Fact.DERIVED, Fact.PRIVATE_BASE, Fact.ADDRESS_SPACE])
+_PROOFS = frozenset([Fact.DATA, Fact.VECTOR, Fact.DERIVED, Fact.PRIVATE_BASE, Fact.ADDRESS_SPACE, Fact.TESTED])
 _VECTOR_USE = regex(
     rb"[xyzw]\b.*|data(?:\s*\[\s*[0-3]\s*\]|\.(?:[xyzw]+|[rgba]+|[sS][0-3]+|lo|hi|even|odd|d))?", re.DOTALL
 )
@@ -27,12 +27,14 @@ _OTHER_SUBSCRIPT = regex(rb"operator\s*\[|HIP_vector_base")
 _LANE_OR_SWIZZLE = regex(rb"data\s*(?:\[|\.\s*(?:[xyzw]{1,4}|[rgba]{1,4}|[sS][0-3]+|lo|hi|even|odd)\b)")
 _BINDS_REFERENCE = regex(rb"&\s*\w+\s*[=:{(]\s*$")
 _REQUIRES = regex(rb"\brequires\s*(?:\([^()]*\)\s*)?\Z")
+_IN_TRAIT = regex(rb"(?:\b(?:struct|class|bool)\s+\w+|void_t)\s*<[^;]*\bdecltype\s*\(")
 _REMOVED = "HIP 7 removed `data` from vectors"
 _BEYOND_THE_MACRO = {
     Fact.ELSEWHERE: "this uses a template or macro that has it, in a file that is not being checked; fix that file",
     Fact.PRIVATE_BASE: "the vector is a private base, so use x, y, z and w or make it public",
     Fact.ADDRESS_SPACE: "no macro can keep this pointer's address space, so use x, y, z and w",
     Fact.ARROW_ONLY: "this pointer class has no `*` that gives the same object as its `->`, so use x, y, z and w",
+    Fact.TESTED: "this test for it silently turns false, so test for the vector's type",
     Fact.CONSTANT: "this is a constant expression, so use x, y, z and w",
 }
 
@@ -49,7 +51,7 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
             # A vector is no aggregate, so a designator is never its member.
             is_designator = code and code.before(code.before(candidate.offset).start).text in (b"{", b",")
             if (candidate.probe or not is_designator) and _may_meet_vector(project, candidate):
-                yield candidate
+                yield _as_test(candidate)
     if _NOT_CALLED.search(source.raw) and vectors.reaches_vector_name(project, source):
         yield from _with_no_object(project, source)
         for offset in source.find(b"data") if _FOR_A_MACRO.search(source.raw) else ():
@@ -73,7 +75,7 @@ def _may_meet_vector(project: Project, candidate: Candidate) -> bool:
     return (
         vectors.reaches_vector_name(project, source)
         or _is_compiled_with_vectors(project, source)
-        or (_is_suspect(project, candidate) and languages.includes_hip(project, source))
+        or (_is_suspect(project, candidate) and cuda.includes_hip(project, source))
     )
 
 
@@ -106,8 +108,7 @@ def _with_no_object(project: Project, source: Source) -> Iterator[Candidate]:
             if any(scope.kind == "class" for scope in source.scopes_at(offset).around(offset)):
                 yield Candidate(source, offset, _PROOFS, Probe("type", Span(start, previous.start)))
         elif previous.text == b"::" and start is not None and b"decltype" in source.scopes_at(offset).lead(offset):
-            # Where a failed substitution is no error, clang keeps its marks to itself. A silent probe raises a doubt.
-            yield Candidate(source, offset, _PROOFS, Probe("type", Span(start, previous.start)))
+            yield _as_test(Candidate(source, offset, _PROOFS, Probe("type", Span(start, previous.start))))
         elif previous.text == b"::":
             yield Candidate(source, offset, _PROOFS)
         elif (
@@ -122,6 +123,17 @@ def _with_no_object(project: Project, source: Source) -> Iterator[Candidate]:
                 yield Candidate(source, offset, _PROOFS)
 
 
+def _as_test(site: Candidate) -> Candidate:
+    """In `requires { v.data; }` or `void_t<decltype(T::data)>` the probe has to be one that clang does not silence."""
+    source, probe = site.source, site.probe
+    if not probe or probe.function not in ("object", "type"):
+        return site
+    scopes = source.scopes_at(site.offset)
+    is_required = any(_REQUIRES.search(each.head) for each in scopes.around(site.offset)[-1:])
+    is_test = is_required or (not scopes.function(site.offset) and _IN_TRAIT.search(scopes.lead(site.offset)))
+    return site._replace(probe=probe._replace(is_in_test=True)) if is_test else site
+
+
 def _names_vector_template(_: Project, source: Source) -> bool:
     return b"HIP_vector_" in source.raw
 
@@ -132,8 +144,8 @@ def _is_suspect(project: Project, candidate: Candidate) -> bool:
         return bool(candidate.probe)  # a project's own vectors can have any rank, and any members
     if not candidate.probe or candidate.probe.function == "type":
         return bool(candidate.probe)
-    if any(_REQUIRES.search(each.head) for each in candidate.source.scopes.around(candidate.offset)[-1:]):
-        return True  # there clang keeps its marks to itself
+    if candidate.probe.is_in_test:
+        return True
     is_typical = _LANE_OR_SWIZZLE.match(candidate.source.masked, candidate.offset)
     return bool(is_typical) and all(map(_VECTOR_USE.fullmatch, members.uses_of_object(candidate)))
 

@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator
 
 from hipcompat import disk
-from hipcompat.codemod.project import build_files, kinds
+from hipcompat.codemod.project import build_files, cuda, kinds
 from hipcompat.codemod.project.builds import builds_reaching
 from hipcompat.codemod.project.discovery import exclusion
-from hipcompat.codemod.project.project import Project, remembered, uses
+from hipcompat.codemod.project.inclusion import has_missing_header
+from hipcompat.codemod.project.project import Project, reads, remembered, uses
 from hipcompat.codemod.project.targets import CPU_C, CPU_CXX
-from hipcompat.codemod.rules.platform_macro import directives, flags
+from hipcompat.codemod.rules.platform_macro import directives, flags, turned_on
 from hipcompat.codemod.source.code import Span
 from hipcompat.codemod.source.conditions import assuming
 from hipcompat.codemod.source.directives import Branch
@@ -32,6 +33,8 @@ _DECLARES_HIP_NAME = regex(
 _GONE = regex(rb"hip/hcc_detail/|<hc(?:_\w+)?\.hpp>")  # and no rule can put anything in its place
 _ASSERTS_LAYOUT = regex(rb"(?i:static_assert)\s*\([^;]*\bhip[A-Z]")
 _CHOOSES_PLATFORM = regex(rb"(?i:nvcc|nvidia|cuda|\bsm_\d)(?!__)|__HIP_PLATFORM_(?:HCC|AMD)__")
+_NEEDS_HIP = regex(rb"\b(?:__(?:host|device|global|forceinline)__|hip[A-Z]\w+)")
+_PASSES_NEW_NAME = regex(rb"__HIP_PLATFORM_AMD__|hip::host")
 _PREPROCESSED = kinds.OTHER_LANGUAGES | kinds.OPENCL | {".m", ".mm", ".i"}
 
 
@@ -104,7 +107,8 @@ def _risk_in(project: Project, source: Source, branch: Branch, old: bytes) -> st
     ]
     return (
         _risk_in_text(project, source, spans)
-        or _risk_in_macros(project, source, spans)
+        or _risk_in_macros(project, source, branch, old)
+        or _risk_without_hip(project, source, spans, branch)
         or _risk_at_link(project, source, spans, branch, old)
     )
 
@@ -137,15 +141,28 @@ def _risk_in_text(project: Project, source: Source, spans: list[Span]) -> str | 
     return None
 
 
-def _risk_in_macros(project: Project, source: Source, spans: list[Span]) -> str | None:
-    """In the code that is turned on by a macro that only the revived code defines."""
-    macros = [name for name, found in source.macros.items() if all(_is_in(spans, each.name_offset) for each in found)]
-    for file, span in (place for name in macros for place in _turned_on_by(project, source, name)):
+def _risk_in_macros(project: Project, source: Source, branch: Branch, old: bytes) -> str | None:
+    """In the code that is turned on by way of the macros that the chain defines."""
+    for file, span in turned_on.by_macros_of(project, source, branch, old):
         if found := _GONE.search(_with_includes(file, span)):
             return f"turns on a use of {found[0].decode()} in {os.path.basename(file.path)}, which HIP 6 removed"
         if found := _DECLARES_HIP_NAME.search(file.masked, *span):
             return f"turns on a `{re.findall(_HIP_NAME, found[0])[-1].decode()}` that a newer HIP may have itself"
     return None
+
+
+def _risk_without_hip(project: Project, source: Source, spans: list[Span], branch: Branch) -> str | None:
+    """A build can pass the new name to every file, also to one that never includes HIP."""
+    found = next(filter(None, (_NEEDS_HIP.search(source.masked, *span) for span in spans)), None)
+    if not found or not build_files.passes(project, _PASSES_NEW_NAME):
+        return None
+    mains = (build.main for build in builds_reaching(project, source, branch.directive.start, (CPU_CXX, CPU_C)))
+    without = (main for main in mains if kinds.is_source(main.path) and not _may_have_hip(project, main))
+    return next((f"uses `{found[0].decode()}`, and {os.path.basename(main.path)} has no HIP" for main in without), None)
+
+
+def _may_have_hip(project: Project, main: Source) -> bool:
+    return cuda.includes_hip(project, main) or reads(project, main, has_missing_header)
 
 
 def _risk_at_link(project: Project, source: Source, spans: list[Span], branch: Branch, old: bytes) -> str | None:
@@ -172,13 +189,6 @@ def _risk_at_link(project: Project, source: Source, spans: list[Span], branch: B
 def _with_includes(file: Source, span: Span) -> bytes:
     includes = (file.text[slice(*each.spelling)] for each in file.includes if span.holds(each.start))
     return b"\n".join([file.masked[span.start : span.end], *includes])
-
-
-def _turned_on_by(project: Project, source: Source, macro: bytes) -> Iterator[tuple[Source, Span]]:
-    for file, offset in uses(project, source, macro):
-        branch = file.opened_by(file.directive_at(offset))
-        if branch and file.is_skipped(branch.span.start, assuming({macro: 0})):
-            yield file, branch.span
 
 
 def _functions(source: Source) -> list[Scope]:

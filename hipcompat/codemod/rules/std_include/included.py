@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from itertools import takewhile
 
-from hipcompat.codemod.project import languages
+from hipcompat.codemod.project import cuda
 from hipcompat.codemod.project.builds import Build, route
 from hipcompat.codemod.project.flags import Flags
 from hipcompat.codemod.project.graph import Edge
@@ -24,7 +24,7 @@ _MAY_BE_SET = regex(rb"_(?!OPENMP|OPENACC|DEBUG|_AVX|_FMA|_F16C|_ARM|_SANITIZE)|
 
 def in_build(project: Project, build: Build, source: Source, offset: int) -> frozenset[str]:
     names = in_file(project, source, offset, build.target) | _on_the_way(project, build, source)
-    if languages.is_hipified(project, build.main):
+    if cuda.is_hipified(project, build.main):
         return frozenset(HIPIFIED_HEADERS.get(name, name) for name in names)
     return names
 
@@ -150,4 +150,4 @@ def _is_default(project: Project, source: Source, branch: Branch, target: Target
 
 def _brings_hip(project: Project, source: Source, branch: Branch) -> bool:
     edges = (edge for edge in project.graph.edges(source.path) if branch.span.holds(edge.include.start))
-    return any(languages.leads_to_hip(project, source, edge) for edge in edges)
+    return any(cuda.leads_to_hip(project, source, edge) for edge in edges)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from hipcompat.codemod.project import kinds, languages
+from hipcompat.codemod.project import build_files, cuda, kinds
 from hipcompat.codemod.project.builds import Build, builds_of, builds_reaching, can_include, files_of
 from hipcompat.codemod.project.expansion import expansions, pasted_names, spellings
 from hipcompat.codemod.project.project import Project, compiled_with, reads, remembered
@@ -32,6 +32,7 @@ _NAMESPACES = frozenset([b"chrono", b"this_thread"])
 _ON_THE_DEVICE_TOO = frozenset([b"memcpy", b"memset"])
 _DURATION = regex(rb"\b\d[\d']*(?:[mnu]?s|min|h)\b")
 _CXX = regex(rb"::|\b(?:template\s*<|namespace\s+\w*\s*\{|class\s+\w+\s*[{:;]|constexpr|__global__|__device__)")
+_CXX20 = regex(rb"\+\+2[0-9a-c]\b|_STANDARD\s+2\d\b|cxx_std_2\d")
 _CALENDAR_TIME = regex(rb"\bstruct tm\s+\w+\s*[=;{]")
 _QUALIFIES_PARAMETER = regex(rb"define[ \t]+\w+\((\w+)\).*?(std::)\1\b")
 _NAME = regex(rb"(\w+\s*::\s*)?(\w+)")
@@ -52,6 +53,8 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
     for word in source.words_among(_NAMES_BY_WORD.keys()):
         for name in _NAMES_BY_WORD[word]:
             if GROUP_OF[name].is_only_for_c and not looks_like_c(source):
+                continue
+            if GROUP_OF[name].is_from_cxx20 and not build_files.passes(project, _CXX20):
                 continue
             served_until = 0
             for candidate in _uses(project, source, name):
@@ -224,7 +227,7 @@ def _included_at_uses(project: Project, build: Build, source: Source, offset: in
     """Where a header leaves HIP to its includers, or can include nothing, its macros have their users' headers."""
     own, macro = included.in_build(project, build, source, offset), source.macro_at(offset)
     is_closed = macro and not can_include(project, source, offset)
-    if not macro or (languages.includes_hip(project, source) and not is_closed):
+    if not macro or (cuda.includes_hip(project, source) and not is_closed):
         return iter([own])
     files = files_of(project, build.main, build.flags)
     places = [(user, at) for user, at in expansions(project, source, macro.name) if user.path in files]

@@ -8,7 +8,7 @@ from hipcompat.codemod.project.expansion import enclosing_calls
 from hipcompat.codemod.project.project import Project
 from hipcompat.codemod.rule import Advice, BlindSpot, Candidate, Doubt, Evidence, Fix, NoFix, Verdict
 from hipcompat.codemod.rules.wave_size import macros
-from hipcompat.codemod.rules.wave_size.namesakes import BUILT_IN, has_stand_in, is_shadowed_at_a_use
+from hipcompat.codemod.rules.wave_size.namesakes import BUILT_IN, has_namesake, has_stand_in, is_shadowed_at_a_use
 from hipcompat.codemod.rules.wave_size.readers import is_device_pass_only, is_for_device_alone
 from hipcompat.codemod.rules.wave_size.sites import is_qualified
 from hipcompat.codemod.rules.wave_size.unseen import is_taken_by_type
@@ -77,8 +77,8 @@ def _need(project: Project, candidate: Candidate, name: bytes, errors: list[str]
     if offset not in places or is_unseen or is_cast or any(map(_NOT_CONSTANT.search, errors)):
         return _Need.CONSTANT
     if name in macros.NAMES:
-        has_namesake = re.search(rb"\w[\s&*]+warpSize\b(?<!return warpSize)", source.masked)
-        is_sure = not (errors or has_namesake or any(map(source.is_generic, places)) or needs_constant(source, offset))
+        is_hidden = has_namesake(project, source)
+        is_sure = not (errors or is_hidden or any(map(source.is_generic, places)) or needs_constant(source, offset))
         return _Need.PLAIN_INT if is_sure else _Need.CONSTANT
     if is_host:
         return _Need.HOST

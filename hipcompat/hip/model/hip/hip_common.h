@@ -53,13 +53,13 @@
 #define __MODEL_BEGIN_C extern "C" {
 #define __MODEL_END_C }
 
-// In place of <type_traits>, which the host may lack. The traits are wrapped here because libstdc++ later reuses the
-// built-in ones' names.
+// In place of <type_traits>, which the host may lack. `__is_arithmetic` will not do: libstdc++ has a struct of that
+// name, and may be read first.
 namespace __model {
 template <bool> struct require {};
 template <> struct require<true> { using type = int; };
 template <bool Condition> using when = typename require<Condition>::type;
-template <class T> using when_arithmetic = when<__is_arithmetic(T)>;
+template <class T> using when_arithmetic = when<__is_integral(T) || __is_floating_point(T)>;
 template <class T> using when_integral = when<__is_integral(T)>;
 template <class From, class To> using when_convertible = when<__is_convertible(From, To)>;
 }
