@@ -72,6 +72,13 @@ def test_a_header_that_leans_on_an_earlier_one_is_read_after_it(project, earlier
     assert ("all.h", 2) in run()[0]
 
 
+def test_a_header_that_one_unit_includes_is_kept_from_the_others(project):
+    files = {"all.h": ONCE + HIP + PADDING, "z.hip": '#include <errno.h>\n#include "all.h"\nfloat4 z(2);\n'}
+    files |= {f"{name}.hip": '#include "all.h"\nfloat4 f(int EDOM) { return float4(EDOM); }\n' for name in "abcd"}
+    project.write(files)
+    assert run() == ([(f"{name}.hip", 2) for name in "abcd"] + [("z.hip", 3)], 1)
+
+
 def test_halves_convert_on_top_of_precompiled_standard_headers(project):
     body = "#include <hip/hip_fp16.h>\n#include <algorithm>\nfloat4 f(__half h) { return float4(int(h)); }\n"
     project.write({"a.hip": HIP + body + "auto g() { __half h = 2; return float4(float(h)); }\n"})

@@ -6,7 +6,7 @@ earlier has anything to tell it.
 """
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping, Set
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field
 
 from hipcompat.codemod.analysis import rewriting, units
@@ -36,9 +36,7 @@ Probes = Set[tuple[str, Probe]]
 class Preamble:
     unit: Unit
     """One of its users, whose flags and branches stand for those of all."""
-    headers: tuple[str, ...]
-    outside: tuple[Edge, ...]
-    """The system's and HIP's headers that its users include before those."""
+    headers: list[str]
     files: frozenset[str]
     head: list[bytes]
     context: Hashable
@@ -51,16 +49,16 @@ class _Start:
     """What a unit reads before its first code."""
 
     headers: dict[str, tuple[int, int]] = field(default_factory=dict)
-    """Those that it surely includes, each with how many of `finished` and `macros` come before it."""
+    """Those that it surely includes, each with how many of `finished` and `macros` come before it. One from outside
+    the project goes by its name."""
     finished: list[str] = field(default_factory=list)
     macros: list[tuple[str, bytes]] = field(default_factory=list)
     """Each with its file."""
-    outside: list[Edge] = field(default_factory=list)
 
 
 def choose(project: Project, probes: Mapping[Unit, Probes]) -> Iterator[tuple[Preamble, list[Unit]]]:
     """Each with its users. The header that saves the most goes first, along with all others that its users share."""
-    left = {unit: set(_start_of(project, unit).headers) for unit in probes} if len(probes) >= FEWEST_UNITS else {}
+    left = {unit: set(_own(_start_of(project, unit).headers)) for unit in probes} if len(probes) >= FEWEST_UNITS else {}
     for _ in range(_MOST_TRIES):
         counts = Counter(header for headers in left.values() for header in headers)
         sizes = {each: _size(project, each) for each in sorted(counts) if counts[each] >= FEWEST_UNITS}
@@ -74,10 +72,11 @@ def choose(project: Project, probes: Mapping[Unit, Probes]) -> Iterator[tuple[Pr
         for group in (group for group in alike.values() if len(group) >= FEWEST_UNITS):
             starts = [_start_of(project, unit) for unit in group]
             common = [each for each in starts[0].headers if all(each in start.headers for start in starts)]
-            for headers in (common, [best]):
+            for last in (_own(common)[-1], best):
+                headers = common[: common.index(last) + 1]
                 preamble = _preamble(project, group, headers, probes)
                 users = [unit for unit in group if suits(project, preamble, unit, probes[unit])]
-                if len(users) >= max(FEWEST_UNITS, len(group) // 2 if headers is common else 0):
+                if len(users) >= max(FEWEST_UNITS, 0 if last == best else len(group) // 2):
                     yield preamble, users
                     left = {unit: rest for unit, rest in left.items() if unit not in users}
                     break
@@ -85,10 +84,9 @@ def choose(project: Project, probes: Mapping[Unit, Probes]) -> Iterator[tuple[Pr
 
 def _preamble(project: Project, group: list[Unit], headers: list[str], probes: Mapping[Unit, Probes]) -> Preamble:
     files = _files(project, group[0], headers)
-    outside = {edge.include.name: edge for unit in group for edge in _start_of(project, unit).outside}
     inside = {(path, probe) for unit in group for path, probe in probes[unit] if path in files}
     head, context = units.head_for(project, group[0], files), _context(project, group[0], files)
-    return Preamble(group[0], tuple(headers), tuple(outside.values()), files, head, context, inside)
+    return Preamble(group[0], headers, files, head, context, inside)
 
 
 def suits(project: Project, preamble: Preamble, unit: Unit, probes: Probes, unknown: Set[bytes] = frozenset()) -> bool:
@@ -117,7 +115,11 @@ def _context(project: Project, unit: Unit, files: frozenset[str]) -> Hashable:
 
 
 def _files(project: Project, unit: Unit, headers: list[str]) -> frozenset[str]:
-    return frozenset().union(*map(graph_with(project, unit.build.flags).closure, headers))
+    return frozenset().union(*map(graph_with(project, unit.build.flags).closure, _own(headers)))
+
+
+def _own(headers: Iterable[str]) -> list[str]:
+    return [each for each in headers if each.startswith("/")]
 
 
 @remembered
@@ -146,8 +148,8 @@ def _start_of(project: Project, unit: Unit) -> _Start:
                 start.finished += [step.target] if step.target else []
             elif step.target:
                 enter(project.read(step.target), depth + 1)
-            else:
-                start.outside.append(step)
+            elif not step.is_missing:
+                start.headers.setdefault(step.hip_header or step.include.name, (0, 0))
         start.finished.append(source.path)
 
     for path in (path for path in unit.build.flags.forced_includes if path.startswith("/")):

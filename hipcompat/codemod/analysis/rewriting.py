@@ -39,7 +39,7 @@ def rewrites(project: Project, unit: Unit, edits: Mapping[str, list[Edit]]) -> d
         own += [edit for edit in _without_tables(project, source) if not any(map(edit.overlaps, own))]
         is_edited = bool(own)  # if not, an include in a comment does no harm, and the file need not be masked
         for edge in graph.edges(source.path):
-            if (file := file_for(edge, is_cuda)) and (not is_edited or source.is_live(edge.include)):
+            if (file := _file_for(edge, is_cuda)) and (not is_edited or source.is_live(edge.include)):
                 respelled = Edit(*edge.include.spelling, units.spelled(file))
                 own += [] if any(map(respelled.overlaps, given)) else [respelled]
         result[source.path] = Rewrite.of(_text_for_clang(project, source, is_cuda), own)
@@ -79,7 +79,7 @@ def _without_tables(_: Project, source: Source) -> list[Edit]:
     return edits
 
 
-def file_for(edge: Edge, is_cuda: bool) -> str | None:
+def _file_for(edge: Edge, is_cuda: bool) -> str | None:
     in_model = edge.hip_header or (HIPIFIED_HEADERS.get(edge.include.name) if is_cuda else None)
     return edge.target or (in_model and f"{MODEL}/{in_model}")
 

@@ -64,10 +64,9 @@ class Start(NamedTuple):
 
 def precompile_preamble(project: Project, preamble: Preamble, path: str) -> Precompiled | None:
     """None if it leaves a brace open for the main file to close."""
-    unit, is_cuda = preamble.unit.on(HIP_6), units.is_cuda(project, preamble.unit.build)
+    unit = preamble.unit.on(HIP_6)
     rewrites = rewriting.rewrites(project, unit, _probe_edits(preamble))
-    outside = (rewriting.file_for(edge, is_cuda) or edge.include.name for edge in preamble.outside)
-    lines = [*preamble.head, units.including(map(os.fsencode, outside)), *map(units.include_line, preamble.headers)]
+    lines = [*preamble.head, *map(units.include_line, preamble.headers)]
     request = units.request(project, unit, {path: rewrites[path] for path in preamble.files}, lines)
     files = {_PREAMBLE if name == request.main else name: text for name, text in request.files.items()}
     request = Request(_PREAMBLE, (*request.arguments, "-fpch-instantiate-templates"), files)

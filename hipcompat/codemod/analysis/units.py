@@ -9,7 +9,7 @@ from hipcompat.codemod.analysis.forcing import Forcing, choosing_hip, forced_to,
 from hipcompat.codemod.project import builds, cuda, kinds, languages, switches, vectors
 from hipcompat.codemod.project.builds import Build
 from hipcompat.codemod.project.compilation import graph_with
-from hipcompat.codemod.project.project import Project, any_file, remembered
+from hipcompat.codemod.project.project import Project, any_file, definitions, remembered
 from hipcompat.codemod.project.reach import versions_reaching
 from hipcompat.codemod.project.targets import HIP, Language, Platform, predefined
 from hipcompat.codemod.source.edits import Edit, Rewrite
@@ -55,6 +55,7 @@ _SLOW_HEADERS = frozenset(
     b" iomanip iostream istream iterator limits list map memory mutex numeric optional ostream queue random regex set"
     b" sstream stdexcept string string_view thread tuple unordered_map unordered_set utility variant vector".split()
 )
+_EXPORT = regex(rb"\b[A-Z]\w*_(?:EXPORT|API)\b")
 _CXX20 = {
     b"concept": rb"\bconcept\s+\w+\s*=",
     b"requires": rb"[>)(=]\s*requires\s*[\w({]",
@@ -199,9 +200,22 @@ def _macros(project: Project, build: Build, files: frozenset[str]) -> dict[bytes
             name, equals, value = os.fsencode(define).partition(b"=")
             if not _NOT_PASSED_ON.match(define):
                 macros[name] = value if equals else b"1"
+    macros |= dict.fromkeys(sorted(_lost_exports(project, build, files) - macros.keys()), b"")
     if is_cuda(project, build):  # where HIP's name is more than another prefix
         macros |= {b"hipDeviceProp": b"hipDeviceProp_t", b"hipPointerAttributes": b"hipPointerAttribute_t"}
     return macros | dict.fromkeys(map(os.fsencode, (*build.flags.undefines, *project.settings.undefines)))
+
+
+def _lost_exports(project: Project, build: Build, files: frozenset[str]) -> set[bytes]:
+    """Macros like `ACME_EXPORT` that only a generated header defines. Each would make a declaration an error."""
+    names = set[bytes]().union(*(_exports(project, project.read(path)) for path in files))
+    return {name for name in names if not definitions(project, build.main, name)}
+
+
+@remembered
+def _exports(_: Project, source: Source) -> set[bytes]:
+    words = _EXPORT.findall(source.vocabulary) if b"_EXPORT" in source.raw or b"_API" in source.raw else ()
+    return {word for word in words if re.search(rb"%s\s+[A-Za-z_]" % word, source.code.text)}
 
 
 @remembered
