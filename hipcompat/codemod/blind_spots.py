@@ -25,7 +25,7 @@ _UNSEEN = "these files call HIP, and no include was seen to bring it; pass the b
 _CALLS_HIP = regex(rb"(hip(?<!\whip)[A-Z]\w+)\(")
 _UNREAD = "these files name {}, which HIP 6 removed, and are of a kind that is not read; port them by hand"
 _KERNELS = "these files hold kernels with vectors or warpSize, and are of a kind that is not read; check them by eye"
-_SUCCESSORS = RENAMED_MACROS | {b".gcnArch": b".gcnArchName"}
+_SUCCESSORS = RENAMED_MACROS | {b".gcnArch": b".gcnArchName", b".memoryType": b".type"}
 _COMPUTED = "these files include a header that a macro names, which may have been missed; pass the build with -p"
 
 
@@ -61,7 +61,7 @@ def _in_unread_files(project: Project) -> Iterator[tuple[str, str]]:
             continue
         text = project.read(path).raw if any(is_within(path, folder) for folder in tree.named_folders) else b""
         for old, new in _SUCCESSORS.items() if kinds.is_unread(path) and path not in project.named else ():
-            if old in text and new not in text:
+            if old in text and new not in text and (old != b".memoryType" or b"hipPointerAttribute" in text):
                 yield _UNREAD.format(old.decode().lstrip(".")), path
         if b"__global__" in text and (b"warpSize" in text or not VECTOR_NAMES.isdisjoint(lexing.words(text))):
             yield _KERNELS, path

@@ -10,7 +10,7 @@ from hipcompat.codemod.project import build_files, cuda
 from hipcompat.codemod.project.compilation import flags_of
 from hipcompat.codemod.project.declarations import declarations, is_in_sight, seeing
 from hipcompat.codemod.project.expansion import enclosing_calls, pasted_names
-from hipcompat.codemod.project.project import Project, code_files, compiled_with, remembered
+from hipcompat.codemod.project.project import Project, code_files, compiled_with, remembered, templates_of
 from hipcompat.codemod.project.reach import is_compiled_from, versions_reaching
 from hipcompat.codemod.source.code import Span
 from hipcompat.codemod.source.conditions import assuming
@@ -123,7 +123,9 @@ def _is_own(project: Project, source: Source, offset: int, word: bytes, since: V
         places += [at for at, _ in declarations(project, home, word) if is_in_sight(home, at, source, offset)]
         if any((home, at) == (source, offset) or is_compiled_from(project, home, at, since) for at in places):
             return True
-    return _is_defined_by_build(project, source, word)
+    # The library itself may make its public header from a template of another name.
+    templates = (each for each in templates_of(project) if word in each.raw)
+    return _is_defined_by_build(project, source, word) or any(declarations(project, each, word) for each in templates)
 
 
 def is_defined_anywhere(project: Project, source: Source, macro: bytes) -> bool:

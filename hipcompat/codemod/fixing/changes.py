@@ -129,7 +129,8 @@ class _Merger:
                 self._change_of(file).relies_on.add(copy)
 
     def _add_standard_header(self, header: bytes, users: dict[Source, list[int]]) -> None:
-        delivery = Delivery(self.project, lambda edge: os.fsencode(edge.include.name) == header, b"<%s>" % header)
+        name = header.decode()
+        delivery = Delivery(self.project, lambda edge: edge.include.name == name and not edge.target, b"<%s>" % header)
         self._deliver(header, delivery, users)
         for source, offsets in delivery.added.items():
             self._include(source, offsets, delivery.spelling)

@@ -158,7 +158,7 @@ class Trial:
         return units.STRICT + own_macro + support
 
     def _is_in_fix(self, places: list[Place]) -> bool:
-        return any((each.source.path, each.offset) in places[:1] for each in self.fixes if each.rule.explains)
+        return any((each.source.path, each.offset) in places for each in self.fixes if each.rule.explains)
 
     def _is_fixed_site(self, marked: Place, places: list[Place]) -> bool:
         return self._is_in_support(marked) or any(

@@ -26,7 +26,8 @@ from hipcompat.paths import base_name, is_within
 from hipcompat.patterns import regex
 
 _TESTS_FOR_AMD = regex(rb"#[ \t]*(?:el)?if[^\n]*(?:__HIP_PLATFORM_(?:AMD|HCC)__|__HIPCC__|__HIP__|USE_ROCM)")
-_ONLY_FOR_HIP = regex(rb"(?i:(?:else)?if)\s*\(\s*(?:\w+_)?(?:HIP|ROCM)\s*\)")
+_CHOOSES = regex(rb"(?i:if)\s*\(\s*(?:\w+_)?(?:HIP|ROCM|CUDA)\s*\)")
+_NAMES_HIP = regex(rb"(?i)hip|rocm")
 _TESTS_SWITCH = regex(rb"#[ \t]*(?:el)?if(?:def)?[ \t]+(?:defined[ (]*)?\w*(?:USE|ENABLE|HAVE|WITH)_HIP\b")
 
 
@@ -86,15 +87,22 @@ def _is_listed_for_cuda(project: Project, source: Source) -> bool:
     ]
     return (
         bool(naming)
-        and all(any(map(_is_instead_of_hip, each.under)) and not each.variable for each in naming)
+        and all(not each.variable and any(arm in _instead_of_hip(project) for arm in each.under) for each in naming)
         and not any(b"*.cu" in file.raw for file in files)
         and not project.graph.direct_includers(source.path)
     )
 
 
-def _is_instead_of_hip(arm: build_files.Arm) -> bool:
-    *earlier, own = arm.chain.lines[: arm.number + 1]
-    return any(map(_ONLY_FOR_HIP.fullmatch, earlier)) and not re.search(rb"(?i)hip|rocm|amd", own)
+@remembered
+def _instead_of_hip(project: Project) -> set[build_files.Arm]:
+    """The arms with no word of HIP, of the chains that choose between HIP and CUDA."""
+    arms: dict[build_files.Arm, bool] = {}
+    for file in filter(build_files.is_cmake, build_files.all_of(project)):
+        for each in build_files.statements(project, file) if _CHOOSES.search(file.raw) else ():
+            for arm in (arm for arm in each.under if _CHOOSES.fullmatch(arm.chain.lines[0])):
+                arms[arm] = arms.get(arm, False) or bool(_NAMES_HIP.search(each.text))
+    choosing = {arm.chain for arm, has_hip in arms.items() if has_hip}
+    return {arm for arm, has_hip in arms.items() if not has_hip and arm.chain in choosing}
 
 
 def is_under_cuda(project: Project, source: Source, offset: int) -> bool:

@@ -23,7 +23,11 @@ def is_embedded(project: Project, source: Source) -> bool:
         return True
     has_device_code = any(word in source.raw for word in (b"__global__", b"__device__", b"KERNEL"))
     has_host_code = b"<<<" in source.raw or b"hiprtcCreateProgram" in source.raw
-    if not has_device_code or has_host_code or source.has(b"main"):
+    if has_host_code or (not has_device_code and kinds.is_source(source.path)):
+        return False
+    if not has_device_code:  # device code can use its templates and constexpr functions all the same
+        return b"constexpr" in source.raw and _is_handed_over(project, source)
+    if source.has(b"main"):
         return False
     if _is_loaded_by_python(project, source):
         return True
@@ -35,6 +39,12 @@ def is_embedded(project: Project, source: Source) -> bool:
     is_composed = _UNMANGLED_KERNEL.search(source.raw) and any(_composes(host, source) for host in hosts(project))
     is_named = bool(is_composed) or _is_named_by(hosts(project), source)
     return stands_alone or expects_it or is_named or _is_embedded_by_build(project, source)
+
+
+def _is_handed_over(project: Project, header: Source) -> bool:
+    quoted = b'"%s"' % base_name(header.path)
+    naming = [host for host in hosts(project) if quoted in host.raw]
+    return _is_named_by(naming, header) or (bool(hosts(project)) and _is_embedded_by_build(project, header))
 
 
 @remembered
@@ -76,6 +86,8 @@ def _python_hosts(project: Project) -> list[Source]:
 
 
 def _mentions(file: Source, source: Source) -> list[int]:
+    if base_name(source.path) not in file.raw:
+        return []
     name = re.escape(base_name(source.path))
     return [found.start() for found in re.finditer(rb"%s\b(?<![\w.-]%s)" % (name, name), file.raw)]
 
@@ -115,8 +127,20 @@ def _is_embedded_by_build(project: Project, source: Source) -> bool:
     return any(
         re.search(rb"(?i:glob|wildcard)[^)]*\b%s/\*" % folder, file.raw)
         or any(_EMBEDS.search(file.raw[max(0, at - 300) : at].rpartition(b")")[2]) for at in _mentions(file, source))
+        or _is_in_embedded_list(project, file, source)
         for file in _embedding_files(project)
     )
+
+
+def _is_in_embedded_list(project: Project, file: Source, source: Source) -> bool:
+    """In a variable that the step reads, be it through others, such as that of a loop."""
+    name, variables = base_name(source.path), set[bytes | None]()
+    for each in build_files.statements(project, file) if kinds.is_build_file(file.path) and name in file.raw else ():
+        if not variables.isdisjoint(each.variables_read) and _EMBEDS.search(each.text) and not _LISTS.match(each.text):
+            return True
+        if name in each.text or not variables.isdisjoint(each.variables_read):
+            variables.add(each.variable)
+    return False
 
 
 @remembered

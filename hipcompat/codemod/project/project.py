@@ -100,6 +100,14 @@ def code_files(project: Project) -> list[Source]:
 
 
 @remembered
+def templates_of(project: Project) -> list[Source]:
+    """Such as `config.h.in`."""
+    return [
+        project.read(path) for path in project.tree.listing.files if kinds.is_template(path) and kinds.is_code(path)
+    ]
+
+
+@remembered
 def python_files(project: Project) -> list[Source]:
     paths = (path for path in project.tree.listing.files if path.endswith(".py"))
     return [project.read(path) for path in paths if not path.startswith(project.tree.foreign_folders)]

@@ -4,7 +4,7 @@ import os
 import re
 
 from hipcompat.codemod.project import build_files, kinds
-from hipcompat.codemod.project.project import Project, definitions, remembered
+from hipcompat.codemod.project.project import Project, definitions, remembered, templates_of
 from hipcompat.codemod.source.file import Source
 from hipcompat.patterns import regex
 
@@ -64,7 +64,7 @@ def is_guessed(project: Project, source: Source, name: bytes) -> bool:
     composed = _NAMES_NVIDIA.split(name)[0] + b"$"
     return not _has_twin(project, source, name) or (
         any(composed in file.raw for file in build_files.all_of(project))
-        and not any(name in template.raw for template in _templates(project))
+        and not any(name in template.raw for template in templates_of(project))
     )
 
 
@@ -76,7 +76,7 @@ def _has_twin(project: Project, source: Source, name: bytes) -> bool:
     twins = [
         name[: found.start("name")] + word + name[found.end("name") :] for word in (b"HIP", b"ROCM", b"AMD", b"HCC")
     ]
-    files = (*project.graph.sources(source.path), *build_files.all_of(project), *_templates(project))
+    files = (*project.graph.sources(source.path), *build_files.all_of(project), *templates_of(project))
     return any(twin in file.raw for file in files for twin in twins)
 
 
@@ -92,7 +92,7 @@ def is_defined_for_hip(project: Project, name: bytes, must_name_hip: bool) -> bo
             if may_be_hip and not _NAMES_NVIDIA.search(context):
                 return True
     left_to_build = rb"#\s*(?:(?:cmakedefine\w*|undef)\s+%(name)s\b|define\s+%(name)s\s.*[@$])" % {b"name": name}
-    if not must_name_hip and any(re.search(left_to_build, template.raw) for template in _templates(project)):
+    if not must_name_hip and any(re.search(left_to_build, template.raw) for template in templates_of(project)):
         return True
     return any(
         flags.language != "cuda" and (flags.language == "hip" or not must_name_hip)
@@ -100,14 +100,6 @@ def is_defined_for_hip(project: Project, name: bytes, must_name_hip: bool) -> bo
         for flags in project.database.flags(path)
         if any(re.split("[(=]", define)[0].encode() == name for define in flags.defines)
     )
-
-
-@remembered
-def _templates(project: Project) -> list[Source]:
-    """Such as `config.h.in`."""
-    return [
-        project.read(path) for path in project.tree.listing.files if kinds.is_template(path) and kinds.is_code(path)
-    ]
 
 
 def _builds_hip_alone(file: Source) -> bool:

@@ -12,7 +12,7 @@ from hipcompat.codemod.project.declarations import (
     with_aliases,
 )
 from hipcompat.codemod.project.expansion import enclosing_calls
-from hipcompat.codemod.project.project import Project, compiled_with, remembered, uses
+from hipcompat.codemod.project.project import Project, code_files, compiled_with, remembered, uses
 from hipcompat.codemod.project.reach import is_compiled_from
 from hipcompat.codemod.rule import Advice, Candidate, Fix, NoFix, Rule
 from hipcompat.codemod.source import lexing
@@ -32,6 +32,7 @@ _METHOD = regex(rb"(?:\.|->)\s*(?:real|imag)\s*\(")
 _ORDERED = regex(rb"(?:[<>]=|\s[<>])\s*\Z")
 _ORDERS = regex(rb"\s*[<>]=|\s+[<>]\s+\w")
 _COMPLAINS = regex(rb"(?i)err|unsupported|invalid|unknown|throw|not ")
+_OF_THE_LIBRARY = regex(rb"hipblas(?:[CZ]|Sc|Dz|I[cz])[a-z]\w+")
 _FOR_LT = regex(rb"hipblasLt\w+|hipblaslt_ext")
 
 
@@ -151,10 +152,22 @@ def _complex_obstacle(project: Project, source: Source, row: Row) -> str | None:
     if one_part.search(source.masked) and rows.is_defined_anywhere(project, source, b"HIPBLAS_V2"):
         return "before HIP 7 that puts one number in both parts; give both"
     twins = rb"float2|hip(?:Float)?Complex" if row.to == b"hipComplex" else rb"double2|hipDoubleComplex"
+    if name := _overloaded(project, twins):
+        return f"the project's own `{name.decode()}` would then be the library's; drop it from hipBLAS 3 on"
     heads = {scope.head for each in users for scope in each.scopes.all if scope.kind in ("function", "class")}
     unnamed = {re.sub(rb"(?<=[\s&*])\w+(?=[,)])|\s", b"", head) for head in heads}
     has_twin = len({re.sub(twins, row.word, head) for head in unnamed}) < len(unnamed)
     return "that has an overload of its own here; drop one" if has_twin else None
+
+
+@remembered
+def _overloaded(project: Project, twins: bytes) -> bytes | None:
+    """A function of hipBLAS's that the project overloads for HIP's type. Anywhere, since its symbol would clash too."""
+    takes_twin = re.compile(rb"\([^{]*\b(?:%s)\b" % twins)
+    files = (file for file in code_files(project) if b"hipblas" in file.raw and re.search(twins, file.raw))
+    functions = (scope for file in files for scope in file.scopes.all if scope.kind == "function")
+    own = (each for each in functions if _OF_THE_LIBRARY.fullmatch(each.name or b"") and takes_twin.search(each.head))
+    return next((each.name for each in own), None)
 
 
 def _is_made_of(project: Project, source: Source, number: Span, row: Row) -> bool:

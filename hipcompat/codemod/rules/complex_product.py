@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from hipcompat.codemod.analysis import regions
 from hipcompat.codemod.project import macro_hazards
-from hipcompat.codemod.project.declarations import seeing, type_words, with_aliases
+from hipcompat.codemod.project.declarations import declared_type, seeing, type_words, with_aliases
 from hipcompat.codemod.project.project import Project, reads, remembered
 from hipcompat.codemod.project.reach import versions_reaching
 from hipcompat.codemod.rule import Advice, Candidate, Evidence, Fix, NoFix, Rule
@@ -57,6 +57,10 @@ def _may_take(source: Source, operator: int, names: frozenset[bytes]) -> bool:
         return False
     after = code.after(operator).end
     if code.after(code.after(after).end).text == b"=":  # `void* buffer = 0`
+        return False
+    if not (source.macro_at(operator) or source.scopes.function(operator)) and declared_type(
+        source, code.after(after).start
+    ):
         return False
     start, end = postfix_start(code, operator), unary_end(code, after)
     if start is None or end is None:

@@ -1,13 +1,14 @@
 import re
 from collections.abc import Iterator
 
+from hipcompat.codemod.project.compilers import BY_HIP_COMPILER, has_hip_compiler_alone
 from hipcompat.codemod.project.declarations import declarations, declared_type, is_in_sight, seeing
 from hipcompat.codemod.project.project import Project, remembered
 from hipcompat.codemod.project.reach import versions_reaching
 from hipcompat.codemod.project.sides import FOR_DEVICE, is_in_host_function
 from hipcompat.codemod.rule import Advice, Candidate, NoFix, Rule
 from hipcompat.codemod.source import lexing
-from hipcompat.codemod.source.conditions import Node
+from hipcompat.codemod.source.conditions import Node, assuming
 from hipcompat.codemod.source.file import Source
 from hipcompat.hip.versions import Version
 from hipcompat.patterns import regex
@@ -90,6 +91,8 @@ def _on_host(leaf: Node) -> int | None:
 
 
 def _is_read_by_host(project: Project, source: Source, offset: int) -> bool:
+    if source.is_skipped(offset, assuming(BY_HIP_COMPILER)) and has_hip_compiler_alone(project, source):
+        return False
     is_member = source.code.before(offset).text in (b".", b"->")
     return not is_member and not source.is_skipped(offset, _on_host) and is_in_host_function(project, source, offset)
 

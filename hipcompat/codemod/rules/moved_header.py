@@ -23,7 +23,9 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
         if edge.target or not is_spelled_here:
             continue
         for row in moved.get(name) or moved.get(name.rpartition(b"/")[0] + b"/*", []):
-            is_found = b"/" not in name and _is_searched(project, row.to.rpartition(b"/")[0])
+            is_found = b"/" not in name and (
+                _is_searched(project, row.to.rpartition(b"/")[0]) or _is_made(project, name)
+            )
             if source.is_live(edge.include) and not is_found and not rows.is_ported(project, source, start, row):
                 advice = Advice(f"{row.when} has no `{edge.include.name}`", _respell(project, source, edge, row))
                 yield Candidate(source, start, since=row.since, advice=advice)
@@ -41,6 +43,11 @@ def _is_searched(project: Project, folder: bytes) -> bool:
     path = re.compile(rb"""(?i:rocm)(?:\w*[)}]?/|\w*, *["'])include(?:/|["'], *["'])%s/?(?![\w/.-])""" % folder)
     scripts = (file for file in python_files(project) if kinds.is_unread(file.path))
     return bool(folder) and (build_files.passes(project, path) or any(path.search(file.raw) for file in scripts))
+
+
+def _is_made(project: Project, name: bytes) -> bool:
+    """Whether the build generates a header of that name, as the library's own does."""
+    return build_files.passes(project, re.compile(rb"configure_file\s*\(\s*\S+\s+\S*\b%s\b" % re.escape(name)))
 
 
 def _computed(project: Project, source: Source) -> Iterator[Candidate]:

@@ -3,10 +3,13 @@ from collections.abc import Iterator
 
 from hipcompat.codemod.project import build_files, cuda, kinds
 from hipcompat.codemod.project.builds import builds_reaching
+from hipcompat.codemod.project.declarations import INTEGERS, declarations, seeing, type_words
+from hipcompat.codemod.project.expansion import arguments_for
 from hipcompat.codemod.project.preamble import comes_before_hip, is_defined_first
 from hipcompat.codemod.project.project import Project, code_files, compiled_with, definitions, is_listed, remembered
 from hipcompat.codemod.project.reach import is_compiled_from
 from hipcompat.codemod.rule import Advice, BlindSpot, Candidate, Evidence, NoFix, Probe, Rule
+from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.code import Span
 from hipcompat.codemod.source.conditions import assuming
 from hipcompat.codemod.source.expressions import is_member_or_qualified, may_be_declared, operands
@@ -28,6 +31,7 @@ _NEVER_BUILT = BlindSpot(
     "these files have 32-bit masks that no HIP ever compiled, so they were taken to be for NVIDIA alone;"
     " list them under `hipified` or `nvidia-only` in the settings"
 )
+_MOST_ALTERNATIVES = 4
 _BY_MARK = frozenset([Fact.NARROW_MASK])
 
 
@@ -66,7 +70,33 @@ def _candidates(project: Project, source: Source, offset: int, name: bytes) -> I
         yield Candidate(source, offset)
     else:
         probe = Probe("value", mask) if mask and not source.splits(mask) else None
-        yield Candidate(source, offset, _BY_MARK | {Fact.NARROW}, probe)
+        for also in ((), *((place,) for place in (_alternatives(project, source, mask) if mask else ()))):
+            yield Candidate(source, offset, _BY_MARK | {Fact.NARROW}, probe, also=also)
+
+
+def _alternatives(project: Project, source: Source, mask: Span) -> list[tuple[Source, int]]:
+    """The branches that give a name in the mask's type another meaning, as those for 32 and for 64 lanes do."""
+    macro, text = source.macro_at(mask.start), source.masked[slice(*mask)]
+    is_given = macro and text in (macro.parameters or ())
+    found: list[tuple[Source, int]] = []
+    given = arguments_for(project, source, macro, text) if macro and is_given else [(source, mask)]
+    for span in (span for user, span in given if user is source):
+        names = type_words(project, source, span) | lexing.words(source.masked[slice(*span)])
+        found += (place for name in sorted(names - INTEGERS) for place in _conditional_meanings(project, source, name))
+    return list(dict.fromkeys(found))[:_MOST_ALTERNATIVES]
+
+
+@remembered
+def _conditional_meanings(project: Project, source: Source, name: bytes) -> list[tuple[Source, int]]:
+    declared = ((home, at) for home in seeing(project, source, name) for at, _ in declarations(project, home, name))
+    places = [*declared, *((home, macro.name_offset) for home, macro in definitions(project, source, name))]
+    return [
+        (home, at)
+        for home, at in places
+        if any(len(each.chain) > 1 for each in home.branches.choices(at)[-1:])
+        and not home.scopes.function(at)
+        and is_compiled_from(project, home, at, HIP_7)
+    ]
 
 
 def _may_be_discarded(source: Source, offset: int) -> bool:

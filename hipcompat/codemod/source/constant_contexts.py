@@ -17,7 +17,7 @@ _PRELUDE = regex(
 )
 _CONSTANT_OPERAND = regex(
     rb"\b(?:static_assert|_Static_assert|alignas|_Alignas|__align__|__launch_bounds__|__attribute__|noexcept"
-    rb"|if\s+\w*(?:constexpr|CONSTEXPR)\w*)\s*\(|\[\[|^\s*case\b"
+    rb"|if\s+\w*(?:constexpr|CONSTEXPR)\w*)\s*\(|\[\[|^\s*case\b|\btemplate\s*<(?:[^<>]|->)*\Z"
 )
 _CONSTANT_DECLARATION = regex(rb"[^=(]*?\b(?:constexpr|constinit|static|enum|\w*CONSTEXPR\w*)\b")
 _DEFAULT_ARGUMENT = regex(rb"(?!.*(?i:constexpr))[^=(]*\([^(]*\w\s*=(?!=)", re.DOTALL)

@@ -16,6 +16,8 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
     for old, new in RENAMED_MACROS.items() if b"__HIP_PLATFORM_" in source.raw else ():
         stale = flags.stale if kinds.is_build_file(source.path) else directives.stale
         yield from (Candidate(source, offset) for offset in stale(project, source, old, new))
+        for offset in flags.composed(project, source, old, new) if kinds.is_build_file(source.path) else ():
+            yield Candidate(source, offset, advice=Advice(_change(old, new), NoFix("define the new name here too")))
         for offset in pasted_in_pieces(project, source, old):
             if not any(pasted_in_pieces(project, source, new)):
                 yield Candidate(source, offset, advice=Advice(_change(old, new), NoFix(rows.PASTED)))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from hipcompat.codemod.project.compilers import BY_HIP_COMPILER, has_hip_compiler_alone
 from hipcompat.codemod.project.project import Project, definitions
 from hipcompat.codemod.project.reach import versions_reaching
 from hipcompat.codemod.source import lexing
@@ -29,7 +30,7 @@ def _is_stale(project: Project, source: Source, offset: int, old: bytes, new: by
     if not directive or source.macro_at(offset):
         return not directive or new not in directive.operand
     if branch := source.opened_by(directive):
-        is_covered = _has_both(source, branch, old, new) or _has_own_macro(project, source, branch, old, new)
+        is_covered = _has_both(source, branch, old, new) or _has_other_macro(project, source, branch, old, new)
         return not is_covered and not _is_kept_alive(project, source, old, new)
     if directive.name not in (*DEFINING, b"undef"):
         return False  # prose, as in an #error
@@ -67,8 +68,8 @@ def _has_both(source: Source, branch: Branch, old: bytes, new: bytes) -> bool:
     )
 
 
-def _has_own_macro(project: Project, source: Source, branch: Branch, old: bytes, new: bytes) -> bool:
-    """As `OLD || ON_AMD` has, where an earlier line defines `ON_AMD` under a test of the new name alone."""
+def _has_other_macro(project: Project, source: Source, branch: Branch, old: bytes, new: bytes) -> bool:
+    """Whether another macro settles the test: one that the new name leads to, or the only compiler's `__HIPCC__`."""
     own = {
         name: 1
         for name in lexing.words(branch.directive.operand)
@@ -77,6 +78,8 @@ def _has_own_macro(project: Project, source: Source, branch: Branch, old: bytes,
         if (tests := home.branches.choices(macro.name_offset))
         and all(not each.earlier and _value_with_new(each, old, new) for each in tests)
     }
+    if b"__HIP" in branch.directive.operand.replace(old, b"") and has_hip_compiler_alone(project, source):
+        own |= BY_HIP_COMPILER
     values = {evaluate(parse_condition(branch.directive.condition), assuming(own | {old: value})) for value in (0, 1)}
     return bool(own) and values in ({0}, {1})
 

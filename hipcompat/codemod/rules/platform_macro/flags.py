@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from hipcompat.codemod.project import build_files, kinds
+from hipcompat.codemod.project import build_files, build_flags, kinds
 from hipcompat.codemod.project.build_files import Statement
 from hipcompat.codemod.project.project import Project, remembered
 from hipcompat.codemod.source.edits import Edit
@@ -16,6 +16,8 @@ _FLAG = regex(rb"(?:[-/]D[ \t]*)?\w+(?:=\w*)?")
 _CMAKE_ARGUMENT = regex(rb'(?:"(?:[^"\\]|\\.)*"|[^\s()"])+')
 _TAKES_LIST = regex(rb"(?i)\s*(?:add_\w+|target_compile_\w+|list|set_property|\w*_add_\w+)\s*\(")
 _NEXT_COMMAND = regex(rb"(?:[;)]|&&|\|\||\bthen|\belse)(?=\s*(?:export\s+)?\w+\+?=)")
+_COMPOSED = regex(rb"__HIP_PLATFORM_\$[({]\w+[)}]\w*")
+_PROSE = regex(rb"[a-z] [a-z]+ \Z")
 _REMOVES = regex(
     rb"(?is).*(?:-U[\s'\"]*\Z|remove_definitions|REMOVE_ITEM|EXCLUDE|REPLACE|filter-out|subst\s|\bsed\b|\.remove\("
     rb"|\$\{\w+[/%#][^}]*\Z|\$\(\w+:[^)=]*\Z)"
@@ -34,6 +36,14 @@ def stale(project: Project, source: Source, old: bytes, new: bytes) -> Iterator[
         is_for_old_hip = any(arm.chain in choosers or all(map(arm.is_skipped_on, _FROM_HIP_6)) for arm in under)
         if not has_both and not is_for_old_hip:
             yield offset
+
+
+def composed(project: Project, source: Source, old: bytes, new: bytes) -> Iterator[int]:
+    """As in `-D__HIP_PLATFORM_$(VENDOR)__`, where no value of the variable makes the new name."""
+    for statement in build_files.statements(project, source) if _COMPOSED.search(source.raw) else ():
+        for found in _COMPOSED.finditer(statement.text) if new not in statement.text else ():
+            if old in (names := build_flags.with_values(project, source, found[0])) and new not in names:
+                yield statement.start + found.start()
 
 
 @remembered
@@ -55,7 +65,7 @@ def removes(project: Project, source: Source, old: bytes, new: bytes) -> bool:
         _REMOVES.match(statement.text[: found.start()]) and new.strip(b"_") not in statement.text
         for statement in build_files.statements(project, source)
         for found in re.finditer(rb"(?<!\w)(?<!\$[{(])\w*%s\w*" % stem, re.sub(rb"(?<=-)[DU]", b" ", statement.text))
-        if found[0] in old
+        if found[0] in old and not (found[0] == stem and _PROSE.search(statement.text, 0, found.start()))
     )
 
 

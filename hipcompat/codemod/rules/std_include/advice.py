@@ -1,6 +1,6 @@
 """Which header a use needs, and whether it can be added."""
 
-from hipcompat.codemod.project import kinds
+from hipcompat.codemod.project import build_files, kinds
 from hipcompat.codemod.project.builds import builds_reaching
 from hipcompat.codemod.project.macro_hazards import redefines
 from hipcompat.codemod.project.project import Project, compiled_with, remembered
@@ -18,6 +18,7 @@ from hipcompat.codemod.rules.std_include.sites import (
 from hipcompat.codemod.source.file import Source
 from hipcompat.patterns import regex
 
+_AS_C = regex(rb"-x\s*c(?![\w+])|LANGUAGE\s+C\b")
 _FOR_C = regex(rb"static\s+inline|__cplusplus|typedef\s+struct")
 
 
@@ -62,6 +63,8 @@ def _said(_: Project) -> dict[tuple[str, bytes], list[int]]:
 
 
 def _may_be_c(project: Project, source: Source) -> bool:
-    """Also a header of any name that is written for both, as one that cgo or a binding generator reads."""
-    is_for_both = not kinds.is_source(source.path) and _FOR_C.search(source.masked) and not has_cxx(source)
+    """Also a file of any name that is written for both, as one that cgo reads or a build compiles with `-x c`."""
+    is_header = not kinds.is_source(source.path)
+    has_sign = (is_header and _FOR_C.search(source.masked)) or build_files.passes(project, _AS_C)
+    is_for_both = has_sign and not has_cxx(source)
     return bool(is_for_both) or looks_like_c(source) or any(builds_reaching(project, source, 0, (HOST_C, CPU_C)))

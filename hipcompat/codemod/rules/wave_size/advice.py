@@ -51,7 +51,7 @@ def advise(project: Project, candidate: Candidate, evidence: Evidence) -> Verdic
     need = _Need.HOST if is_presumed else _need(project, candidate, name, evidence.errors)
     if name in macros.NAMES:
         change = macros.change(name)
-    elif need is _Need.HOST and is_device_pass_only(source, offset):
+    elif need is _Need.HOST and any(is_device_pass_only(*each) for each in _ways_in(project, source, offset)):
         return None  # its branch was forced on in the host pass
     elif need is _Need.HOST and Fact.UNKNOWN_QUALIFIER in evidence.facts:
         return _UNKNOWN_HEAD if is_presumed else _UNKNOWN_SIDE
@@ -66,13 +66,21 @@ def advise(project: Project, candidate: Candidate, evidence: Evidence) -> Verdic
     return _constant(project, change, name, span)
 
 
+def _ways_in(project: Project, source: Source, offset: int) -> list[tuple[Source, int]]:
+    """The place itself, and the definition of a macro around it that does not drop it as others do."""
+    return [(source, offset), *macro_hazards.keeping_definitions(project, source, offset)]
+
+
 def _need(project: Project, candidate: Candidate, name: bytes, errors: list[str]) -> _Need:
     """A constant is wrong under SPIR-V and `-mwavefrontsize64`, so it is only for code that needs one."""
     source, offset = candidate.source, candidate.offset
     places = [at for at in (offset, *candidate.readers) if source.code_at(at)]
     # Clang misses a constant in a template that it did not instantiate, and in what it took for host code.
     is_host = bool(errors) and all(map(_ON_THE_HOST.search, errors))
-    is_unseen = any((is_host or source.is_generic(at)) and needs_constant(source, at) for at in places)
+    is_unseen = any(
+        (is_host or source.is_generic(at) or b"template" in source.scopes.lead(at)) and needs_constant(source, at)
+        for at in places
+    )
     is_cast = re.search(rb"static_cast<[\w ]+>\(\Z", source.masked[max(0, offset - 40) : offset])
     if offset not in places or is_unseen or is_cast or any(map(_NOT_CONSTANT.search, errors)):
         return _Need.CONSTANT
