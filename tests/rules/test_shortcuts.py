@@ -111,3 +111,11 @@ def test_a_large_run_calls_no_macro_safe_whose_user_the_fix_leaves_broken(projec
     monkeypatch.setattr(confirm, "PLAIN_BYTES", 0)
     source = HIP + "#define LANES warpSize // @manual\n__global__ void k(size_t* out) { *out = size_t{LANES}; }\n"
     project.expect_marks("wave-size", {"a.hip": source})
+
+
+def test_aliases_that_lead_round_in_circles_are_followed_once(project):
+    classes = "".join(f"template <class T> struct s{n} {{ using type = typename T::type; }};\n" for n in range(40))
+    site = "template <class T> auto first(typename T::type v) { return v.data[0]; }\n"
+    project.write({"a.hip": f"{HIP}{classes}{site}float4 v(2);\n"})
+    report = check(no_cache=True)
+    assert ([each.line for each in report.findings], report.errors) == ([43], ())

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from functools import cache
 from itertools import accumulate, islice, takewhile
 
 from hipcompat.codemod.analysis import units
@@ -202,6 +203,7 @@ def _users_of_type(
     return own + places(likely), [(main, 0) for main in others]
 
 
+@remembered
 def _size(project: Project, main: Source) -> tuple[bool, int]:
     return not kinds.is_source(main.path), len(project.graph.closure(main.path))
 
@@ -212,5 +214,6 @@ def _instantiates(user: Source, names: frozenset[bytes]) -> bool:
     return kinds.is_source(user.path) or not all(map(user.is_generic, places))
 
 
+@cache
 def _stem_words(path: str) -> set[str]:
     return set(re.split(r"[\W_]+", os.path.splitext(os.path.basename(path))[0].lower()))

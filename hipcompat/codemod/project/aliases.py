@@ -1,8 +1,8 @@
 """A project's own names for vectors. They decide what gets parsed; clang then has the last word."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
 from typing import NamedTuple
@@ -104,28 +104,22 @@ def choosers(project: Project, source: Source) -> set[bytes]:
 
 @remembered
 def _visible(project: Project, source: Source) -> dict[Alias, Meaning]:
+    """Aliases of vectors, then aliases of those, and so on."""
     if not reaches_vector_name(project, source):
         return {}
-    files = map(project.read, project.graph.closure(source.path))
-    return _vector_aliases(project, frozenset(file for file in files if _aliases(project, file)))
-
-
-@remembered
-def _vector_aliases(project: Project, files: frozenset[Source]) -> dict[Alias, Meaning]:
-    """Aliases of vectors, then aliases of those, and so on."""
-    indexes = [_by_mention(project, source) for source in sorted(files, key=lambda source: source.path)]
-    found: dict[Alias, Meaning] = {}
+    files = project.graph.closure(source.path)
+    index, found = _index_with(project, files).by_mention, dict[Alias, Meaning]()
     frontier: dict[bytes, list[tuple[Alias | None, Meaning]]] = {
-        word: [(None, Meaning(word))] for index in indexes for word in index.keys() & VECTOR_NAMES
+        word: [(None, Meaning(word))] for word in index.keys() & VECTOR_NAMES
     }
     while frontier:
         reached, frontier = frontier, {}
-        for index in indexes:
-            for word in sorted(index.keys() & reached.keys()):
-                for alias, (base, known) in product(index[word], reached[word]):
-                    if alias not in found and (not base or _can_refer(alias, base)):
-                        found[alias] = Meaning(known.origin, known.is_derived or alias.is_derived, bool(alias.owner))
-                        frontier.setdefault(alias.name, []).append((alias, found[alias]))
+        mentions = sorted((path, word) for word in reached for path in index.get(word, {}).keys() & files)
+        for path, word in mentions:
+            for alias, (base, known) in product(index[word][path], reached[word]):
+                if alias not in found and (not base or _can_refer(alias, base)):
+                    found[alias] = Meaning(known.origin, known.is_derived or alias.is_derived, bool(alias.owner))
+                    frontier.setdefault(alias.name, []).append((alias, found[alias]))
     return found
 
 
@@ -134,36 +128,49 @@ def _can_refer(alias: Alias, base: Alias) -> bool:
     return not base.owner or alias.owner is base.owner or base.owner.name in alias.mentions
 
 
-def is_always_vector(
-    project: Project, main: Source, name: bytes, around: list[Scope] | None = None, depth: int = 0
-) -> bool:
+def is_always_vector(project: Project, main: Source, name: bytes, around: Sequence[Scope] | None = None) -> bool:
     """Whether every alias that `name` can mean comes to a vector. `around` is where an unqualified name stands."""
-    if name in VECTOR_NAMES:
-        return True
-    verdicts = []
-    for source in project.graph.sources(main.path) if depth < _DEEPEST else ():
-        for alias in _aliases(project, source) if source.mentions(name) else ():
-            scopes = source.scopes.around(alias.offset) if alias.name == name else []
-            is_visible = around is None or not scopes or scopes[-1].kind == "namespace" or scopes[-1] in around
-            if alias.name == name and is_visible:
-                head = None if alias.is_derived else _HEAD.fullmatch(outline(alias.target))
-                verdicts.append(
-                    head and is_always_vector(project, main, head[2], None if head[1] else scopes, depth + 1)
-                )
-    return bool(verdicts) and all(verdicts)
+    return _is_always_vector(project, main, name, None if around is None else tuple(around), 0)
 
 
 @remembered
-def _by_mention(project: Project, source: Source) -> dict[bytes, list[Alias]]:
-    index: dict[bytes, list[Alias]] = {}
-    for alias in _aliases(project, source):
-        for word in alias.mentions:
-            index.setdefault(word, []).append(alias)
+def _is_always_vector(
+    project: Project, main: Source, name: bytes, around: tuple[Scope, ...] | None, depth: int
+) -> bool:
+    if name in VECTOR_NAMES or depth == _DEEPEST:
+        return name in VECTOR_NAMES
+    files, is_found = project.graph.closure(main.path), False
+    named = _index_with(project, files).by_name.get(name, {})
+    for alias in (alias for path in named.keys() & files for alias in named[path]):
+        scopes = tuple(alias.home.scopes.around(alias.offset))
+        if around is None or not scopes or scopes[-1].kind == "namespace" or scopes[-1] in around:
+            head, is_found = None if alias.is_derived else _HEAD.fullmatch(outline(alias.target)), True
+            if not head or not _is_always_vector(project, main, head[2], None if head[1] else scopes, depth + 1):
+                return False
+    return is_found
+
+
+@dataclass
+class _Index:
+    """The aliases of the files that were read so far, by a word and then by path."""
+
+    files: set[str] = field(default_factory=set)
+    by_name: dict[bytes, dict[str, list[Alias]]] = field(default_factory=dict)
+    by_mention: dict[bytes, dict[str, list[Alias]]] = field(default_factory=dict)
+
+
+def _index_with(project: Project, files: frozenset[str]) -> _Index:
+    index: _Index = project.memory.setdefault(_Index, _Index())
+    for path in files - index.files:
+        index.files.add(path)
+        for alias in _aliases(project.read(path)):
+            index.by_name.setdefault(alias.name, {}).setdefault(path, []).append(alias)
+            for word in alias.mentions:
+                index.by_mention.setdefault(word, {}).setdefault(path, []).append(alias)
     return index
 
 
-@remembered
-def _aliases(_: Project, source: Source) -> list[Alias]:
+def _aliases(source: Source) -> list[Alias]:
     found: list[Alias] = []
     for offset in (
         offset for word in (b"using", b"typedef", b"define", b"struct", b"class") for offset in source.find(word)

@@ -75,7 +75,7 @@ def _has_hip_twin(project: Project, source: Source) -> bool:
 
 def _is_listed_for_cuda(project: Project, source: Source) -> bool:
     """Whether CMake names the `.cu` file only where it has chosen CUDA over HIP."""
-    if not source.path.endswith(".cu") or includes_hip_itself(project, source) or is_hipified(project, source):
+    if not source.path.endswith(".cu") or includes_hip_itself(project, source) or not _instead_of_hip(project):
         return False
     files, name = build_files.all_of(project), base_name(source.path)
     naming = [
@@ -90,6 +90,7 @@ def _is_listed_for_cuda(project: Project, source: Source) -> bool:
         and all(not each.variable and any(arm in _instead_of_hip(project) for arm in each.under) for each in naming)
         and not any(b"*.cu" in file.raw for file in files)
         and not project.graph.direct_includers(source.path)
+        and not is_hipified(project, source)
     )
 
 

@@ -53,10 +53,12 @@ def extension(path: str) -> str:
     return "" if path.endswith(_MAKEFILES) else path[path.rfind(".") :].lower()
 
 
+@cache
 def is_source(path: str) -> bool:
     return extension(path) in SOURCES
 
 
+@cache
 def is_code(path: str) -> bool:
     """C, C++, CUDA or HIP, or a template for such a file (`config.h.in`)."""
     suffix = extension(path.removesuffix(".in").removesuffix(".cmake"))

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from functools import lru_cache
 
 from hipcompat.patterns import regex
 
@@ -61,6 +62,7 @@ def words(text: bytes) -> frozenset[bytes]:
     return frozenset(text.translate(_WORD_BYTES).split())
 
 
+@lru_cache(maxsize=4096)
 def word_pattern(word: bytes) -> re.Pattern[bytes]:
     """Matches the whole word. `re` searches ten times faster when a pattern starts with a literal, not `\\b`."""
     literal = re.escape(word)
