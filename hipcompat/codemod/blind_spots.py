@@ -24,6 +24,7 @@ _IMPORT = regex(rb"\n[ \t]*+(?:export +import|import|module) +([\w.]+)[\w:]*;")
 _UNSEEN = "these files call HIP, and no include was seen to bring it; pass the build with -p"
 _CALLS_HIP = regex(rb"(hip(?<!\whip)[A-Z]\w+)\(")
 _UNREAD = "these files name {}, which HIP 6 removed, and are of a kind that is not read; port them by hand"
+_IN_A_BUILD_FILE = "these build files hold code that reads gcnArch, which HIP 6 removed; port it by hand"
 _KERNELS = "these files hold kernels with vectors or warpSize, and are of a kind that is not read; check them by eye"
 _SUCCESSORS = RENAMED_MACROS | {b".gcnArch": b".gcnArchName", b".memoryType": b".type"}
 _COMPUTED = "these files include a header that a macro names, which may have been missed; pass the build with -p"
@@ -33,6 +34,9 @@ def of_project(project: Project) -> Iterator[tuple[str, str]]:
     """Each reason, with a file that it holds for."""
     yield from ((_UNCONVERTED, file.path) for file in cuda.unconverted(project))
     yield from _in_unread_files(project)
+    for source in map(project.read, filter(kinds.is_build_file, project.named)):
+        if b".gcnArch" in source.raw and b".gcnArchName" not in source.raw:
+            yield _IN_A_BUILD_FILE, source.path
     for source in map(project.read, filter(kinds.is_code, project.named)):
         if source.has_computed_include and any(builds_reaching(project, source, 0)):
             yield _COMPUTED, source.path

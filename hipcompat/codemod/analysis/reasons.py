@@ -73,6 +73,8 @@ def verdict_without_proof(project: Project, search: Search) -> Doubt | BlindSpot
     """None for a look-alike."""
     if search.is_site and not search.rule.explains and (macro := variants.deciding_default(project, search.source)):
         return BlindSpot(f"{macro.decode()} chooses a vector type, and only its default was checked; pass -D or -p")
+    if search.stray_error:
+        return Doubt(f"an error that only HIP 7 has may come of it ({search.stray_error}); {_BY_EYE}")
     if search.evidence.is_final:
         return None
     limit = _CUT_SHORT if search.is_cut_short else None

@@ -117,8 +117,11 @@ class Resolver:
                 if search not in postponed and (search.rule.explains or evidence.facts & search.candidate.proofs):
                     search.add(unit, evidence)
         suspects = cache(partial(self._suspects, answer))
+        causes = {error: list(self._causes(error, suspects)) for error in answer.new_errors}
+        if not any(causes.values()):
+            _note_stray_errors(asked, answer.new_errors)
         for error in answer.new_errors:
-            for search in (each for each in self._causes(error, suspects) if each not in postponed):
+            for search in (each for each in causes[error] if each not in postponed):
                 marked = answer.marks.get(Place(search.source.path, search.offset), Evidence())
                 search.add(unit, Evidence({Fact.BREAKS, *marked.facts}, errors=[error.text]))
 
@@ -182,6 +185,15 @@ class Resolver:
                 else:
                     sites[each.rule, each.source, each.offset] = each
         yield from sites.values()
+
+
+def _note_stray_errors(asked: list[Search], errors: list[NewError]) -> None:
+    """No site was found behind them. A value that is handed on may have come there by a way that was not followed."""
+    for error in errors:
+        handed_on = (each for each in asked if each.candidate.readers and each.source.path == error.places[0].path)
+        fitting = (each for each in handed_on if each.rule.explains and each.rule.explains.search(error.text))
+        if search := next(fitting, None):
+            search.stray_error = error.text.partition("\n")[0]
 
 
 def _has_includers(project: Project, source: Source) -> bool:

@@ -31,6 +31,9 @@ class Search(Resolution):
     is_cut_short: bool = False
     """Whether a limit left something unparsed that might have proven it."""
 
+    stray_error: str | None = None
+    """One that only the new HIP has, and that may come of it."""
+
     @cached_property
     def is_generic(self) -> bool:
         return self.source.is_generic(self.offset)

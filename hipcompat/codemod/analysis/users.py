@@ -11,10 +11,10 @@ from hipcompat.codemod.analysis.scheduling import cost_of
 from hipcompat.codemod.analysis.search import Search
 from hipcompat.codemod.project import aliases, cuda, kinds, languages, vectors
 from hipcompat.codemod.project.builds import builds_of, inclusions
-from hipcompat.codemod.project.expansion import macros_over
+from hipcompat.codemod.project.expansion import expansions, macros_over
 from hipcompat.codemod.project.project import Project, reads, remembered, uses
 from hipcompat.codemod.project.reach import versions_reaching
-from hipcompat.codemod.rule import Resolution
+from hipcompat.codemod.rule import Candidate, Resolution
 from hipcompat.codemod.source.constant_contexts import needs_constant
 from hipcompat.codemod.source.file import Source
 
@@ -126,11 +126,19 @@ def _users(project: Project, search: Search) -> tuple[list[User], list[User]]:
     if source.macro_at(search.offset):
         names = macros_over(project, source, *names)
     if search.rule.explains:
-        return _users_of_value(project, source, names), []
+        return _users_of_value(project, source, names | _templates_over(project, search)), []
     likely, others = _users_of_type(project, source, names, not search.is_site)
     if search.types_seen or not search.is_site:
         others = [user for user in others if _may_pass_vector(project, user[0], search)]
     return likely, others
+
+
+def _templates_over(project: Project, search: Search) -> frozenset[bytes]:
+    """The names of the headers' templates that expand its macro. Only their users give it a meaning."""
+    macro = search.source.macro_at(search.offset)
+    places = expansions(project, search.source, macro.name) if macro else ()
+    inside = ((user, at) for user, at in places if not kinds.is_source(user.path) and user.is_generic(at))
+    return frozenset().union(*(Search(search.rule, Candidate(*each)).entry_names for each in inside))
 
 
 def _may_pass_vector(project: Project, user: Source, search: Search) -> bool:

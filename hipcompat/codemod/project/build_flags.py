@@ -20,7 +20,7 @@ _TELLING_DEFINE = regex(
     re.VERBOSE,
 )
 _VARIABLE = regex(rb"(?:\$[({]|@)(\w+)[)}@]")
-_DEFINED_BY_VARIABLE = regex(rb"(?:-D|\s)([A-Za-z_]\w*+)=((?:\w*+\$[({]\w++[)}])+\w*)")
+_DEFINED_BY_VARIABLE = regex(rb"(?:-D|[\s(])([A-Za-z_]\w*+)=((?:\w*+\$[({]\w++[)}])+\w*)")
 _PAIR = regex(rb"""\(\s*["'](\w++)["']\s*,((?:[^()\n,]|\([^()\n]*\))*+)\)""")
 _BY_AUTOCONF = regex(rb"AC_DEFINE\w*\(\s*\[?(\w+)\]?\s*,\s*\[?(\w+)")
 _ASSIGNED = regex(rb"\n[ \t]*+(?:(?i:set|foreach)\s*\(\s*(\w++)\s|(\w++)[ \t]*[:?]?=)([^\n#]*)")

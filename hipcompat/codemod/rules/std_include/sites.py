@@ -1,12 +1,14 @@
 """The uses of a standard name that some build has only through HIP's headers."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import islice
 
 from hipcompat.codemod.project import build_files, cuda, kinds
 from hipcompat.codemod.project.builds import Build, builds_of, builds_reaching, can_include, files_of
+from hipcompat.codemod.project.discovery import exclusion
 from hipcompat.codemod.project.expansion import expansions, pasted_names, spellings
-from hipcompat.codemod.project.project import Project, compiled_with, reads, remembered
+from hipcompat.codemod.project.project import Project, compiled_with, definitions, reads, remembered
 from hipcompat.codemod.project.reach import is_compiled_from
 from hipcompat.codemod.project.sides import is_in_host_function
 from hipcompat.codemod.project.targets import HIP, HOST_C, HOST_CXX
@@ -17,7 +19,7 @@ from hipcompat.codemod.source.expressions import is_member_or_qualified, may_be_
 from hipcompat.codemod.source.file import Source
 from hipcompat.codemod.source.scopes import outline
 from hipcompat.frontend.facts import Fact
-from hipcompat.hip.lost_names import LOST, Lost
+from hipcompat.hip.lost_names import LOST
 from hipcompat.hip.names import ROCM_LIBRARY_HEADER
 from hipcompat.hip.versions import HIP_7
 from hipcompat.patterns import regex
@@ -35,6 +37,7 @@ _CXX = regex(rb"::|\b(?:template\s*<|namespace\s+\w*\s*\{|class\s+\w+\s*[{:;]|co
 _CXX20 = regex(rb"\+\+2[0-9a-c]\b|_STANDARD\s+2\d\b|cxx_std_2\d")
 _CALENDAR_TIME = regex(rb"\bstruct tm\s+\w+\s*[=;{]")
 _QUALIFIES_PARAMETER = regex(rb"define[ \t]+\w+\((\w+)\).*?(std::)\1\b")
+_CALLED = regex(rb"(?<![\w.>:])(\w+)\s*\(")
 _NAME = regex(rb"(\w+\s*::\s*)?(\w+)")
 # Builds generate export and version headers, which hold macros alone. The rest are C interfaces, known to need none.
 _DECLARES_NOTHING = regex(
@@ -46,9 +49,7 @@ _DECLARES_NOTHING = regex(
 
 def scan(project: Project, source: Source) -> Iterator[Candidate]:
     for offset, name in _unspelled(project, source).items():
-        if is_compiled_from(project, source, offset, HIP_7) and (
-            build := _losing_build(project, source, offset, GROUP_OF[name])
-        ):
+        if is_compiled_from(project, source, offset, HIP_7) and (build := _losing_build(project, source, offset, name)):
             yield Candidate(source, offset, build=build)
     for word in source.words_among(_NAMES_BY_WORD.keys()):
         for name in _NAMES_BY_WORD[word]:
@@ -95,10 +96,40 @@ def _unspelled(project: Project, source: Source) -> dict[int, bytes]:
         and not any(_may_declare(project, file, name, True) for file in compiled_with(project, source))
     }
     found |= {offset: name for offset, name in _put_after_std(project, source) if name in GROUP_OF}
+    found |= _from_excluded_macros(project, source)
     literal = _DURATION.search(source.masked) if b"std::literals" in source.raw else None
     found |= {literal.start(): b"std::chrono_literals"} if literal else {}
     variable = _CALENDAR_TIME.search(source.masked) if b"struct tm" in source.raw else None
     return found | ({variable.start(): b"struct tm"} if variable else {})
+
+
+def _from_excluded_macros(project: Project, source: Source) -> dict[int, bytes]:
+    """Such a header is never checked, so its users have to supply what its macros need."""
+    homes = map(project.read, sorted(project.graph.closure(source.path) - project.named))
+    needs = {macro: name for home in homes for macro, name in _needed_by_macros(project, home).items()}
+    return {
+        offset: needs[macro]
+        for macro in (source.words_among(needs.keys()) if needs else ())
+        for offset in islice(filter(source.code_at, source.find(macro)), 1)
+        if not any(_may_declare(project, file, needs[macro], False) for file in project.graph.sources(source.path))
+    }
+
+
+@remembered
+def _needed_by_macros(project: Project, header: Source) -> dict[bytes, bytes]:
+    """If it is excluded: a lost function that each macro calls."""
+    if not _exclusion(project)(header.path):
+        return {}
+    macros = (
+        each for named in header.macros.values() for each in named if not header.branches.choices(each.name_offset)
+    )
+    calls = ((each, name) for each in macros for name in _CALLED.findall(header.body(each)))
+    return {each.name: name for each, name in calls if name in GROUP_OF and name not in _ON_THE_DEVICE_TOO}
+
+
+@remembered
+def _exclusion(project: Project) -> Callable[[str], bool]:
+    return exclusion(project.settings, project.tree.root)
 
 
 def _put_after_std(project: Project, source: Source) -> Iterator[tuple[int, bytes]]:
@@ -122,7 +153,7 @@ def _uses(project: Project, source: Source, name: bytes) -> Iterator[Candidate]:
         start = _start_of_use(project, source, offset, name)
         if start is None or not is_compiled_from(project, source, offset, HIP_7):
             continue
-        if not (build := _losing_build(project, source, offset, GROUP_OF[name])):
+        if not (build := _losing_build(project, source, offset, name)):
             if not source.branches.choices(offset):
                 return  # then nor does any later use lose it
         elif start == offset and _may_be_the_projects(project, build, word, _sees_members(source, offset)):
@@ -203,7 +234,9 @@ def _is_member(source: Source, offset: int) -> bool:
     return in_class and b"friend" not in source.scopes.lead(offset)
 
 
-def _losing_build(project: Project, source: Source, offset: int, group: Lost) -> Build | None:
+def _losing_build(project: Project, source: Source, offset: int, name: bytes) -> Build | None:
+    """The surest: one with no header that was not found, and no macro of the project's by that name."""
+    group = GROUP_OF[name]
     targets = (HOST_C, HOST_CXX, HIP) if source.path.endswith((".c", ".h")) else (HOST_CXX, HIP)
     if not any(group.providers.isdisjoint(included.in_file(project, source, offset, each)) for each in targets):
         return None
@@ -217,7 +250,7 @@ def _losing_build(project: Project, source: Source, offset: int, group: Lost) ->
                     map(ROCM_LIBRARY_HEADER.fullmatch, names)
                 )
                 if (has_library or not group.carriers.isdisjoint(names)) and group.providers.isdisjoint(names):
-                    if not unknown_among(names):
+                    if not unknown_among(names) and not definitions(project, build.main, name):
                         return build
                     in_doubt = in_doubt or build
     return in_doubt

@@ -18,6 +18,7 @@ from hipcompat.hip.versions import HIP_7
 from hipcompat.patterns import regex
 
 _NAMED_VALUE = regex(rb"(?:[\w\s`(]|::)*?\b(?:const|constexpr|auto)\b(?:[^({\[]*,)?[^=({,]*?(\w+)[\s@]*[={(]")
+_BINDINGS = regex(rb"\bauto[\s&]*\[([\w\s,]+)\]\s*[={(]")
 _CAPTURED = regex(rb"(?<![\w\])])\s*\[(?:[^][]*,)?\s*(\w+)\s*=\s*\Z")
 _KNOWN_WHEN_COMPILING = regex(rb"\bconstexpr\b|\bauto\b(?!.*->)", re.DOTALL)
 
@@ -37,27 +38,30 @@ def _next_readers(project: Project, source: Source, offset: int) -> list[int]:
     landed = [at for home, at in landings(project, source, source, offset) if home is source]
     if not (carrier := _carrier(source, offset)):
         return landed
-    mentions = _mentions(project, source)[carrier[0]]
-    within = mentions[bisect_left(mentions, carrier[1].start) : bisect_left(mentions, carrier[1].end)]
+    names, (start, end) = carrier
+    mentions = (_mentions(project, source)[name] for name in names)
+    within = [at for each in mentions for at in each[bisect_left(each, start) : bisect_left(each, end)]]
     return landed + [at for at in within if _reads(source, at) and is_compiled_from(project, source, at, HIP_7)]
 
 
-def _carrier(source: Source, offset: int) -> tuple[bytes, Span] | None:
-    """The name that the value goes by from here on, and where that name is in sight."""
+def _carrier(source: Source, offset: int) -> tuple[list[bytes], Span] | None:
+    """The names that the value goes by from here on, and where those are in sight."""
     if macro := source.macro_at(offset):
-        return macro.name, Span(0, len(source.raw))
+        return [macro.name], Span(0, len(source.raw))
     if source.directive_at(offset):
         return None
     lead, function = statement_up_to(source.scopes, offset), source.scopes.function(offset)
     if function and function.name and re.search(rb"\breturn\b", lead) and _is_seen_through(function):
-        return function.name, Span(function.end, len(source.raw))
+        return [function.name], Span(function.end, len(source.raw))
     if (captured := _CAPTURED.search(lead)) and (end := source.code.closer(source.code.text.find(b"{", offset))):
-        return captured[1], Span(offset, end)
-    if not (named := _NAMED_VALUE.match(open_statement(lead))):
-        return None
+        return [captured[1]], Span(offset, end)
+    if not (named := _BINDINGS.search(lead) or _NAMED_VALUE.match(open_statement(lead))):
+        # A member's default value goes into each object of its class.
+        owners = [each for each in source.scopes.around(offset) if each.kind == "class" and not function]
+        return next((([each.name], Span(each.end, len(source.raw))) for each in owners[-1:] if each.name), None)
     end = source.code.text.find(b";", offset)
     blocks = [scope for scope in source.scopes.around(offset) if scope.end > end and scope.kind != "namespace"]
-    return named[1], Span(end, blocks[-1].end if blocks else len(source.raw))
+    return re.findall(rb"\w+", named[1]), Span(end, blocks[-1].end if blocks else len(source.raw))
 
 
 def _is_seen_through(function: Scope) -> bool:
