@@ -66,17 +66,13 @@ def isolated(
             yield jobs[index], result
 
     try:
-        for _ in jobs[: width_for(width)]:
+        for _ in jobs[: width or os.cpu_count() or 1]:
             start()
         yield results()
     finally:
         for _, process in running.values():
             process.kill()
             process.join()
-
-
-def width_for(jobs: int | None) -> int:
-    return jobs or os.cpu_count() or 1
 
 
 def _serve(

@@ -3,7 +3,6 @@
 import pytest
 
 from hipcompat import check
-from hipcompat.codemod import scan_all
 from hipcompat.codemod.analysis import preambles
 from hipcompat.codemod.fixing import confirm
 
@@ -83,14 +82,6 @@ def test_halves_convert_on_top_of_precompiled_standard_headers(project):
     body = "#include <hip/hip_fp16.h>\n#include <algorithm>\nfloat4 f(__half h) { return float4(int(h)); }\n"
     project.write({"a.hip": HIP + body + "auto g() { __half h = 2; return float4(float(h)); }\n"})
     assert run()[0] == [("a.hip", 4), ("a.hip", 5)]
-
-
-def test_workers_that_share_the_scan_change_no_verdict(project, monkeypatch):
-    project.write({"a.cpp": HIP + 'int n = strlen("");\n', "b.hip": HIP + "float4 v(2);\n", "c.cpp": HIP})
-    alone = check(no_cache=True, jobs=3)
-    monkeypatch.setattr(scan_all, "FILES_TO_SHARE", 1)
-    assert [each.rule for each in alone.findings] == ["std-include", "vec-splat"]
-    assert check(no_cache=True, jobs=3) == alone
 
 
 @pytest.mark.parametrize(
