@@ -110,3 +110,12 @@ def test_aliases_that_lead_round_in_circles_are_followed_once(project):
     project.write({"a.hip": f"{HIP}{classes}{site}float4 v(2);\n"})
     report = check(no_cache=True)
     assert ([each.line for each in report.findings], report.errors) == ([43], ())
+
+
+def test_cxx20_can_delete_on_top_of_precompiled_headers(project):
+    source = HIP + "#include <vector>\ntemplate <class T> concept any = true;\nvoid drop(int* p) { delete p; }\n"
+    project.write({"a.hip": source + "__device__ void f(int* p, float4 v) { delete[] p; (void)v.data[0]; }\n"})
+    parsed = []
+    report = check(no_cache=True, progress=lambda items, stage, total: parsed.append((stage, total)) or items)
+    assert [each.line for each in report.findings] == [5]
+    assert sum(total for stage, total in parsed if stage == "Parsing") == 1

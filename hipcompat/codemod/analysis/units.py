@@ -27,6 +27,12 @@ PROBES = f"{FOLDER}/probes.h"
 _PROBES = b'#include "%s"\n' % os.fsencode(PROBES)
 HIP_FIRST = _PROBES + b"#include <%s>\n" % RUNTIME.encode()
 
+# In C++20 as HIP, libclang 18 crashes at any `delete` on top of a precompiled header, unless it is declared again.
+_DELETE = b"""#if __cplusplus > 201703L
+void operator delete(void*) noexcept;
+void operator delete[](void*) noexcept;
+#endif
+"""
 # A trace must be whole to lead back to the project.
 _FLAGS = (
     *("-ferror-limit=0", "-ftemplate-backtrace-limit=0", "-fmacro-backtrace-limit=0", "-fbracket-depth=1024"),
@@ -150,7 +156,8 @@ def request(project: Project, unit: Unit, rewritten: Mapping[str, Rewrite], line
     folders = [*graph_with(project, unit.build.flags).include_dirs, os.path.dirname(unit.build.main.path)]
     searched = [word for folder in (*folders, project.tree.root) for word in ("-idirafter", folder)]
     files = {path: rewrite.text for path, rewrite in rewritten.items()}
-    return Request(MAIN, (*dialect(project, unit), *searched), files | {MAIN: b"".join(lines)})
+    main = b"".join([_DELETE if unit.can_share else b"", *lines])
+    return Request(MAIN, (*dialect(project, unit), *searched), files | {MAIN: main})
 
 
 def main_lines(project: Project, unit: Unit, prelude: bytes = b"") -> list[bytes]:
