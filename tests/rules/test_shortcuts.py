@@ -71,6 +71,15 @@ def test_a_header_that_leans_on_an_earlier_one_is_read_after_it(project, earlier
     assert ("all.h", 2) in run()[0]
 
 
+def test_a_header_that_one_unit_reads_first_counts_though_the_shared_one_may_include_it(project):
+    header = '#ifdef WIDE\n#include "wide.h"\n#endif\n#ifndef REAL\n#define REAL float\n#endif\n'
+    use = '#include "all.h"\nfloat4 v(1);\n'
+    files = {f"{name}.hip": use for name in "abcd"} | {"e.hip": '#include "wide.h"\n' + use}
+    files["all.h"] = ONCE + HIP + header + "inline REAL two() { return (REAL)2; }\n" + PADDING
+    project.write({**files, "wide.h": ONCE + "#define REAL float2\n"})
+    assert ("all.h", 9) in run()[0]
+
+
 def test_a_header_that_one_unit_includes_is_kept_from_the_others(project):
     files = {"all.h": ONCE + HIP + PADDING, "z.hip": '#include <errno.h>\n#include "all.h"\nfloat4 z(2);\n'}
     files |= {f"{name}.hip": '#include "all.h"\nfloat4 f(int EDOM) { return float4(EDOM); }\n' for name in "abcd"}

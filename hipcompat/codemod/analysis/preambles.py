@@ -51,7 +51,8 @@ class _Start:
     headers: dict[str, tuple[int, int]] = field(default_factory=dict)
     """Those that it surely includes, each with how many of `finished` and `macros` come before it. One from outside
     the project goes by its name."""
-    finished: list[str] = field(default_factory=list)
+    finished: list[tuple[str, str]] = field(default_factory=list)
+    """Each includer with a file that it has read, or may have."""
     macros: list[tuple[str, bytes]] = field(default_factory=list)
     """Each with its file."""
 
@@ -97,7 +98,9 @@ def suits(project: Project, preamble: Preamble, unit: Unit, probes: Probes, unkn
     if any(each[0] in files for each in probes - preamble.probes) or _context(project, unit, files) != preamble.context:
         return False
     finished, macros = max(start.headers[each] for each in preamble.headers)
-    earlier = [project.read(path) for path in _files(project, unit, start.finished[:finished]) - files]
+    # One of the preamble's own files counts too, as that may read it only later, or under an #if.
+    others = [path for by, path in start.finished[:finished] if by not in files and path not in preamble.headers]
+    earlier = [project.read(path) for path in (_files(project, unit, others) - files).union(others)]
     defined = {name for path, name in start.macros[:macros] if path not in files}
     defined.update(name for file in earlier for name in file.macros)
     return defined.isdisjoint(_words(project, files)) and not any(file.words_among(unknown) for file in earlier)
@@ -134,27 +137,29 @@ def _words(project: Project, files: frozenset[str]) -> set[bytes]:
 
 @remembered
 def _start_of(project: Project, unit: Unit) -> _Start:
-    start, graph = _Start(), graph_with(project, unit.build.flags)
+    start, graph, main = _Start(), graph_with(project, unit.build.flags), unit.build.main
+    seen = set[Source]()
 
     def enter(source: Source, depth: int) -> None:
-        if source.path in start.headers:
+        if source in seen:
             return
+        seen.add(source)
         if depth and _has_guard(project, source):
             start.headers[source.path] = len(start.finished), len(start.macros)
         for step in _steps(project, source, graph) if depth < _DEEPEST else ():
             if isinstance(step, bytes):
                 start.macros.append((source.path, step))
-            elif not _is_sure(project, unit, source, step.include.start):
-                start.finished += [step.target] if step.target else []
             elif step.target:
-                enter(project.read(step.target), depth + 1)
-            elif not step.is_missing:
+                if _is_sure(project, unit, source, step.include.start):
+                    enter(project.read(step.target), depth + 1)
+                start.finished.append((source.path, step.target))
+            elif not step.is_missing and _is_sure(project, unit, source, step.include.start):
                 start.headers.setdefault(step.hip_header or step.include.name, (0, 0))
-        start.finished.append(source.path)
 
-    for path in (path for path in unit.build.flags.forced_includes if path.startswith("/")):
+    for path in _own(unit.build.flags.forced_includes):
         enter(project.read(path), 1)
-    enter(unit.build.main, 0)
+        start.finished.append((main.path, path))
+    enter(main, 0)
     return start
 
 
