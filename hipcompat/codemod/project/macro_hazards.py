@@ -12,6 +12,7 @@ from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.code import Code, Span, Token
 from hipcompat.codemod.source.conditions import assuming
 from hipcompat.codemod.source.directives import Macro
+from hipcompat.codemod.source.failures import PRINTS
 from hipcompat.codemod.source.file import Source
 from hipcompat.codemod.source.scopes import outline
 from hipcompat.patterns import regex
@@ -19,6 +20,7 @@ from hipcompat.patterns import regex
 IsWhole = Callable[[Code, Span], bool]
 
 _ASSERTION = regex(rb"assert|check|expect|require|verify|ensure", re.IGNORECASE)
+_DECIDES = regex(rb"\b(?:if|while|switch)\b|\?|\|\||&&")
 _QUOTED = regex(rb"(?<!#)#(?!#)\s*\w+")
 _DEEPEST = 6
 
@@ -77,10 +79,21 @@ def quoting(project: Project, source: Source, span: Span) -> str | None:
         }
         if b"##" in treatment:
             return f"{name.decode()} pastes this argument"
-        if b"#" in treatment and not _ASSERTION.search(name):
+        if b"#" in treatment and not _is_assertion(project, source, name):
             return f"{name.decode()} makes a string of this argument"
     macro = source.macro_at(span.start)
     return _quoted_use(project, source, macro.name) if macro else None
+
+
+@remembered
+def _is_assertion(project: Project, source: Source, name: bytes) -> bool:
+    """Its text shows only in a program that fails anyway, unless the macro prints it whatever the outcome."""
+    if not _ASSERTION.search(name):
+        return False
+    bodies = [home.body(macro) for home, macro in definitions(project, source, name)]
+    inner = (each for word in lexing.words(b" ".join(bodies)) for each in definitions(project, source, word))
+    text = b" ".join([*bodies, *(home.body(macro) for home, macro in inner)])
+    return not PRINTS.search(text) or bool(_DECIDES.search(text))
 
 
 @remembered
@@ -93,7 +106,7 @@ def _defining(project: Project, source: Source, macro: bytes) -> list[Source]:
 def _quoted_use(project: Project, source: Source, macro: bytes) -> str | None:
     for user, offset in (each for name in macros_over(project, source, macro) for each in uses(project, source, name)):
         for name, index in enclosing_calls(user, offset):
-            if b"#" in _treatment(project, user, name, index, 0) and not _ASSERTION.search(name):
+            if b"#" in _treatment(project, user, name, index, 0) and not _is_assertion(project, user, name):
                 return f"{name.decode()} makes a string of this macro"
     return None
 
@@ -165,6 +178,6 @@ def _treatment(project: Project, source: Source, name: bytes, index: int, depth:
         if previous.text != b"##" or code.before(previous.start).text != b",":  # `, ##__VA_ARGS__` pastes nothing
             found |= {previous.text, code.after(token.end).text} & {b"#", b"##"}
         for callee, position in enclosing_calls(home, token.start):
-            if callee != name and not _ASSERTION.search(callee):
+            if callee != name and not _is_assertion(project, source, callee):
                 found |= _treatment(project, source, callee, position, depth + 1)
     return frozenset(found)
