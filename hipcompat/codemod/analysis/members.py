@@ -85,8 +85,7 @@ def field_candidates(project: Project, source: Source, field: Fact) -> Iterator[
     renamings = definitions(project, source, member)
     if any(is_always_compiled(project, home, macro.name_offset, HIP, HIP_7) for home, macro in renamings):
         return
-    found = member_candidates(project, source, member, proofs)
-    yield from (each for each in found if not _is_probed_for(project, source, each.offset, field))
+    yield from member_candidates(project, source, member, proofs)
     if any(member in project.read(path).raw for path in project.graph.closure(source.path) - project.named):
         yield Candidate(source, 0, proofs, extent="optional region")  # it may use a template or macro from there
     for offset in source.find(member):
@@ -100,8 +99,9 @@ def field_candidates(project: Project, source: Source, field: Fact) -> Iterator[
                 yield Candidate(source, offset, proofs)
 
 
-def _is_probed_for(project: Project, source: Source, offset: int, field: Fact) -> bool:
+def is_probed_for(project: Project, site: Candidate, field: Fact) -> bool:
     """Whether the build tries out which field HIP has, and the other branch has the successor."""
+    source, offset = site.source, site.offset
     return any(
         _SUCCESSORS[field].search(source.masked, *other.span) and build_files.is_probed(project, name)
         for branch in source.branches.choices(offset)

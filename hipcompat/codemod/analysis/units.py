@@ -9,7 +9,7 @@ from hipcompat.codemod.analysis.forcing import Forcing, choosing_hip, forced_to,
 from hipcompat.codemod.project import builds, cuda, kinds, languages, switches, vectors
 from hipcompat.codemod.project.builds import Build
 from hipcompat.codemod.project.compilation import graph_with
-from hipcompat.codemod.project.project import Project, any_file, definitions, remembered
+from hipcompat.codemod.project.project import Project, any_file, compiled_with, definitions, remembered
 from hipcompat.codemod.project.reach import versions_reaching
 from hipcompat.codemod.project.targets import HIP, Language, Platform, predefined
 from hipcompat.codemod.source.edits import Edit, Rewrite
@@ -61,7 +61,8 @@ _SLOW_HEADERS = frozenset(
     b" iomanip iostream istream iterator limits list map memory mutex numeric optional ostream queue random regex set"
     b" sstream stdexcept string string_view thread tuple unordered_map unordered_set utility variant vector".split()
 )
-_EXPORT = regex(rb"\b[A-Z]\w*_(?:EXPORT|API)\b")
+# One that speaks of the GPU may stand for `__device__`.
+_EXPORT = regex(rb"\b(?!\w*(?:GPU|DEVICE|HOST|CUDA|HIP_|KERNEL)\w*API)[A-Z]\w*_(?:EXPORT|API)\b")
 _CXX20 = {
     b"concept": rb"\bconcept\s+\w+\s*=",
     b"requires": rb"[>)(=]\s*requires\s*[\w({]",
@@ -216,7 +217,9 @@ def _macros(project: Project, build: Build, files: frozenset[str]) -> dict[bytes
 def _lost_exports(project: Project, build: Build, files: frozenset[str]) -> set[bytes]:
     """Macros like `ACME_EXPORT` that only a generated header defines. Each would make a declaration an error."""
     names = set[bytes]().union(*(_exports(project, project.read(path)) for path in files))
-    return {name for name in names if not definitions(project, build.main, name)}
+    lost = {name for name in names if not definitions(project, build.main, name)}
+    others = compiled_with(project, build.main) if lost and not kinds.is_source(build.main.path) else ()
+    return lost.difference(*(file.macro_names for file in others))
 
 
 @remembered

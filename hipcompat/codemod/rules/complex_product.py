@@ -58,9 +58,8 @@ def _may_take(source: Source, operator: int, names: frozenset[bytes]) -> bool:
     after = code.after(operator).end
     if code.after(code.after(after).end).text == b"=":  # `void* buffer = 0`
         return False
-    if not (source.macro_at(operator) or source.scopes.function(operator)) and declared_type(
-        source, code.after(after).start
-    ):
+    is_in_body = source.macro_at(operator) or source.scopes.function(operator)
+    if not is_in_body and declared_type(source, code.after(after).start):
         return False
     start, end = postfix_start(code, operator), unary_end(code, after)
     if start is None or end is None:

@@ -20,6 +20,6 @@ RULE = Rule(
     before="bool is_vega(hipDeviceProp_t p) { return p.gcnArch == 900; }",
     after='bool is_vega(hipDeviceProp_t p) { return strncmp(p.gcnArchName, "gfx900", 6) == 0; }',
     scan=lambda project, source: members.field_candidates(project, source, Fact.GCN_ARCH),
-    advise=lambda *_: _ADVICE,
+    advise=lambda project, site, _: None if members.is_probed_for(project, site, Fact.GCN_ARCH) else _ADVICE,
     marks=frozenset([Fact.GCN_ARCH]),
 )

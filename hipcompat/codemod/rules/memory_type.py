@@ -69,6 +69,12 @@ def _fix(project: Project, candidate: Candidate, evidence: Evidence) -> Fix | No
     return Fix((Edit(*token.span, f"{project.settings.prefix.macro}_MEMORY_TYPE".encode()),), needs_support=True)
 
 
+def advise(project: Project, candidate: Candidate, evidence: Evidence) -> Advice | None:
+    if members.is_probed_for(project, candidate, Fact.MEMORY_TYPE):
+        return None
+    return Advice(_RENAMED, _fix(project, candidate, evidence))
+
+
 RULE = Rule(
     name="memory-type",
     since=Version(6),
@@ -81,7 +87,7 @@ RULE = Rule(
     before="bool on_gpu(hipPointerAttribute_t a) { return a.memoryType == hipMemoryTypeDevice; }",
     after="bool on_gpu(hipPointerAttribute_t a) { return a.HIPCOMPAT_MEMORY_TYPE == hipMemoryTypeDevice; }",
     scan=lambda project, source: members.field_candidates(project, source, Fact.MEMORY_TYPE),
-    advise=lambda *site: Advice(_RENAMED, _fix(*site)),
+    advise=advise,
     marks=frozenset([Fact.MEMORY_TYPE]),
     is_suspect=lambda _, site, __: bool(site.probe) and all(map(_FIELDS.match, members.uses_of_object(site))),
 )
