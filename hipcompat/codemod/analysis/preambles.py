@@ -73,7 +73,7 @@ def choose(project: Project, probes: Mapping[Unit, Probes]) -> Iterator[tuple[Pr
         for group in (group for group in alike.values() if len(group) >= FEWEST_UNITS):
             starts = [_start_of(project, unit) for unit in group]
             common = [each for each in starts[0].headers if all(each in start.headers for start in starts)]
-            for last in (_own(common)[-1], best):
+            for last in dict.fromkeys([_own(common)[-1], best]):
                 headers = common[: common.index(last) + 1]
                 preamble = _preamble(project, group, headers, probes)
                 users = [unit for unit in group if suits(project, preamble, unit, probes[unit])]
@@ -181,7 +181,10 @@ def _steps(_: Project, source: Source, graph: Graph) -> list[Edge | bytes]:
         is_plain = line.start in edges if line.name == b"include" else line.name in _HARMLESS
         if line.start > first_code or not (is_plain or line.operand.strip() == b"once"):
             break
-        steps += [edges[line.start]] if line.start in edges else [macro.name] if (macro := read_macro(line)) else []
+        if line.start in edges:
+            steps.append(edges[line.start])
+        elif macro := read_macro(line):
+            steps.append(macro.name)
     return steps
 
 

@@ -113,10 +113,14 @@ def all_of(project: Project) -> list[Source]:
 
 
 @remembered
+def naming(project: Project, word: bytes) -> list[Statement]:
+    """The statements of any build file that have the word, be it as part of another."""
+    files = (file for file in all_of(project) if word in file.raw)
+    return [each for file in files for each in statements(project, file) if word in each.text]
+
+
 def assignments(project: Project, variable: bytes) -> list[Statement]:
-    """In any build file."""
-    files = (file for file in all_of(project) if variable in file.raw)
-    return [each for file in files for each in statements(project, file) if each.variable == variable]
+    return [each for each in naming(project, variable) if each.variable == variable]
 
 
 @remembered
@@ -133,8 +137,7 @@ def passes(project: Project, flag: re.Pattern[bytes]) -> bool:
 
 def is_probed(project: Project, macro: bytes) -> bool:
     """Whether the build compiles a test program to decide on the macro."""
-    files = (file for file in all_of(project) if macro in file.raw)
-    return any(macro in each.text and _PROBES.match(each.text) for file in files for each in statements(project, file))
+    return any(_PROBES.match(each.text) for each in naming(project, macro))
 
 
 @remembered

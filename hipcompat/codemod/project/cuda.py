@@ -16,9 +16,7 @@ from hipcompat.codemod.project.inclusion import (
     surely_includes,
 )
 from hipcompat.codemod.project.project import Project, is_listed, reads, remembered
-from hipcompat.codemod.project.targets import (
-    ANY_AMD,
-)
+from hipcompat.codemod.project.targets import ANY_AMD
 from hipcompat.codemod.project.vectors import includes_hip_itself
 from hipcompat.codemod.source.directives import Branch
 from hipcompat.codemod.source.file import Source
@@ -77,18 +75,11 @@ def _is_listed_for_cuda(project: Project, source: Source) -> bool:
     """Whether CMake names the `.cu` file only where it has chosen CUDA over HIP."""
     if not source.path.endswith(".cu") or includes_hip_itself(project, source) or not _instead_of_hip(project):
         return False
-    files, name = build_files.all_of(project), base_name(source.path)
-    naming = [
-        each
-        for file in files
-        if name in file.raw
-        for each in build_files.statements(project, file)
-        if name in each.text
-    ]
+    naming = build_files.naming(project, base_name(source.path))
     return (
         bool(naming)
         and all(not each.variable and any(arm in _instead_of_hip(project) for arm in each.under) for each in naming)
-        and not any(b"*.cu" in file.raw for file in files)
+        and not any(b"*.cu" in file.raw for file in build_files.all_of(project))
         and not project.graph.direct_includers(source.path)
         and not is_hipified(project, source)
     )

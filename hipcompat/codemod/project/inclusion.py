@@ -5,9 +5,7 @@ from collections.abc import Callable
 from hipcompat.codemod.project.graph import Edge
 from hipcompat.codemod.project.project import Project, remembered
 from hipcompat.codemod.project.reach import is_always_compiled
-from hipcompat.codemod.project.targets import (
-    Target,
-)
+from hipcompat.codemod.project.targets import Target
 from hipcompat.codemod.source.file import Source
 from hipcompat.hip.names import CUDA_HEADER
 from hipcompat.hip.versions import HIP_7

@@ -64,7 +64,8 @@ def _said(_: Project) -> dict[tuple[str, bytes], list[int]]:
 
 def _may_be_c(project: Project, source: Source) -> bool:
     """Also a file of any name that is written for both, as one that cgo reads or a build compiles with `-x c`."""
-    is_header = not kinds.is_source(source.path)
-    has_sign = (is_header and _FOR_C.search(source.masked)) or build_files.passes(project, _AS_C)
-    is_for_both = has_sign and not has_cxx(source)
-    return bool(is_for_both) or looks_like_c(source) or any(builds_reaching(project, source, 0, (HOST_C, CPU_C)))
+    if looks_like_c(source):
+        return True
+    has_c_idiom = not kinds.is_source(source.path) and bool(_FOR_C.search(source.masked))
+    is_for_both = not has_cxx(source) and (has_c_idiom or build_files.passes(project, _AS_C))
+    return is_for_both or any(builds_reaching(project, source, 0, (HOST_C, CPU_C)))
