@@ -144,7 +144,7 @@ def _start_of(project: Project, unit: Unit) -> _Start:
         if source in seen:
             return
         seen.add(source)
-        if depth and _has_guard(project, source):
+        if depth and source.has_guard:
             start.headers[source.path] = len(start.finished), len(start.macros)
         for step in _steps(project, source, graph) if depth < _DEEPEST else ():
             if isinstance(step, bytes):
@@ -186,11 +186,3 @@ def _steps(_: Project, source: Source, graph: Graph) -> list[Edge | bytes]:
         elif macro := read_macro(line):
             steps.append(macro.name)
     return steps
-
-
-@remembered
-def _has_guard(_: Project, source: Source) -> bool:
-    """So that to include it again does nothing."""
-    first = source.branches.all[:1]
-    is_wrapped = any(each.guards and each.end >= source.directives[-1].start for each in first)
-    return is_wrapped or any(line.name == b"pragma" and line.operand.strip() == b"once" for line in source.directives)

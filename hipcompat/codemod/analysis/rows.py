@@ -18,7 +18,7 @@ from hipcompat.codemod.source.expressions import is_member_or_qualified
 from hipcompat.codemod.source.file import Source
 from hipcompat.hip import changes
 from hipcompat.hip.changes import Row
-from hipcompat.hip.versions import Version
+from hipcompat.hip.versions import VERSIONS, Version
 from hipcompat.patterns import regex
 
 _IN_CODE = ("relocated", "renamed", "removed", "type", "call", "compute", "retyped", "gained")
@@ -125,13 +125,14 @@ def _is_own(project: Project, source: Source, offset: int, word: bytes, since: V
             return True
     # The library itself may make its public header from a template of another name.
     templates = (each for each in templates_of(project) if word in each.raw)
-    return _is_defined_by_build(project, source, word) or any(declarations(project, each, word) for each in templates)
+    is_given = _is_defined_by_build(project, source, word, since)
+    return is_given or any(declarations(project, each, word) for each in templates)
 
 
 def is_defined_anywhere(project: Project, source: Source, macro: bytes) -> bool:
     """By the build, or in any file that is compiled with this one."""
     homes = _company(project, source, macro)
-    return any(macro in home.macros for home in homes) or _is_defined_by_build(project, source, macro)
+    return any(macro in home.macros for home in homes) or _is_defined_by_build(project, source, macro, VERSIONS[0])
 
 
 @remembered
@@ -140,10 +141,13 @@ def _company(project: Project, source: Source, word: bytes) -> list[Source]:
 
 
 @remembered
-def _is_defined_by_build(project: Project, source: Source, word: bytes) -> bool:
+def _is_defined_by_build(project: Project, source: Source, word: bytes, since: Version) -> bool:
     given = (*project.settings.defines, *(define for flags in flags_of(project, source) for define in flags.defines))
+    found = (
+        each for file in build_files.all_of(project) for _, each in build_files.definitions_of(project, file, word)
+    )
     return any(re.split("[(=]", define)[0] == word.decode() for define in given) or any(
-        any(build_files.definitions_of(project, file, word)) for file in build_files.all_of(project)
+        each.takes_effect_from(since) for each in found
     )
 
 

@@ -13,8 +13,11 @@ from hipcompat.codemod.analysis.precompiling import precompiled_for
 from hipcompat.codemod.analysis.units import Unit
 from hipcompat.codemod.project import aliases
 from hipcompat.codemod.project.project import Project
+from hipcompat.codemod.project.sides import is_device_head
 from hipcompat.codemod.rule import Candidate, Evidence, Probe, Resolution
+from hipcompat.codemod.source.construction_search import member_initializers
 from hipcompat.codemod.source.edits import Edit, Rewrite, wrap
+from hipcompat.codemod.source.file import Source
 from hipcompat.frontend import FOLDER
 from hipcompat.frontend.caching import Precompiled, parse, precompile
 from hipcompat.frontend.facts import CONSTRUCTION, Fact
@@ -88,6 +91,8 @@ def run_unit(project: Project, unit: Unit, asked: Sequence[Resolution], start: S
     compared = [each for each in asked if each.rule.explains]
     for each in compared if unit.is_cxx else ():
         reader.add_side_probes(each.candidate)
+    for source in {each.source for each in compared if unit.is_cxx and _may_run_on_host(each)}:
+        reader.repeat_initializers(source)
     for source, edit in unit.stand_ins:
         reader.edits.setdefault(source.path, []).append(edit)
     reader.edits |= _probe_edits(start.preamble) if start else {}
@@ -113,6 +118,11 @@ def run_unit(project: Project, unit: Unit, asked: Sequence[Resolution], start: S
     for query, found in classes.items():
         reader.read_class(queries[query], found)
     return reader.finish()
+
+
+def _may_run_on_host(site: Resolution) -> bool:
+    function = site.source.scopes.function(site.offset)
+    return bool(function and b"__global__" not in function.head and not is_device_head(function.head))
 
 
 @dataclass
@@ -142,6 +152,15 @@ class _Reader:
                 self.edits.setdefault(source.path, []).append(
                     Edit(body.start + 1, body.start + 1, _SIDE_PROBE, (-3, 0))
                 )
+
+    def repeat_initializers(self, header: Source) -> None:
+        """Clang follows the host's calls through a constructor's body, and not through its member initialisers."""
+        paths = units.files_of(self.project, self.unit.build)
+        for source in (self.project.read(path) for path in paths if header.path in self.project.graph.closure(path)):
+            for found in (each for each in member_initializers(source) if b"(" in each.code[each.operand]):
+                for body in source.scopes.bodies_around(found.start):
+                    call = b" (void)(%s);" % b" ".join(found.code[found.operand].split())
+                    self.edits.setdefault(source.path, []).append(Edit(body.start + 1, body.start + 1, call, (-3, 1)))
 
     def class_queries(self) -> dict[ClassQuery, int]:
         """`HIP_vector_type<T, 4>` is a vector, and `Array<T, 4>` is not, whether or not anything instantiates them."""

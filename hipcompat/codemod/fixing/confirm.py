@@ -116,7 +116,8 @@ def _has_headers(project: Project, build: Build, group: list[Resolution]) -> boo
     """Whether the fixes only add standard headers that the build includes anyway, and which so clash with nothing."""
     headers = {each.fix.standard_header if not each.fix.edits else None for each in group}
     return all(
-        header and inclusion.surely_includes_name(project, build.main, header, build.target) for header in headers
+        header and inclusion.surely_includes_name(project, build.main, header.decode(), build.target)
+        for header in headers
     )
 
 

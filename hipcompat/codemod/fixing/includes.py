@@ -176,7 +176,7 @@ def _nested_inclusions(project: Project, source: Source) -> list[tuple[Source, I
 
 def _was_read(project: Project, header: Source, includer: Source, include: Include, seen: set[Source]) -> bool:
     """Whether a guard makes this inclusion of the header an empty one."""
-    if b"pragma once" not in header.raw and not any(branch.guards for branch in header.branches.all[:1]):
+    if not header.has_guard:
         return False
     files = [each.target for each in _sure_edges(project, includer, [include.start - 1]) if each.target]
     for path in files:

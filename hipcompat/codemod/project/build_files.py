@@ -48,6 +48,12 @@ _COMPARISON = regex(
     rb'["${]*%s["}]*\s+(?:VERSION_)?(?P<test>LESS|GREATER|LESS_EQUAL|GREATER_EQUAL|EQUAL)' % _VERSION_VARIABLE
     + rb'\s+"?(?P<major>\d{1,2})(?:\.(?P<minor>\d+))?[\d.]*\b"?'
 )
+# Make has equality alone. A 0 or a 1 is the result of some other test.
+_EQUALITY = regex(
+    rb"""\s*if(?P<negated>n?)eq\s*\((?!.*(?i:minor|patch|filter|findstring)).*(?:%s|hipconfig\S*\s+--version).*"""
+    % _VERSION_VARIABLE
+    + rb""",[\s"]*(?P<major>[2-9])(?:\.(?P<minor>\d+))?[\d.]*[\s"]*\)\s*\Z"""
+)
 _RUNS_BUILDS = regex(
     r"/CMakePresets\.json$|/Dockerfile|\.(?:flags|rsp|rc|env|envrc|csh|slurm|sbatch)$"
     r"|/\.git(?:hub/workflows/|lab-ci).*\.ya?ml$"
@@ -73,7 +79,7 @@ class Arm(NamedTuple):
     number: int
 
     def is_skipped_on(self, version: Version) -> bool:
-        """Only CMake's comparisons are understood."""
+        """Only comparisons of HIP's version with a number are understood."""
         *earlier, own = (_value_of(line, version) for line in self.chain.lines[: self.number + 1])
         return own == 0 or any(earlier)
 
@@ -99,6 +105,10 @@ class Statement(NamedTuple):
         """The command with its target, or the variable, that gets the flags. A line of a recipe is its own."""
         found = _RECEIVER.match(self.text)
         return b"".join(found[0].lower().split()) if found else b"%d" % self.start
+
+    def takes_effect_from(self, since: Version) -> bool:
+        """On that HIP or on a later one."""
+        return any(not any(arm.is_skipped_on(each) for arm in self.under) for each in VERSIONS if each >= since)
 
 
 def assigned_in(text: bytes) -> bytes | None:
@@ -266,5 +276,8 @@ def _value_of(line: bytes, version: Version) -> int | None:
     def compared(found: re.Match[bytes]) -> bytes:
         return b"%d" % _COMPARE[found["test"]](version, (int(found["major"]), int(found["minor"] or 0)))
 
+    if equality := _EQUALITY.match(line):
+        is_other = version.major != int(equality["major"]) or version.minor != int(equality["minor"] or version.minor)
+        return int(bool(equality["negated"])) if is_other else None
     condition = _COMPARISON.sub(compared, b"(" + line.partition(b"(")[2]).lower()
     return evaluate(parse_condition(condition), lambda _: None)

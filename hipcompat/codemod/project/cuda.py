@@ -1,5 +1,6 @@
 """Which CUDA code is NVIDIA's alone, and which a build turns into HIP."""
 
+import os
 import re
 from collections.abc import Iterator
 
@@ -26,6 +27,7 @@ from hipcompat.patterns import regex
 _TESTS_FOR_AMD = regex(rb"#[ \t]*(?:el)?if[^\n]*(?:__HIP_PLATFORM_(?:AMD|HCC)__|__HIPCC__|__HIP__|USE_ROCM)")
 _CHOOSES = regex(rb"(?i:if)\s*\(\s*(?:\w+_)?(?:HIP|ROCM|CUDA)\s*\)")
 _NAMES_HIP = regex(rb"(?i)hip|rocm")
+_TWIN_EXTENSIONS = {".cu": (".hip", ".hip.cpp", ".cpp"), ".cuh": (".hip.hpp", ".hpp", ".h")}
 _TESTS_SWITCH = regex(rb"#[ \t]*(?:el)?if(?:def)?[ \t]+(?:defined[ (]*)?\w*(?:USE|ENABLE|HAVE|WITH)_HIP\b")
 
 
@@ -63,8 +65,9 @@ def needs_cuda(project: Project, source: Source) -> bool:
 def _has_hip_twin(project: Project, source: Source) -> bool:
     """Whether `cuda/x` stands beside a `hip/x` that does not use it, and shows no sign of serving HIP itself."""
     above, cuda, below = source.path.rpartition("/cuda/")
-    twin = f"{above}/hip/{below}"
-    if not cuda or not is_within(above, project.tree.root) or not disk.is_file(twin):
+    stem, extension = os.path.splitext(f"{above}/hip/{below}")
+    twins = (stem + each for each in (extension, *_TWIN_EXTENSIONS.get(extension, ())))
+    if not cuda or not is_within(above, project.tree.root) or not any(map(disk.is_file, twins)):
         return False
     if re.search(rb"HIP|ROCM|hip[/A-Z]", source.raw) or is_hipified(project, source):
         return False
@@ -73,7 +76,9 @@ def _has_hip_twin(project: Project, source: Source) -> bool:
 
 def _is_listed_for_cuda(project: Project, source: Source) -> bool:
     """Whether CMake names the `.cu` file only where it has chosen CUDA over HIP."""
-    if not source.path.endswith(".cu") or includes_hip_itself(project, source) or not _instead_of_hip(project):
+    if not source.path.endswith(".cu") or includes_hip_itself(project, source):
+        return False
+    if not any(_CHOOSES.search(file.raw) for file in build_files.above(project, os.path.dirname(source.path))):
         return False
     naming = build_files.naming(project, base_name(source.path))
     return (

@@ -24,8 +24,9 @@ def includes_cuda(project: Project, source: Source) -> bool:
     return any(map(is_cuda_header, project.graph.edges(source.path)))
 
 
-def surely_includes_name(project: Project, main: Source, header: bytes, target: Target) -> bool:
-    return surely_includes(project, main, lambda edge: edge.include.name == header.decode(), target)
+@remembered
+def surely_includes_name(project: Project, main: Source, header: str, target: Target) -> bool:
+    return surely_includes(project, main, lambda edge: edge.include.name == header and not edge.target, target)
 
 
 def surely_includes(project: Project, main: Source, is_wanted: Callable[[Edge], bool], target: Target) -> bool:

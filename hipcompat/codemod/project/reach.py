@@ -138,7 +138,8 @@ class Macros:
             return False
         if name in (b"__CUDACC__", b"CUDA_VERSION"):  # HIPIFY renames these
             return build_files.is_hipified(self.project, self.source)
-        return name not in PLATFORM_MACROS and switches.is_defined_for_hip(self.project, name, False)
+        must_name_hip = switches.has_twin(self.project, self.source, name)
+        return name not in PLATFORM_MACROS and switches.is_defined_for_hip(self.project, name, must_name_hip)
 
 
 @remembered

@@ -14,6 +14,10 @@ FOR_DEVICE = regex(rb"__global__|__device__|constexpr|\(\(\s*(?:global|device)\b
 _MACRO = regex(rb"\b[A-Z_][A-Z_\d]{3,}\b(?![\s`]*(?:@\s*)?\Z)")
 
 
+def is_device_head(head: bytes) -> bool:
+    return b"__device__" in head and b"__host__" not in head
+
+
 def is_in_host_function(project: Project, source: Source, offset: int) -> bool:
     """False when in doubt, as in a lambda."""
     function = None if source.directive_at(offset) else source.scopes.function(offset)

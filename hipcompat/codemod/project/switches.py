@@ -35,13 +35,13 @@ def is_on(project: Project, name: bytes) -> bool:
 def is_for_nvidia(project: Project, source: Source, name: bytes) -> bool:
     """Going by its name, unless something shows that HIP builds define it too, as those of ported code often do."""
     found = _FOR_NVIDIA.fullmatch(name)
-    if not found or _is_own(project, source, name) or (found["rest"] and not _has_twin(project, source, name)):
+    if not found or _is_own(project, source, name) or (found["rest"] and not has_twin(project, source, name)):
         return False
     guarded = (branch.span for branch in source.branches.all if branch.directive.condition.split()[-1:] == [name])
     return not (
         is_defined_for_hip(project, name, True)
         or (
-            not _has_twin(project, source, name)
+            not has_twin(project, source, name)
             and (
                 build_files.is_hipified(project, source)
                 or any(_CALLS_HIP.search(source.masked, *span) for span in guarded)
@@ -62,17 +62,18 @@ def is_guessed(project: Project, source: Source, name: bytes) -> bool:
     if not is_for_nvidia(project, source, name):
         return False
     composed = _NAMES_NVIDIA.split(name)[0] + b"$"
-    return not _has_twin(project, source, name) or (
+    return not has_twin(project, source, name) or (
         any(composed in file.raw for file in build_files.all_of(project))
         and not any(name in template.raw for template in templates_of(project))
     )
 
 
 @remembered
-def _has_twin(project: Project, source: Source, name: bytes) -> bool:
+def has_twin(project: Project, source: Source, name: bytes) -> bool:
     """Whether the project has the same switch for HIP, which leaves little doubt that this one is NVIDIA's alone."""
     found = _FOR_NVIDIA.fullmatch(name)
-    assert found
+    if not found:
+        return False
     twins = [
         name[: found.start("name")] + word + name[found.end("name") :] for word in (b"HIP", b"ROCM", b"AMD", b"HCC")
     ]

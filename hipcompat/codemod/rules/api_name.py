@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from hipcompat.codemod.analysis import rows
 from hipcompat.codemod.project import macro_hazards
 from hipcompat.codemod.project.builds import builds_reaching
+from hipcompat.codemod.project.expansion import expansions
 from hipcompat.codemod.project.project import Project
 from hipcompat.codemod.project.targets import HOST_C
 from hipcompat.codemod.rule import Advice, Candidate, Fix, NoFix, Rule
@@ -33,7 +34,9 @@ def _is_bare_in_c(project: Project, source: Source, span: Span) -> bool:
     """A typedef that is gone leaves the struct's tag, which C++ takes as well."""
     code = source.code_at(span.start)
     is_bare = code and code.before(span.start).text != b"struct"
-    return bool(is_bare and any(builds_reaching(project, source, span.start, (HOST_C,))))
+    macro = source.macro_at(span.start)
+    places = expansions(project, source, macro.name) if macro else [(source, span.start)]
+    return bool(is_bare) and any(any(builds_reaching(project, *place, (HOST_C,))) for place in places)
 
 
 def _rename(project: Project, source: Source, span: Span, row: Row) -> Fix | NoFix:

@@ -10,7 +10,7 @@ from hipcompat.codemod.rule import Advice, Candidate, Fix, NoFix, Rule
 from hipcompat.codemod.source.edits import Edit
 from hipcompat.codemod.source.file import Source
 from hipcompat.hip import changes
-from hipcompat.hip.versions import VERSIONS, Version
+from hipcompat.hip.versions import Version
 from hipcompat.paths import is_within
 from hipcompat.patterns import regex
 
@@ -48,9 +48,7 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
         return
     found = [*_paths(project, source), *_words(project, source), *_standards(project, source), *_rtc(project, source)]
     for statement, offset, since, advice in found:
-        if any(
-            version >= since and not any(arm.is_skipped_on(version) for arm in statement.under) for version in VERSIONS
-        ):
+        if statement.takes_effect_from(since):
             yield Candidate(source, statement.start + offset, since=since, advice=advice)
 
 

@@ -3,9 +3,11 @@ from collections.abc import Iterator
 
 from hipcompat.codemod.project.compilers import BY_HIP_COMPILER, has_hip_compiler_alone
 from hipcompat.codemod.project.declarations import declarations, declared_type, is_in_sight, seeing
+from hipcompat.codemod.project.inclusion import surely_includes
 from hipcompat.codemod.project.project import Project, remembered
 from hipcompat.codemod.project.reach import versions_reaching
 from hipcompat.codemod.project.sides import FOR_DEVICE, is_in_host_function
+from hipcompat.codemod.project.targets import HIP
 from hipcompat.codemod.rule import Advice, Candidate, NoFix, Rule
 from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.conditions import Node, assuming
@@ -33,7 +35,7 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
             f"`{name.decode()}` goes by the target, and the host pass has none, so it can differ from the kernel's",
             NoFix("in host code ask hipDeviceProp_t::warpSize at run time"),
         )
-        for offset in source.find(name):
+        for offset in source.find(name) if not _is_another_back_ends(project, source, name, families) else ():
             if _is_read_by_host(project, source, offset) and not _is_shadowed(project, source, offset, name):
                 yield Candidate(source, offset, advice=advice)
 
@@ -83,6 +85,22 @@ def _derived(_: Project, source: Source, name: bytes) -> set[bytes]:
             lead = source.scopes.lead(offset)
             found.update(_DERIVED.findall(lead) if b"template" not in lead and b"__device__" not in lead else ())
     return found
+
+
+def _is_another_back_ends(project: Project, source: Source, name: bytes, families: frozenset[bytes]) -> bool:
+    """Whether the file always includes another declaration of the name, and the one for HIP only under an `#if`."""
+
+    def is_sure(paths: set[str]) -> bool:
+        return source.path in paths or surely_includes(project, source, lambda edge: edge.target in paths, HIP)
+
+    homes = seeing(project, source, name) if name in source.raw else []
+    by_target = {home.path for home in homes if name in _sizes(project, home, families)}
+    others = {
+        home.path
+        for home in homes
+        if any(not home.scopes.function(at) and b"const" in words for at, words in declarations(project, home, name))
+    }
+    return bool(by_target and others - by_target) and not is_sure(by_target) and is_sure(others - by_target)
 
 
 def _on_host(leaf: Node) -> int | None:

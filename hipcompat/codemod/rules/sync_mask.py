@@ -36,6 +36,9 @@ _BY_MARK = frozenset([Fact.NARROW_MASK])
 
 
 def scan(project: Project, source: Source) -> Iterator[Candidate]:
+    if kinds.is_build_file(source.path):
+        yield from _shims_by_flag(project, source) if b"_sync" in source.raw else ()
+        return
     if b"_sync" not in source.raw or not _NOMINATED.search(source.raw) or is_defined_first(project, source, _SWITCH):
         return
     for found in _PASTED.finditer(source.masked) if b"##" in source.raw else ():
@@ -50,6 +53,17 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
             yield from [Candidate(source, offset)] if comes_before_hip(project, source, offset) else []
         elif code and not is_member_or_qualified(code, offset):
             yield from _candidates(project, source, offset, name)
+
+
+def _shims_by_flag(project: Project, source: Source) -> Iterator[Candidate]:
+    """A macro on the command line comes before every header."""
+    if build_files.naming(project, _SWITCH.encode()):
+        return
+    for name in sorted({each for each in re.findall(rb"__\w+", source.raw) if _FAMILY.fullmatch(each)}):
+        for offset, statement in build_files.definitions_of(project, source, name):
+            tests_version = any(arm.chain.tests_version for arm in statement.under) and not build_files.is_cmake(source)
+            if statement.takes_effect_from(Version(7)) and not tests_version:
+                yield Candidate(source, offset, advice=_clash(f"`{name.decode()}`"))
 
 
 def _candidates(project: Project, source: Source, offset: int, name: bytes) -> Iterator[Candidate]:
@@ -205,7 +219,14 @@ def _was_never_built(project: Project, source: Source, offset: int, name: bytes)
     )
 
 
+def _clash(name: str) -> Advice:
+    keep = f"keep it for HIP_VERSION_MAJOR < 7 only, or define {_SWITCH}"
+    return Advice(f"HIP 7 declares {name} itself, and this one clashes with it", NoFix(keep))
+
+
 def advise(project: Project, candidate: Candidate, evidence: Evidence) -> Advice | BlindSpot:
+    if candidate.advice:
+        return candidate.advice
     source, offset = candidate.source, candidate.offset
     found = _FAMILY.match(source.masked, offset)
     if found and _was_never_built(project, source, offset, found[0]):
@@ -213,8 +234,7 @@ def advise(project: Project, candidate: Candidate, evidence: Evidence) -> Advice
     name = f"`{found[0].decode()}`" if found else "the `_sync` function that this leads to"
     is_macro = found and _is_macro_name(source, offset, found[0])
     if is_macro or evidence.facts & candidate.proofs == {Fact.BREAKS}:
-        keep = f"keep it for HIP_VERSION_MAJOR < 7 only, or define {_SWITCH}"
-        return Advice(f"HIP 7 declares {name} itself, and this one clashes with it", NoFix(keep))
+        return _clash(name)
     choose = "choose between lanes 0-31 alone (0xffffffffull) and every lane (~0ull, __activemask())"
     return Advice(f"HIP 7 rejects a mask of fewer than 64 bits in {name}", NoFix(choose))
 
@@ -239,4 +259,5 @@ RULE = Rule(
         rf"|^{_DEFAULT_AGAIN}"
     ),
     claims=regex(_DEFAULT_AGAIN),
+    reads_build_files=True,
 )

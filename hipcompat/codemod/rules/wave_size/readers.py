@@ -8,6 +8,7 @@ from hipcompat.codemod.project import kinds
 from hipcompat.codemod.project.expansion import landings
 from hipcompat.codemod.project.project import Project, remembered
 from hipcompat.codemod.project.reach import is_compiled_from
+from hipcompat.codemod.project.sides import is_device_head
 from hipcompat.codemod.source.code import Code, Span
 from hipcompat.codemod.source.conditions import Node
 from hipcompat.codemod.source.constant_contexts import open_statement, statement_up_to
@@ -128,10 +129,6 @@ def _stays_in_device_code(source: Source, offset: int, device_bodies: set[int]) 
                 body.kind == "function" and _is_seen_through(body) and (is_returned or b"constexpr" in body.head)
             )
     return False
-
-
-def is_device_head(head: bytes) -> bool:
-    return b"__device__" in head and b"__host__" not in head
 
 
 def _extent(branch: Branch) -> Span:

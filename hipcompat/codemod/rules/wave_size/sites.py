@@ -10,11 +10,11 @@ from hipcompat.codemod.project.builds import files_of
 from hipcompat.codemod.project.compilation import flags_of
 from hipcompat.codemod.project.expansion import pasted_in_pieces
 from hipcompat.codemod.project.project import Project, any_file, reads
-from hipcompat.codemod.project.sides import is_in_host_function
+from hipcompat.codemod.project.sides import is_device_head, is_in_host_function
 from hipcompat.codemod.rule import Advice, Candidate, Evidence, NoFix
 from hipcompat.codemod.rules.wave_size import macros
 from hipcompat.codemod.rules.wave_size.namesakes import BUILT_IN, has_namesake, has_own, is_local
-from hipcompat.codemod.rules.wave_size.readers import is_device_head, readers
+from hipcompat.codemod.rules.wave_size.readers import readers
 from hipcompat.codemod.rules.wave_size.unseen import breaks_unseen
 from hipcompat.codemod.source.code import Span
 from hipcompat.codemod.source.constant_contexts import (

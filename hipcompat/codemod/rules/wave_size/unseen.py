@@ -5,8 +5,9 @@ import re
 from hipcompat.codemod.project.declarations import declarations, seeing
 from hipcompat.codemod.project.expansion import enclosing_calls, macros_over
 from hipcompat.codemod.project.project import Project, uses
+from hipcompat.codemod.project.sides import is_device_head
 from hipcompat.codemod.rules.wave_size.namesakes import BUILT_IN
-from hipcompat.codemod.rules.wave_size.readers import is_device_head, readers
+from hipcompat.codemod.rules.wave_size.readers import readers
 from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.code import Span
 from hipcompat.codemod.source.constant_contexts import (
