@@ -24,9 +24,11 @@ _IMPORT = regex(rb"\n[ \t]*+(?:export +import|import|module) +([\w.]+)[\w:]*;")
 _UNSEEN = "these files call HIP, and no include was seen to bring it; pass the build with -p"
 _CALLS_HIP = regex(rb"(hip(?<!\whip)[A-Z]\w+)\(")
 _UNREAD = "these files name {}, which HIP 6 removed, and are of a kind that is not read; port them by hand"
-_IN_A_BUILD_FILE = "these build files hold code that reads gcnArch, which HIP 6 removed; port it by hand"
+_IN_A_BUILD_FILE = "these build files hold code that reads {}, which HIP 6 removed; port it by hand"
 _KERNELS = "these files hold kernels with vectors or warpSize, and are of a kind that is not read; check them by eye"
-_SUCCESSORS = RENAMED_MACROS | {b".gcnArch": b".gcnArchName", b".memoryType": b".type"}
+# Each with its successor, and a word that shows whose it is.
+_FIELDS = [(b".gcnArch", b".gcnArchName", b""), (b".memoryType", b".type", b"hipPointerAttribute")]
+_MACROS = [(old, new, b"") for old, new in RENAMED_MACROS.items()]
 _COMPUTED = "these files include a header that a macro names, which may have been missed; pass the build with -p"
 
 
@@ -35,8 +37,7 @@ def of_project(project: Project) -> Iterator[tuple[str, str]]:
     yield from ((_UNCONVERTED, file.path) for file in cuda.unconverted(project))
     yield from _in_unread_files(project)
     for source in map(project.read, filter(kinds.is_build_file, project.named)):
-        if b".gcnArch" in source.raw and b".gcnArchName" not in source.raw:
-            yield _IN_A_BUILD_FILE, source.path
+        yield from ((_IN_A_BUILD_FILE.format(name), source.path) for name in _removed_in(source.raw, _FIELDS))
     for source in map(project.read, filter(kinds.is_code, project.named)):
         if source.has_computed_include and any(builds_reaching(project, source, 0)):
             yield _COMPUTED, source.path
@@ -64,11 +65,14 @@ def _in_unread_files(project: Project) -> Iterator[tuple[str, str]]:
         if (not kinds.is_unread(path) and not path.endswith(".py")) or path.startswith(tree.foreign_folders):
             continue
         text = project.read(path).raw if any(is_within(path, folder) for folder in tree.named_folders) else b""
-        for old, new in _SUCCESSORS.items() if kinds.is_unread(path) and path not in project.named else ():
-            if old in text and new not in text and (old != b".memoryType" or b"hipPointerAttribute" in text):
-                yield _UNREAD.format(old.decode().lstrip(".")), path
+        if kinds.is_unread(path) and path not in project.named:
+            yield from ((_UNREAD.format(name), path) for name in _removed_in(text, _MACROS + _FIELDS))
         if b"__global__" in text and (b"warpSize" in text or not VECTOR_NAMES.isdisjoint(lexing.words(text))):
             yield _KERNELS, path
+
+
+def _removed_in(text: bytes, names: list[tuple[bytes, bytes, bytes]]) -> list[str]:
+    return [old.decode().lstrip(".") for old, new, sign in names if old in text and new not in text and sign in text]
 
 
 def _imports_vector(project: Project, source: Source) -> bool:

@@ -64,8 +64,28 @@ def _has_both(source: Source, branch: Branch, old: bytes, new: bytes) -> bool:
         version_decides
         or is_guard
         or (new in branch.directive.operand and not _needs_old(condition, old, new))
-        or any(_decides(other, old, new) for other in branch.chain)
+        or any(_decides(other, old, new) and not _is_fallback(other, branch, old) for other in branch.chain)
+        or _has_twin(source, branch, old, new)
     )
+
+
+def _is_fallback(later: Branch, branch: Branch, old: bytes) -> bool:
+    """Whether `branch` asks for more than the old name, and `later` is for where that does not hold."""
+    condition = branch.directive.condition
+    asks_for_more = evaluate(parse_condition(condition), assuming({old: 1})) is None and b"||" not in condition
+    more = lexing.words(condition) - {old, b"defined"}
+    return branch in later.earlier and asks_for_more and more.isdisjoint(lexing.words(later.directive.condition))
+
+
+def _has_twin(source: Source, branch: Branch, old: bytes, new: bytes) -> bool:
+    """Whether another `#if` does the same for the new name, and all that it does is to define and include."""
+
+    def words(each: Branch) -> list[bytes]:
+        return source.text[each.directive.start : each.end].replace(old, new).split()
+
+    others = (each for each in source.branches.all if each.parent is branch.parent and new in each.directive.operand)
+    is_plain = len(branch.chain) == 1 and source.code.after(branch.span.start).start >= branch.end
+    return is_plain and any(each is not branch and words(each) == words(branch) for each in others)
 
 
 def _has_other_macro(project: Project, source: Source, branch: Branch, old: bytes, new: bytes) -> bool:
