@@ -149,6 +149,7 @@ LIBRARIES = {
     "gtest/gtest.h": _GOOGLE_TEST,
     "gmock/gmock.h": _GOOGLE_TEST,
     "benchmark/benchmark.h": ("cassert", "map", "string", "vector"),
+    "Python.h": ("assert.h", "errno.h", "stdio.h", "stdlib.h", "string.h", "Python.h"),
     "hip/hip_fp16.h": ("assert.h",),
     "hip/hip_fp8.h": ("assert.h",),
     "rocblas/rocblas.h": (),

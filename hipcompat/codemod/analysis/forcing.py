@@ -9,12 +9,13 @@ from dataclasses import dataclass, field, replace
 
 from hipcompat.codemod.project.project import Project, definitions, remembered
 from hipcompat.codemod.project.reach import Macros, versions_reaching
-from hipcompat.codemod.project.targets import Target
+from hipcompat.codemod.project.targets import HIP, Target
 from hipcompat.codemod.source.conditions import Node, evaluate, parse_condition
 from hipcompat.codemod.source.directives import Branch
 from hipcompat.codemod.source.edits import Edit
 from hipcompat.codemod.source.file import Source
 from hipcompat.hip.versions import HIP_7, VERSIONS
+from hipcompat.patterns import regex
 
 # A name's replacement text, or None for undefined.
 Definitions = dict[bytes, bytes | None]
@@ -22,6 +23,9 @@ Definitions = dict[bytes, bytes | None]
 _TARGET = b"__gfx"  # one key for all, since a build has one target at a time
 # Other reserved names (_WIN32, __APPLE__) would break the host's own headers.
 _SETTABLE = re.compile(rb"[A-Za-z]\w*|__(?:HIP|GFX)\w*")
+_RESERVED = regex(rb"\b_")
+_ERROR = regex(rb"#[ \t]*error\b")
+_ALIAS = regex(rb"typedef\b[^;{]*\b(\w+)\s*;|using\s+(\w+)\s*=")
 
 
 @dataclass
@@ -77,6 +81,30 @@ def choosing_hip(project: Project, source: Source, target: Target) -> list[Forci
         if len(branch.chain) > 1 and sum(other in with_hip for other in branch.chain) == 1
         if versions_reaching(project, source, branch.span.start, target) == VERSIONS
     ]
+
+
+@remembered
+def with_defaults(project: Project, source: Source) -> list[Edit]:
+    """Where a build must take some branch of a chain and a parse would take none, it takes the first that HIP can."""
+    edits = []
+    may_choose = b"elif" in source.raw or _ERROR.search(source.raw)
+    for chain in (each.chain for each in source.branches.all if each is each.chain[0]) if may_choose else ():
+        options = options_of(source, chain)
+        conditions = [each.directive.condition.strip() for each in options]
+        if options and options[-1].directive.name != b"else" and not _RESERVED.search(b" ".join(conditions)):
+            possible = (each for each in options if versions_reaching(project, source, each.span.start, HIP))
+            if first := next(possible, None):
+                own, *later = conditions[options.index(first) :]
+                edits.append(_with_condition(first, b"(%s) || !((%s))" % (own, b") || (".join(later or [b"0"]))))
+    return edits
+
+
+def options_of(source: Source, chain: list[Branch]) -> list[Branch]:
+    """The branches of a chain of which every build takes one. Nothing for any other chain."""
+    if chain[-1].directive.name == b"else":
+        return chain[:-1] if _ERROR.match(source.masked[slice(*chain[-1].span)].lstrip()) else chain
+    aliases = (set(map(b"".join, _ALIAS.findall(source.masked, *each.span))) for each in chain)
+    return chain if len(chain) > 1 and set.intersection(*aliases) else []
 
 
 def turning_on(branch: Branch) -> list[Edit]:

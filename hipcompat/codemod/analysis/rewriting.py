@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from hipcompat.codemod.analysis import units
-from hipcompat.codemod.analysis.forcing import turning_off, turning_on
+from hipcompat.codemod.analysis.forcing import turning_off, turning_on, with_defaults
 from hipcompat.codemod.analysis.units import Unit
 from hipcompat.codemod.project import kinds
 from hipcompat.codemod.project.compilation import graph_with
@@ -36,7 +36,8 @@ def rewrites(project: Project, unit: Unit, edits: Mapping[str, list[Edit]]) -> d
     for source in map(project.read, units.files_of(project, unit.build)):
         own, given = [*forced.get(source.path, ()), *_without_module_syntax(source)], edits.get(source.path, ())
         own += [edit for edit in given if not any(map(edit.overlaps, own))]
-        own += [edit for edit in _without_tables(project, source) if not any(map(edit.overlaps, own))]
+        optional = [*_without_tables(project, source), *(with_defaults(project, source) if unit.has_hip else ())]
+        own += [edit for edit in optional if not any(map(edit.overlaps, own))]
         is_edited = bool(own)  # if not, an include in a comment does no harm, and the file need not be masked
         for edge in graph.edges(source.path):
             if (file := _file_for(edge, is_cuda)) and (not is_edited or source.is_live(edge.include)):

@@ -104,7 +104,8 @@ def _is_the_librarys(project: Project, source: Source, offset: int, row: Row, wo
 @remembered
 def _has_the_library(project: Project, source: Source, namespace: bytes) -> bool:
     """The library itself, or a copy of it, does not change with ROCm."""
-    edges = (edge for each in seeing(project, source, namespace) for edge in project.graph.edges(each.path))
+    files = seeing(project, source, namespace) if source.includes else _company(project, source, namespace)
+    edges = (edge for each in files for edge in project.graph.edges(each.path))
     folder = f"/{namespace.decode()}/"
     return any(folder in (edge.target or "") and edge.include.name.endswith(".hpp") for edge in edges)
 

@@ -2,6 +2,7 @@
 
 import re
 
+from hipcompat.codemod.analysis.forcing import options_of
 from hipcompat.codemod.project import aliases, vectors
 from hipcompat.codemod.project.compilation import flags_of
 from hipcompat.codemod.project.declarations import declarations, seeing
@@ -73,12 +74,19 @@ def _declared_two_ways(project: Project, source: Source) -> list[tuple[int, set[
             and len(text) < _SHORT_BRANCH
             and versions_reaching(project, source, branch.span.start)
         ):
-            declared = {
-                name or alias
-                for kind, name, alias, target in _DECLARATION.findall(text)
-                if (kind or target) in VECTOR_NAMES
+            declared = _as_vectors(text)
+            # Whichever branch a parse takes, it then sees a vector of several lanes.
+            options = [source.masked[slice(*each.span)] for each in options_of(source, branch.chain)]
+            declared -= {
+                name for name in declared if options and all(name in _as_vectors(each, b"1") for each in options)
             }
             rivals = [source.masked[other.span.start : other.span.end] for other in branch.chain if other is not branch]
             if declared := {name for name in declared if any(name in lexing.words(rival) for rival in rivals)}:
                 found.append((branch.span.start, declared))
     return found
+
+
+def _as_vectors(text: bytes, left_out: bytes = b" ") -> set[bytes]:
+    """The names that it declares as vectors, but for those whose type ends in `left_out`."""
+    found = ((kind or target, name or alias) for kind, name, alias, target in _DECLARATION.findall(text))
+    return {name for kind, name in found if kind in VECTOR_NAMES and not kind.endswith(left_out)}

@@ -10,6 +10,7 @@ from hipcompat.codemod.project.discovery import exclusion
 from hipcompat.codemod.project.graph import shared_depth
 from hipcompat.codemod.project.project import Project, remembered
 from hipcompat.codemod.rule import Resolution
+from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.directives import Include
 from hipcompat.codemod.source.file import Source
 from hipcompat.errors import HipcompatError
@@ -184,7 +185,7 @@ def cannot_include(project: Project, user: str, copy: str) -> str | None:
     """Why a relative include would not work."""
     if project.settings.include_as:
         return None
-    if kinds.is_template(user):
+    if kinds.is_template(user) or lexing.is_jinja(project.read(user).raw):
         return "the build copies this template to another folder, so say how to include the header with --include-as"
     if re.search(rb'["\\\r\n]', spelling(project, user, copy)[1:-1]):
         return f"an #include cannot spell the way to {os.path.relpath(copy)}; use --header-dir"

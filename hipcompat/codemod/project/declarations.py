@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from hipcompat.codemod.project.expansion import enclosing_calls
 from hipcompat.codemod.project.project import Project, definitions, remembered
+from hipcompat.codemod.project.reach import is_compiled_from, versions_reaching
 from hipcompat.codemod.source import lexing
 from hipcompat.codemod.source.code import Span
 from hipcompat.codemod.source.expressions import postfix_start, unary_end
@@ -129,10 +130,12 @@ def _of_operands(project: Project, source: Source, span: Span, depth: int) -> fr
 def _nearest(
     project: Project, source: Source, name: bytes, offset: int, is_member: bool
 ) -> Iterator[tuple[Source, int, bytes]]:
-    """The last one in sight in the file. Failing that all that can be meant, as a member's class is not known."""
+    """The last one in sight on the newest HIP. Failing that all that can be meant, as a member's class is not known."""
     own = [] if is_member else declarations(project, source, name)
+    newest = versions_reaching(project, source, offset)[-1:] if len(own) > 1 else ()
     for at, words in reversed(own):
-        if at <= offset and is_in_sight(source, at, source, offset):
+        is_current = not newest or is_compiled_from(project, source, at, newest[0])
+        if at <= offset and is_current and is_in_sight(source, at, source, offset):
             yield source, at, words
             return
     for home in seeing(project, source, name):

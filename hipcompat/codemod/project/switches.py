@@ -9,7 +9,8 @@ from hipcompat.codemod.source.file import Source
 from hipcompat.patterns import regex
 
 _FOR_HIP = regex(
-    rb"(?:(?!NO_|NOT_|DONT_)[A-Z0-9]+_)*(?:(?:USES?|USING|WITH|ENABLE|HAVE|HAS)_(?:HIP|ROCM)|PLATFORM_(?:HCC|AMD))"
+    rb"(?:(?!NO_|NOT_|DONT_)[A-Z0-9]+_)*"
+    rb"(?:(?:USES?|USING|WITH|ENABLE|HAVE|HAS)_(?:AMD_)?(?:HIP|ROCM)|PLATFORM_(?:HCC|AMD))"
 )
 _FOR_NVIDIA = regex(
     rb"(?:(?!NO_|NOT_|DISABLE|WITHOUT_|OR_|HIP_|ROCM_|AMD_)[A-Z0-9]+_)+(?P<name>CUDA|NVCC|NVIDIA|NVPTX)(?P<rest>_\w+)?"

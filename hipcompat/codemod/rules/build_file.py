@@ -18,6 +18,7 @@ _PARTS = rb"(?:hip|hsa|rccl|miopen|(?:hip|roc)(?:blas|cub|fft|prim|rand|solver|s
 _ROOT_VARIABLES = rb"(?i:rocm(?:_?(?:path|root|home|dir|install_dir|prefix))?)"
 _ROOT = rb"/opt/rocm(?:-\$[({]?\w+[)}]?|-[\d.]+)?|(?:\$(?:ENV)?[({]?|\{)(?:%s)(?::-/opt/rocm)?[)}]?"
 _GETS_ROOT = regex(rb"""(\w+)[ \t?:="']+/opt/rocm/?["')\s]""")
+_SEARCHES_ROOT = regex(rb'CMAKE_PREFIX_PATH\b[^)\n]*(?:/opt/rocm|\$\{(?i:rocm)\w*\})/?[\s";)]')
 _JOINED = regex(rb"""(?i:rocm\w*)["')]*\s*(?:[,/]\s*["']|\+\s*["']/)(%s)["'/]""" % _PARTS)
 _ONLY_MENTIONS = regex(
     rb"(?i)\s*(?:(?:message|if|elseif|string|\w*check\w*|list\s*\(\s*(?:REMOVE\w*|FILTER|FIND))\b"
@@ -86,6 +87,8 @@ def _paths(project: Project, source: Source) -> _Found:
         if re.search(
             rb"%s(?:%s)?/?(?![\w/.-])" % (re.escape(root), re.escape(successor)), statement.text
         ) or _is_tried_again(project, source, statement):
+            continue
+        if re.match(rb"find_package\b", statement.text) and build_files.passes(project, _SEARCHES_ROOT):
             continue
         is_plain = re.match(rb"/(?:include|lib|bin)\b", successor) and b".." not in rest
         is_prefix = not rest and re.search(rb"PREFIX_PATH|PATHS|HINTS", statement.text)

@@ -76,9 +76,9 @@ def _values(project: Project, source: Source, start: int, end: int) -> dict[byte
 
 
 @remembered
-def _derived(_: Project, source: Source, name: bytes) -> set[bytes]:
+def _derived(project: Project, source: Source, name: bytes) -> set[bytes]:
     found = set()
-    for offset in source.find(name):
+    for offset in (at for at in source.find(name) if versions_reaching(project, source, at)):
         if macro := source.macro_at(offset):
             found |= set() if FOR_DEVICE.search(source.body(macro)) else {macro.name}
         elif not source.directive_at(offset) and all(each.kind == "namespace" for each in source.scopes.around(offset)):
@@ -111,6 +111,8 @@ def _on_host(leaf: Node) -> int | None:
 def _is_read_by_host(project: Project, source: Source, offset: int) -> bool:
     if source.is_skipped(offset, assuming(BY_HIP_COMPILER)) and has_hip_compiler_alone(project, source):
         return False
+    if b"static_assert" in source.scopes.lead(offset):
+        return False  # it hands no value on
     is_member = source.code.before(offset).text in (b".", b"->")
     return not is_member and not source.is_skipped(offset, _on_host) and is_in_host_function(project, source, offset)
 

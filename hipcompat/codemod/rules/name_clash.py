@@ -142,7 +142,9 @@ def _has_body(source: Source, opener: int) -> bool:
 def _type_of(project: Project, source: Source, parameter: Span) -> bytes:
     text = source.code[parameter]
     without_name = re.sub(rb"(?<=[\s*&])(?!long|short|int\b|(?:__)?half|__hip_|(?:__)?nv_)\w+\s*(?:=.*)?\Z", b"", text)
-    words = {_SPELLINGS.get(word, word) for word in with_aliases(project, source, without_name)}
+    words = set(with_aliases(project, source, without_name))
+    if b"hip_bfloat16" not in words:  # the older type, which has gained nothing
+        words = {_SPELLINGS.get(word, word) for word in words}
     if small := sorted(word for word in words if word.startswith((b"__half", b"__hip_bfloat16"))):
         return small[0]
     if words & {b"ushort", b"uint16_t"} or {b"unsigned", b"short"} <= words:

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 
 from hipcompat.codemod.analysis import members, regions
 from hipcompat.codemod.project import aliases, cuda, languages, macro_hazards, vectors
+from hipcompat.codemod.project.declarations import declarations, is_in_sight, seeing
 from hipcompat.codemod.project.expansion import landings
 from hipcompat.codemod.project.project import Project, compiled_with, definitions, reads, remembered
 from hipcompat.codemod.project.targets import HIP
@@ -28,6 +29,7 @@ _LANE_OR_SWIZZLE = regex(rb"data\s*(?:\[|\.\s*(?:[xyzw]{1,4}|[rgba]{1,4}|[sS][0-
 _BINDS_REFERENCE = regex(rb"&\s*\w+\s*[=:{(]\s*$")
 _REQUIRES = regex(rb"\brequires\s*(?:\([^()]*\)\s*)?\Z")
 _IN_TRAIT = regex(rb"(?:\b(?:struct|class|bool)\s+\w+|void_t)\s*<[^;]*\bdecltype\s*\(")
+_CLASS_NAME = regex(rb"\s*(?:const\s+)?(?:\w+::)*(\w+)")
 _REMOVED = "HIP 7 removed `data` from vectors"
 _BEYOND_THE_MACRO = {
     Fact.ELSEWHERE: "this uses a template or macro that has it, in a file that is not being checked; fix that file",
@@ -147,7 +149,28 @@ def _is_suspect(project: Project, candidate: Candidate) -> bool:
     if candidate.probe.is_in_test:
         return True
     is_typical = _LANE_OR_SWIZZLE.match(candidate.source.masked, candidate.offset)
-    return bool(is_typical) and all(map(_VECTOR_USE.fullmatch, members.uses_of_object(candidate)))
+    return (
+        bool(is_typical)
+        and all(map(_VECTOR_USE.fullmatch, members.uses_of_object(candidate)))
+        and not _is_of_own_class(project, candidate.source, candidate.probe.span)
+    )
+
+
+def _is_of_own_class(project: Project, source: Source, variable: Span) -> bool:
+    """Whether it is declared as a class of the project's that has a `data` itself, as in `Handle<float4> h(v)`."""
+    visible = (
+        words
+        for at, words in reversed(declarations(project, source, source.masked[slice(*variable)]))
+        if at < variable.start and is_in_sight(source, at, source, variable.start)
+    )
+    named = _CLASS_NAME.match(next(visible, b"")) if source.code.after(variable.start).span == variable else None
+    owners = (
+        scope
+        for home in (seeing(project, source, named[1]) if named else ())
+        for at, _ in declarations(project, home, b"data")
+        for scope in home.scopes.around(at)[-1:]
+    )
+    return bool(named and any(each.kind == "class" and each.name == named[1] for each in owners))
 
 
 def advise(project: Project, candidate: Candidate, evidence: Evidence) -> Advice:

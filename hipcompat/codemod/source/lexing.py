@@ -18,6 +18,8 @@ _NOT_CODE = regex(
     re.VERBOSE | re.DOTALL,
 )
 _SHIFT_JIS_PAIR = regex(rb"[\x81-\x9f\xe0-\xfc][\x40-\xfc]")
+_JINJA_STATEMENT = regex(rb"\n[ \t]*\{%[-+]?\s*(?:endif|endfor|endmacro|set|include|import|from)\b")
+_JINJA_TAG = regex(rb"\{%.*?%\}|\{#.*?#\}|\{\{.*?\}\}", re.DOTALL)
 _WORD_BYTES = bytes(byte if re.match(rb"\w", bytes([byte])) else 32 for byte in range(256))
 
 
@@ -31,7 +33,18 @@ def normalised(raw: bytes) -> bytes:
     if not text.isascii() and not _decodes(text, "utf-8") and _decodes(text, "cp932"):
         # The second byte of a Shift-JIS character can be a backslash, which would swallow a quote or a line.
         text = _SHIFT_JIS_PAIR.sub(lambda pair: pair[0].replace(b"\\", b"?"), text)
-    return text
+    return _JINJA_TAG.sub(_without_tag, text) if is_jinja(text) else text
+
+
+def is_jinja(text: bytes) -> bool:
+    """Some projects keep templates for their kernels in files with the usual extensions."""
+    return b"{%" in text and bool(_JINJA_STATEMENT.search(masked(text)))
+
+
+def _without_tag(found: re.Match[bytes]) -> bytes:
+    """What is substituted mostly makes a name, or a part of one."""
+    is_name = found[0].startswith(b"{{") and b"\n" not in found[0]
+    return b"x" * len(found[0]) if is_name else re.sub(rb"[^\r\n]", b" ", found[0])
 
 
 def _decodes(text: bytes, encoding: str) -> bool:

@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
 from hipcompat.codemod.analysis import rows
-from hipcompat.codemod.project import kinds
+from hipcompat.codemod.project import build_files, kinds
 from hipcompat.codemod.project.expansion import pasted_in_pieces
-from hipcompat.codemod.project.project import Project
+from hipcompat.codemod.project.project import Project, remembered
 from hipcompat.codemod.rule import Advice, Candidate, Evidence, Fix, NoFix, Rule
 from hipcompat.codemod.rules.platform_macro import directives, flags, risks
 from hipcompat.codemod.source.file import Source
@@ -11,9 +11,13 @@ from hipcompat.hip.names import RENAMED_MACROS
 from hipcompat.hip.versions import Version
 from hipcompat.patterns import regex
 
+_HIP_SUBMODULE = regex(rb"(?m)^\s*path\s*=\s*(\S*\b(?:HIP|hip))\s*$")
+
 
 def scan(project: Project, source: Source) -> Iterator[Candidate]:
     for old, new in RENAMED_MACROS.items() if b"__HIP_PLATFORM_" in source.raw else ():
+        if b"NVCC" in old and old in source.raw and _has_own_hip_for_nvidia(project, old):
+            continue
         stale = flags.stale if kinds.is_build_file(source.path) else directives.stale
         yield from (Candidate(source, offset) for offset in stale(project, source, old, new))
         for offset in flags.composed(project, source, old, new) if kinds.is_build_file(source.path) else ():
@@ -21,6 +25,16 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
         for offset in pasted_in_pieces(project, source, old):
             if not any(pasted_in_pieces(project, source, new)):
                 yield Candidate(source, offset, advice=Advice(_change(old, new), NoFix(rows.PASTED)))
+
+
+@remembered
+def _has_own_hip_for_nvidia(project: Project, old: bytes) -> bool:
+    """Whether the build defines the old name, and has HIP's headers from a submodule, which no new ROCm changes."""
+    modules = (project.read(path).raw for path in project.tree.by_name.get(".gitmodules", ()))
+    folders = [folder for text in modules for folder in _HIP_SUBMODULE.findall(text)]
+    files = build_files.all_of(project) if folders else []
+    defining = (file for file in files if any(build_files.definitions_of(project, file, old)))
+    return any(folder + b"/include" in file.raw for file in defining for folder in folders)
 
 
 def _change(old: bytes, new: bytes) -> str:

@@ -64,7 +64,7 @@ def _can_repeat(project: Project, source: Source, found: Construction) -> bool:
 
 def _lanes_written_out(source: Source, found: Construction, spelled: bytes) -> tuple[Edit, ...]:
     """`float4(2.f, 2.f, 2.f, 2.f)` needs no header, and so serves hipRTC too."""
-    more = (b", " + found.code[found.operand]) * (RANKS[spelled] - 1)
+    more = (b", " + source.raw[slice(*found.operand)]) * (RANKS[spelled] - 1)
     is_cast = found.form in ("c-cast", "static_cast")
     return *(_type_replaced(source, found, spelled) if is_cast else ()), Edit(
         found.operand.end, found.operand.end, more, (-2, 0)

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from hipcompat.codemod.analysis import regions
 from hipcompat.codemod.project import aliases, kinds, macro_hazards, vectors
+from hipcompat.codemod.project.declarations import declarations
 from hipcompat.codemod.project.expansion import arguments_for
 from hipcompat.codemod.project.project import Project, definitions, remembered
 from hipcompat.codemod.rule import Candidate, Probe
@@ -30,6 +31,10 @@ _BEFORE_BRACKETS = regex(rb"\b[A-Za-z_]\w*+(?=\s*+(?:[(){<]|::|##|>\s*+\(|\w++\s
 _TEMPLATE = regex(rb"\b(\w++)\s*+<[\w\s:,]*+$")
 _HELD_IN = regex(rb"(?:<[^;{}]*>)?[\s>*&]++([\w\s,]++)[;={(\[]")
 _LATER_VARIABLE = regex(rb"(?:[^;(){}]|\([^;()]*+\)|\{[^;{}]*+\})*?,\s*+\w++\s*+[({]")
+_PLAIN_TYPE = regex(
+    rb"(?:\b(?:bool|char|short|int|long|unsigned|float|double|size_t|u?int\d+_t)(?:\s[\w\s,]*,)?|[*&]"
+    rb"|std::(?:shared|unique)_ptr\s*<[^;]*>)\s*(?:const\s+)?\Z"
+)
 _OF_A_NUMBER = regex(rb"[*&]\s*\d")
 _HANDED_ON = regex(rb"(?:\b(?:std|thrust)::\w+\s*<|\b[A-Z][A-Z0-9_]+\s*\()[^(){}]*$")
 
@@ -47,7 +52,7 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
         yield from _forwarding_calls(project, source)
     # Of the two tests, the second reads the whole project. That pays only if much of it is being checked.
     is_unseen = len(project.named) > _MANY and not mentions and not _may_get_vector(project, source)
-    generic = iter(()) if is_unseen else _generic_places(source)
+    generic = iter(()) if is_unseen else _generic_places(project, source)
     if (first := next(generic, None)) is not None and (mentions or _may_get_vector(project, source)):
         unprobed = sorted({first, *generic} - {anchor for _, (anchor, _) in written})
         unprobed = [at for at in unprobed if not _is_arithmetic(project, source, at)]
@@ -182,16 +187,29 @@ def _declared_holders(project: Project, source: Source) -> set[bytes]:
     return {name for found in outside_parameters for name in re.findall(rb"\w+", found[1])} - {b"operator", b"const"}
 
 
-def _generic_places(source: Source) -> Iterator[int]:
+def _generic_places(project: Project, source: Source) -> Iterator[int]:
     """One-value constructions of a type that a template argument, a macro argument or an includer supplies."""
     if kinds.extension(source.path) in kinds.FRAGMENTS and not source.includes:
         yield from _constructions(source, source.code, None)
     if b"template" in source.raw or b"decltype" in source.raw:
         yield from filter(source.is_generic, _constructions(source, source.code, _type_names(source)))
-        yield from filter(source.is_generic, (found.start for found in member_initializers(source)))
+        generic = (found for found in member_initializers(source) if source.is_generic(found.start))
+        yield from (found.start for found in generic if not _is_plain_member(project, source, found))
     if re.search(rb"define[ \t]+\w+\(", source.raw):
         for macro in (macro for macros in source.macros.values() for macro in macros if macro.parameters):
             yield from _constructions(source, Code(source.masked, *macro.body), set(macro.parameters or ()))
+
+
+def _is_plain_member(project: Project, source: Source, found: Construction) -> bool:
+    """Whether the constructor's class declares it as a number, a pointer or a reference."""
+    around, head = source.scopes.around(found.start)[-1:], lexing.words(source.scopes.lead(found.start))
+    leads = [
+        source.scopes.lead(at)
+        for at, _ in declarations(project, source, found.code[found.name])
+        for owner in source.scopes.around(at)[-1:]
+        if owner.kind == "class" and (owner in around or owner.name in head) and b"(" not in source.scopes.lead(at)
+    ]
+    return bool(leads) and all(map(_PLAIN_TYPE.search, leads))
 
 
 def _type_names(source: Source) -> set[bytes]:
