@@ -59,7 +59,7 @@ class Evidence:
     is_final: bool = False
     """Whether the facts hold for every instantiation of its template and expansion of its macro."""
     users: set[str] = field(default_factory=set)
-    """The files that asked for those instantiations."""
+    """The files that may have asked for those instantiations."""
     errors: list[str] = field(default_factory=list)
     """The errors, each with its notes, that it causes on the new HIP alone."""
     device_bodies: set[int] = field(default_factory=set)

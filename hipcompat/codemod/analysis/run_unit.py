@@ -184,7 +184,7 @@ class _Reader:
                 for evidence in self._subjects(diagnostic, Fact(found[1]), trace):
                     evidence.facts.add(Fact(found[1]))
                     evidence.is_final |= self._trace is None
-                    evidence.users.update(step.path for step in trace)
+                    evidence.users.update(step.path for step in self._trace or trace)
 
     def read_new_errors(self, old: list[Diagnostic], new: list[Diagnostic]) -> None:
         """A message can differ just by naming a type, so an error counts as old if one was at its place."""

@@ -234,7 +234,7 @@ def _hip_switches(project: Project, source: Source) -> set[bytes]:
         source.raw[max(0, found.start() - 60) : found.end()]
         for found in re.finditer(rb"(?:HIP|ROCM|HCC|AMD)\b", source.raw)
     )
-    return {name for line in lines if switches.is_on(project, name := re.split(rb"\W", line)[-1])}
+    return {name for line in lines if switches.is_on(project, source, name := re.split(rb"\W", line)[-1])}
 
 
 def is_cuda(project: Project, build: Build) -> bool:

@@ -2,8 +2,8 @@
 
 import re
 
-from hipcompat.codemod.project import build_files, kinds
-from hipcompat.codemod.project.project import Project, remembered
+from hipcompat.codemod.project import build_files
+from hipcompat.codemod.project.project import Project, is_private, remembered
 from hipcompat.codemod.source.file import Source
 from hipcompat.patterns import regex
 
@@ -16,8 +16,7 @@ _LINKS = regex(rb"(?i:target_link_libraries)\s*\(\s*(\S+)\s+(?!INTERFACE)")
 
 def has_hip_compiler_alone(project: Project, source: Source) -> bool:
     """For the project's private C++. Its users may compile a public header as they like."""
-    is_private = kinds.is_source(source.path) or "/src/" in source.path.removeprefix(project.tree.root)
-    return is_private and not source.path.endswith(".c") and _shows_no_host_build(project)
+    return is_private(project, source) and not source.path.endswith(".c") and _shows_no_host_build(project)
 
 
 @remembered

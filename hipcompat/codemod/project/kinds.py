@@ -30,7 +30,7 @@ _OTHER_BUILD_FILE = regex(
     re.DOTALL | re.VERBOSE,
 )
 _SYSTEM_HEADER = regex(
-    r"""[a-z_]+ | (sys|bits|linux|asm|arpa|netinet|ext|experimental)/.* | \w*intrin\.h
+    r"""[a-z_]+ | ciso646 | (sys|bits|linux|asm|arpa|netinet|ext|experimental)/.* | \w*intrin\.h
     | (assert|complex|ctype|dirent|dlfcn|elf|endian|errno|fcntl|features|fenv|float|getopt|inttypes|libgen|limits
       |locale|malloc|math|memory|netdb|omp|poll|pthread|sched|semaphore|setjmp|signal|stdalign|stdarg|stdatomic|stdbool
       |stddef|stdint|stdio|stdlib|string|strings|time|unistd|wchar|wctype|windows)\.h""",
@@ -41,7 +41,9 @@ _WITHOUT_HIP = regex(
     r"""(gtest|gmock|catch2|benchmark|boost|fmt|spdlog|nlohmann|opencv2?|pybind11|numpy|openssl|hsa|CL|OpenCL|GL|GLFW
       |vulkan|X11|libav\w+|libsw\w+|mach|machine|net|android|google|hip|rocm_smi|roctracer|rocm-core)/.*
     | (mpi|Python|zlib|png|jpeglib|hdf5|numa|hwloc|cblas|lapacke?|fftw3|mkl\w*|cpuid|cxxabi|execinfo|alloca|glob|grp|pwd
-      |termios|syslog|ucontext|utime|spawn|regex|io|direct|process|conio|tchar|(?i:win\w+)|arm_\w+|altivec|iso646)\.h
+      |termios|syslog|ucontext|utime|spawn|regex|io|direct|process|conio|tchar|(?i:win\w+)|arm_\w+|altivec|iso646
+      |link|ifaddrs|mpi-ext|sqlite3|crtdbg|(?i:afx\w+|dbghelp|shlobj)
+      |(?i:ps|shell|shlw|file|handle|sysinfo|synch|memory|libloader|processthreads)api)\.h
     | Q[A-Z]\w+ | Qt\w+/.* | (.*[-_/])?(export|version)\.h(pp)?""",
     re.VERBOSE,
 )

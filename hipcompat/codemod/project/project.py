@@ -85,6 +85,11 @@ def is_listed(source: Source, paths: tuple[Path, ...]) -> bool:
     return any(is_within(source.path, disk.real(path)) for path in paths)
 
 
+def is_private(project: Project, source: Source) -> bool:
+    """Whether the project's users cannot be expected to include it."""
+    return kinds.is_source(source.path) or "/src/" in source.path.removeprefix(project.tree.root)
+
+
 @remembered
 def definitions(project: Project, source: Source, name: bytes) -> list[tuple[Source, Macro]]:
     """Every `#define` of `name` in the file or its includes."""

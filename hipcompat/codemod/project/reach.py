@@ -77,7 +77,7 @@ class Macros:
             return 1 if leaf.kind == "defined" else library_major(macro, self.version)
         if predefined(self.target).get(name):
             return 1 if leaf.kind == "defined" else None
-        if switches.is_on(project, name):
+        if switches.is_on(project, self.source, name):
             return int(is_amd) if self.target.platform is not Platform.NVIDIA else None
         if name in predefined(self.target) or _is_derived(project, self.source, name, 0):
             return self._as_defined(leaf)
@@ -180,9 +180,9 @@ def _is_derived(project: Project, source: Source, name: bytes, depth: int) -> bo
         tests = [other for branch in home.branches.choices(macro.name_offset) for other in [*branch.earlier, branch]]
         words = lexing.words(b" ".join([home.body(macro), *(other.directive.condition for other in tests)]))
         for word in words - {name, b"__cplusplus"}:
-            if word in PLATFORM_MACROS or word in _HIP_MACROS or word in _ROCM_MACROS or switches.is_on(project, word):
+            if word in PLATFORM_MACROS or word in _HIP_MACROS or word in _ROCM_MACROS:
                 return True
-            if word.decode() in LIBRARY_MAJORS:
+            if word.decode() in LIBRARY_MAJORS or switches.is_on(project, source, word):
                 return True
             if switches.is_for_nvidia(project, home, word) or _is_derived(project, home, word, depth + 1):
                 return True

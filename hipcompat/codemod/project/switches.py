@@ -4,7 +4,7 @@ import os
 import re
 
 from hipcompat.codemod.project import build_files, kinds
-from hipcompat.codemod.project.project import Project, definitions, remembered, templates_of
+from hipcompat.codemod.project.project import Project, any_file, definitions, remembered, templates_of
 from hipcompat.codemod.source.file import Source
 from hipcompat.patterns import regex
 
@@ -25,10 +25,25 @@ def is_for_hip(name: bytes) -> bool:
     return name.endswith((b"_HIP", b"_ROCM", b"_HCC", b"_AMD")) and bool(_FOR_HIP.fullmatch(name))
 
 
-def is_on(project: Project, name: bytes) -> bool:
+def is_on(project: Project, source: Source, name: bytes) -> bool:
     """In every HIP build. A bare `HIP` may as well be the number of a back end, so it takes a flag to count."""
+    if name in _BARE:
+        return build_files.passes(project, re.compile(rb"-D%s(?:=1)?(?![\w=])" % name))
     return is_for_hip(name) or (
-        name in _BARE and build_files.passes(project, re.compile(rb"-D%s(?:=1)?(?![\w=])" % name))
+        name.endswith((b"_HIP", b"_ROCM")) and any_file(project, project.graph.closure(source.path), _picks_hip, name)
+    )
+
+
+def _picks_hip(project: Project, source: Source, name: bytes) -> bool:
+    """Whether HIP is included if `ACME_ROCM` is defined, in a chain whose other choice is `ACME_CUDA`."""
+    twin = name.rpartition(b"_")[0] + b"_CUDA"
+    edges = project.graph.edges(source.path) if name in source.raw and twin in source.raw else ()
+    return any(
+        re.fullmatch(rb"\s*defined[\s(]+%s[\s)]*" % name, branch.directive.condition)
+        and any(twin in other.directive.operand for other in branch.chain)
+        for edge in edges
+        if edge.hip_header
+        for branch in source.branches.choices(edge.include.start)[-1:]
     )
 
 

@@ -27,6 +27,8 @@ _ONLY_MENTIONS = regex(
 )
 _EXISTS = regex(rb"""(?:(?:\[|\btest)\s+(?:!\s+)?-[edfrx]\s+|(?:exists|isdir|isfile)\(f?)["']?([^\s"']+)""")
 _READ_ELSEWHERE = regex(rb"\A(?:CMAKE_|ENV\b|\w*(?i:_DIR|_ROOT|PATH|FLAGS|OPTIONS|EXECUTABLE))|CACHE|PARENT_SCOPE")
+_CHECKS_TARGETS = regex(rb"rocm_check_target_ids\s*\(\s*(\w+)")
+_CHOOSES_GPUS = regex(rb"(?:AMD)?GPU_TARGETS|CMAKE_HIP_ARCHITECTURES")
 _IS_PACKAGE = regex(r"(?i)(?:/find\w+|config)\.cmake(?:\.in)?$")
 _OLD_STANDARD = regex(
     rb"(?:-std=|cpp_std=)(?:c|gnu)\+\+(?:11|14|1y|0x)\b|(?:CMAKE_)?(CXX|HIP)_STANDARD[\s=\"]+(?:11|14)\b"
@@ -171,7 +173,25 @@ def _words(project: Project, source: Source) -> _Found:
         advice = Advice(f"`{row.name}` is gone from HIP {row.since}", NoFix(row.note))
         for statement, found in _matches(project, source, word):
             is_asked_for = any(row.word.lower() in arm.chain.lines[arm.number].lower() for arm in statement.under)
-            yield from [] if is_asked_for else [(statement, found.start(), row.since, advice)]
+            if not is_asked_for and not (row.word.startswith(b"gfx") and _is_filtered(project, source, statement)):
+                yield statement, found.start(), row.since, advice
+
+
+@remembered
+def _is_filtered(project: Project, source: Source, assignment: Statement) -> bool:
+    """Whether a list of GPUs only ever goes through `rocm_check_target_ids`, which drops those the compiler lacks."""
+    if not build_files.is_cmake(source) or not (name := assignment.variable):
+        return False
+    reading = re.compile(rb"(?is)\{%(name)s\}|\A(?:foreach|list)\b.*\b%(name)s\b" % {b"name": name})
+    later = (each for each in build_files.statements(project, source) if each.start > assignment.start)
+    readers = [each for each in later if reading.search(each.text)]
+    for reader in readers:
+        if (check := _CHECKS_TARGETS.match(reader.text)) and check[1] == name:
+            return set(reader.under) <= set(assignment.under)
+        if not _ONLY_MENTIONS.match(reader.text) and not _is_filtered(project, source, reader):
+            return False
+    others = (file for file in build_files.all_of(project) if file is not source)
+    return bool(readers) and not _CHOOSES_GPUS.fullmatch(name) and not any(name in file.raw for file in others)
 
 
 def _standards(project: Project, source: Source) -> _Found:

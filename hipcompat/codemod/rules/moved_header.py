@@ -13,6 +13,10 @@ from hipcompat.codemod.source.file import Source
 from hipcompat.hip import changes
 from hipcompat.hip.changes import Row
 from hipcompat.hip.versions import Version
+from hipcompat.patterns import regex
+
+_EXPORTED_BY = {b"rocrand": regex(rb"\broc::rocrand\b"), b"hiprand": regex(rb"\bhip::hiprand\b")}
+"""These CMake targets put their own folder on the include path of what links them."""
 
 
 def scan(project: Project, source: Source) -> Iterator[Candidate]:
@@ -42,6 +46,8 @@ def _is_searched(project: Project, folder: bytes) -> bool:
     """Whether the build has a library's own folder, such as ROCm's `include/hiprand`, on its include path."""
     path = re.compile(rb"""(?i:rocm)(?:\w*[)}]?/|\w*, *["'])include(?:/|["'], *["'])%s/?(?![\w/.-])""" % folder)
     scripts = (file for file in python_files(project) if kinds.is_unread(file.path))
+    if folder in _EXPORTED_BY and build_files.passes(project, _EXPORTED_BY[folder]):
+        return True
     return bool(folder) and (build_files.passes(project, path) or any(path.search(file.raw) for file in scripts))
 
 

@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterator
 
 from hipcompat.codemod.project.expansion import expansions
-from hipcompat.codemod.project.project import Project, code_files
+from hipcompat.codemod.project.project import Project, code_files, is_private
 from hipcompat.codemod.project.respelling import as_hip, name_start
 from hipcompat.codemod.rule import Advice, Candidate, NoFix, Rule
 from hipcompat.codemod.rules.last_error.readers import clearers, is_discarded, reader_after
@@ -41,6 +41,9 @@ def scan(project: Project, original: Source) -> Iterator[Candidate]:
     passed = ((span, fate) for span, fate in _of_checkers(source) if _can_occur(project, fate.error))
     tolerated = (*_of_calls(project, source), *passed)
     for call in sorted({call for call, fate in tolerated if not _is_cleared(project, source, call, fate)}):
+        macro = original.macro_at(call.start)
+        if macro and is_private(project, original) and not expansions(project, original, macro.name):
+            continue
         if reader := reader_after(project, source, call):
             advice = NoFix(f"this one is tolerated, and {reader} would report it; call `(void)hipGetLastError()` here")
             yield Candidate(original, name_start(original, call.start), advice=Advice(_CHANGE, advice))
