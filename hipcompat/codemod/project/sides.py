@@ -18,6 +18,16 @@ def is_device_head(head: bytes) -> bool:
     return b"__device__" in head and b"__host__" not in head
 
 
+def is_in_device_function(source: Source, offset: int) -> bool:
+    """False when in doubt, as where an `#if` chooses among heads."""
+    function = None if source.directive_at(offset) else source.scopes.function(offset)
+    if not function or source.splits(Span(function.head_start, function.start)):
+        return False
+    return b"__global__" in function.head or (
+        is_device_head(function.head) and not _MACRO.search(outline(function.head))
+    )
+
+
 def is_in_host_function(project: Project, source: Source, offset: int) -> bool:
     """False when in doubt, as in a lambda."""
     function = None if source.directive_at(offset) else source.scopes.function(offset)

@@ -6,11 +6,12 @@ from itertools import islice
 
 from hipcompat.codemod.project import build_files, cuda, kinds
 from hipcompat.codemod.project.builds import Build, builds_of, builds_reaching, can_include, files_of
+from hipcompat.codemod.project.declarations import declarations, is_in_sight
 from hipcompat.codemod.project.discovery import exclusion
 from hipcompat.codemod.project.expansion import expansions, pasted_names, spellings
 from hipcompat.codemod.project.project import Project, compiled_with, definitions, reads, remembered
 from hipcompat.codemod.project.reach import is_compiled_from
-from hipcompat.codemod.project.sides import is_in_host_function
+from hipcompat.codemod.project.sides import is_in_device_function, is_in_host_function
 from hipcompat.codemod.project.targets import HIP, HOST_C, HOST_CXX
 from hipcompat.codemod.rule import Candidate
 from hipcompat.codemod.rules.std_include import included
@@ -32,6 +33,7 @@ _NAMES_BY_WORD = {
 }
 _NAMESPACES = frozenset([b"chrono", b"this_thread"])
 _ON_THE_DEVICE_TOO = frozenset([b"memcpy", b"memset"])
+_NAMES_NAMESPACE = regex(rb"\bnamespace\s+(?:\w+\s*=\s*)?\Z")
 _DURATION = regex(rb"\b\d[\d']*(?:[mnu]?s|min|h)\b")
 _CXX = regex(rb"::|\b(?:template\s*<|namespace\s+\w*\s*\{|class\s+\w+\s*[{:;]|constexpr|__global__|__device__)")
 _CXX20 = regex(rb"\+\+2[0-9a-c]\b|_STANDARD\s+2\d\b|cxx_std_2\d")
@@ -157,12 +159,31 @@ def _uses(project: Project, source: Source, name: bytes) -> Iterator[Candidate]:
             if not source.branches.choices(offset):
                 return  # then nor does any later use lose it
         elif start == offset and _may_be_the_projects(project, build, word, _sees_members(source, offset)):
-            yield Candidate(source, offset, frozenset([Fact.BREAKS]), build=build)
+            if not _is_variable(project, source, offset, word):
+                yield Candidate(source, offset, frozenset([Fact.BREAKS]), build=build)
         elif start == offset and build.target == HIP and word in _ON_THE_DEVICE_TOO:
-            on_host = [Fact.AFTER_ERROR] if is_in_host_function(project, source, offset) else []
-            yield Candidate(source, offset, frozenset([Fact.BREAKS, *on_host]), build=build)
+            if is_in_host_function(project, source, offset):
+                yield Candidate(source, offset, build=build)
+            elif not is_in_device_function(source, offset):
+                yield Candidate(source, offset, frozenset([Fact.BREAKS]), build=build)
         else:
             yield Candidate(source, start, build=build)
+
+
+def _is_variable(project: Project, source: Source, offset: int, word: bytes) -> bool:
+    """Whether the function has a local variable or a parameter of that name here, as in `double ratio = a / b`."""
+    function = None if source.directive_at(offset) else source.scopes.function(offset)
+    return any(
+        function.head_start < at < offset
+        and not source.directive_at(at)
+        and source.code.after(at + len(word)).text != b"("
+        and not source.code.before(at).text.isupper()
+        and b"struct" not in words
+        and set(source.branches.choices(at)) <= set(source.branches.choices(offset))
+        and is_in_sight(source, at, source, offset)
+        for at, words in declarations(project, source, word)
+        if function
+    )
 
 
 def _start_of_use(project: Project, source: Source, offset: int, name: bytes) -> int | None:
@@ -182,11 +203,8 @@ def _start_of_use(project: Project, source: Source, offset: int, name: bytes) ->
             else qualifier.text in _names_of_std(project, source)
         )
         return qualifier.start if is_in_std and word != name else None
-    if (
-        word in _NAMESPACES
-        and code.after(offset + len(word)).text != b"::"
-        and code.before(offset).text not in (b"namespace", b"=")
-    ):
+    following = code.after(offset + len(word)).text
+    if word in _NAMESPACES and following != b"::" and not _NAMES_NAMESPACE.search(code.text, offset - 80, offset):
         return None
     if word != name:
         return offset if word not in GROUP_OF and reads(project, source, _uses_std) else None
