@@ -159,7 +159,15 @@ LIBRARIES = {
     **dict.fromkeys(
         ("rocrand/rocrand.h", "hiprand/hiprand.h", "rccl/rccl.h"), ("hip/hip_runtime.h", "assert.h", "string.h")
     ),
-    "hsa/hsa.h": (),
-    "hsa/hsa_ext_amd.h": (),
+    **dict.fromkeys(("hsa/hsa.h", "hsa/hsa_ext_amd.h", "numaif.h", "va/va.h"), ()),
+    "mpi.h": (),  # Open MPI's C++ bindings bring more, but a build may as well have MPICH or turn them off
+    "fftw3.h": ("stdio.h",),
+    "hwloc.h": ("assert.h", "errno.h", "pthread.h", "stdio.h", "stdlib.h", "string.h", "unistd.h"),
+    "infiniband/verbs.h": ("errno.h", "pthread.h", "string.h"),
+    "infiniband/mlx5dv.h": ("errno.h", "pthread.h", "stdio.h", "string.h"),
+    "libavcodec/avcodec.h": ("errno.h", "stdio.h", "stdlib.h", "string.h"),
+    "libavformat/avformat.h": ("errno.h", "stdio.h", "stdlib.h", "string.h", "time.h"),
+    "numa.h": ("stdlib.h", "string.h"),
+    "zlib.h": ("unistd.h",),
 }
 """Headers that projects often use and seldom hold, with those of the providers and carriers above that they include."""

@@ -61,6 +61,7 @@ _RUNS_BUILDS = regex(
 _PROBES = regex(rb"(?i)\s*(?:try_compile|check_\w*(?:compiles|member)|AC_CHECK_MEMBER)")
 _AFTER_FLAG, _DEFINITIONS = regex(rb"""-D[ \t,"']*\$[({]?(\w+)"""), regex(rb"_definitions\s*\([^()]*")
 _HIPIFIES = regex(rb"(?i:hipify)|CUDAExtension")
+_REPLACES_CUDA = regex(rb"\bs[/{|#@]\W?(\w*CUDA\w*|cuda(?=\S*[^\n]*[/}|#@]\w?g?i))")
 _COMPARE = {b"LESS": lt, b"LESS_EQUAL": le, b"GREATER": gt, b"GREATER_EQUAL": ge, b"EQUAL": eq}
 
 
@@ -173,16 +174,22 @@ def _included(project: Project, file: Source) -> list[Source]:
 
 def is_hipified(project: Project, source: Source) -> bool:
     """Whether the settings or the build say that CUDA here is turned into HIP, as PyTorch does to extensions."""
-    return is_listed(source, project.settings.hipified) or _hipifies(project, os.path.dirname(source.path))
+    return is_listed(source, project.settings.hipified) or bool(_hipifiers(project, os.path.dirname(source.path)))
+
+
+def is_renamed_for_hip(project: Project, source: Source, name: bytes) -> bool:
+    """Whether the step that hipifies the file also has `sed` or `perl` replace the CUDA in this name."""
+    files = _hipifiers(project, os.path.dirname(source.path))
+    return any(word.upper() in name for file in files for word in _REPLACES_CUDA.findall(file.raw))
 
 
 @remembered
-def _hipifies(project: Project, folder: str) -> bool:
-    """By a build file above it, or by one in the `hip/` beside `cuda/`."""
+def _hipifiers(project: Project, folder: str) -> list[Source]:
+    """Among the build files above it, and those in the `hip/` beside `cuda/`."""
     twin = folder.removesuffix("/cuda") + "/hip"
     beside = all_of(project) if folder.endswith("/cuda") and disk.exists(twin) else ()
     near = (*above(project, folder), *(file for file in beside if os.path.dirname(file.path) == twin))
-    return any(_runs_hipify(project, file) for file in near)
+    return [file for file in near if _runs_hipify(project, file)]
 
 
 @remembered

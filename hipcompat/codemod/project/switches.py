@@ -56,6 +56,7 @@ def is_for_nvidia(project: Project, source: Source, name: bytes) -> bool:
     guarded = (branch.span for branch in source.branches.all if branch.directive.condition.split()[-1:] == [name])
     return not (
         is_defined_for_hip(project, name, True)
+        or build_files.is_renamed_for_hip(project, source, name)
         or (
             not has_twin(project, source, name)
             and (

@@ -202,7 +202,7 @@ def _standards(project: Project, source: Source) -> _Found:
         if _FOR_OTHERS.search(statement.text) or _NEW_STANDARD.search(statement.text):
             continue
         named = {os.fsdecode(name) for name in re.findall(rb"[\w-]+\.(?:hip|cu|cpp|cc)\b", statement.text)}
-        for user, library in _library_users(project, _folder_served(project, source)):
+        for user, library in _library_users(project, _folder_served(project, source), b"hipcc" in source.raw):
             # CMake gives a .hip file the standard for HIP, and any other that for C++.
             is_other = found[1] == b"CXX" and user.path.endswith(".hip") and b"HIP_STANDARD" in source.raw
             if not is_other and (not named or os.path.basename(user.path) in named or not kinds.is_source(user.path)):
@@ -223,10 +223,13 @@ def _folder_served(project: Project, source: Source) -> str:
 
 
 @remembered
-def _library_users(project: Project, folder: str) -> list[tuple[Source, str]]:
+def _library_users(project: Project, folder: str, is_for_hip: bool) -> list[tuple[Source, str]]:
+    """The headers from other folders count where the build is surely HIP's, as they may have other back ends."""
+    own = list(_code_in(project, folder))
+    included = project.graph.spread(file.path for file in own) if is_for_hip else ()
     return [
         (file, found[1] or found[2])
-        for file in _code_in(project, folder)
+        for file in dict.fromkeys([*own, *map(project.read, sorted(included))])
         for edge in project.graph.edges(file.path)
         if not edge.target and (found := _NEEDS_17.fullmatch(edge.include.name)) and file.is_live(edge.include)
         if any(builds_reaching(project, file, edge.include.start))

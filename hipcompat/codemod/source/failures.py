@@ -233,6 +233,12 @@ def calls(source: Source, pattern: re.Pattern[bytes]) -> Iterator[tuple[bytes, S
                 yield found[0], Span(found.start(), closer + 1)
 
 
+def only_logs(text: bytes) -> bool:
+    """Whether code that handles a failure does not end the work, clear the error or single one out."""
+    is_more = _ENDS.search(text) or _ERROR.search(text) or re.search(rb"\breturn\b|LastError", text)
+    return not is_more and all(map(_HARMLESS.fullmatch, _CALLED.findall(text)))
+
+
 def named_errors(source: Source) -> Iterator[int]:
     return (found.start() for found in _ERROR.finditer(source.masked)) if b"hipError" in source.raw else iter(())
 

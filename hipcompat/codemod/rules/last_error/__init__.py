@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterator
 
 from hipcompat.codemod.project.expansion import expansions
-from hipcompat.codemod.project.project import Project, code_files, is_private
+from hipcompat.codemod.project.project import Project, code_files, definitions, is_private
 from hipcompat.codemod.project.respelling import as_hip, name_start
 from hipcompat.codemod.rule import Advice, Candidate, NoFix, Rule
 from hipcompat.codemod.rules.last_error.readers import clearers, is_discarded, reader_after
@@ -53,7 +53,8 @@ def _of_calls(project: Project, source: Source) -> Iterator[tuple[Span, Fate]]:
     """Each call, with each failure after which the program goes on."""
     for name, call in failures.calls(source, _CALL):
         is_cast = source.masked[max(0, call.start - 12) : call.start].rstrip().endswith(b"(void)")
-        if (_OFTEN_FAIL.match(name) or (is_cast and name in _HINTS)) and _is_dropped(project, source, call):
+        is_expected = _OFTEN_FAIL.match(name) or (is_cast and name in _HINTS)
+        if is_expected and (_is_dropped(project, source, call) or _is_only_logged(project, source, call)):
             yield call, Fate(ANY_ERROR, [Step(failures.rest_of_body(source, call), "after")], None)
         for fate in failures.tolerated(source, call) if _may_be_tested(source, call) else ():
             if _goes_on(source, name, fate) or _is_probe(project, source, name, call, fate):
@@ -67,6 +68,23 @@ def _is_dropped(project: Project, source: Source, call: Span) -> bool:
         return is_discarded(source, call.start)
     places = () if _CALL.fullmatch(macro.name) else expansions(project, project.read(source.path), macro.name)
     return any(is_discarded(user, at) for user, at in places)
+
+
+def _is_only_logged(project: Project, source: Source, call: Span) -> bool:
+    """Whether the result goes to a macro that prints it and carries on, directly or in the next statement."""
+    code = source.code_at(call.start)
+    assert code
+    lead = source.scopes_at(call.start).lead(call.start)
+    stored = re.search(rb"(\w+)\s*=\s*\Z", lead)
+    checker = code.after(code.after(call.end).end if stored else call.start - len(lead))
+    opener = code.after(checker.end)
+    closer = code.closer(opener.start) if checker.is_name and opener.text == b"(" else None
+    if not closer or not (macros := definitions(project, project.read(source.path), checker.text)):
+        return False
+    arguments, rest = code[Span(opener.end, closer)], code[Span(closer, failures.rest_of_body(source, call).end)]
+    if stored and (stored[1] not in lexing.words(arguments) or re.search(rb"return[\s(]+%s\b" % stored[1], rest)):
+        return False
+    return all(map(failures.only_logs, [arguments, *(home.body(macro) for home, macro in macros)]))
 
 
 def _of_checkers(source: Source) -> Iterator[tuple[Span, Fate]]:
