@@ -22,8 +22,17 @@ from hipcompat.paths import ancestors, is_repository, is_within
 from hipcompat.patterns import regex
 
 Update = Literal["record", "prune"] | None
+_RENAMED = "{} names a file or a function that has been renamed: run with --prune-baseline."
 # What a formatter can move, add or drop in a statement, and what the fix for vec-data changes around another site.
 _RESTYLED = regex(r"\b(?:const|volatile)\b|\[\[\w+\]\]|[() ]|[A-Z][A-Z\d_]*_HIPVEC_ACCESS(?:\(\*)?|(?:\.|->)data\b")
+# What the other fixes write in a statement, each with a form that the original comes to as well.
+_FIXED = [
+    (regex(r"\w+_WAVE_SIZE(?:_OR\(warpSize\))?|__AMDGCN_WAVEFRONT_SIZE_*|static_cast<int>\(warpSize\)"), "warpSize"),
+    (regex(r"\w+_MEMORY_TYPE\b"), "memoryType"),
+    (regex(r"(?:\w+::splat|static_cast)<([^<>]*)>"), r"\1"),
+    (regex(r"\w+_SPLAT\((.*?),(?:[\w:]+|decltype\([^()]*\))\)(?=[)}])"), r"\1"),
+    (regex(r"(?<=[({])([\w.+-]+)(?:,\1){1,3}(?=[)}])"), r"\1"),
+]
 
 
 class Outcome(NamedTuple):
@@ -61,7 +70,8 @@ class _Baseline:
         file = self.file_of(entry)
         if file in self.checked:
             return entry.rule in self.checked[file]
-        return any(is_within(file, folder) for folder in self.tree.named_folders) and self.is_gone(file)
+        is_looked_for = any(is_within(file, folder) for folder in self.tree.named_folders) and self.is_gone(file)
+        return is_looked_for and any(entry.rule in ran for ran in self.checked.values())
 
 
 def apply(detections: list[Detection], update: Update) -> Outcome:
@@ -71,9 +81,11 @@ def apply(detections: list[Detection], update: Update) -> Outcome:
         entries, content = (Counter[Entry](), b"") if baseline.is_new else baseline_file.read(baseline.path)
         sites = {site: _entry(site, baseline.base) for site in baseline.sites}
         matched, unmatched = _match(baseline, sites, entries)
+        renamed = sum(entry[:3] != sites[site][:3] for site, entry in matched.items())
         lapsed = Counter({entry: count for entry, count in unmatched.items() if baseline.is_spent(entry)})
-        accepted |= sites.keys() if update == "record" else matched
+        accepted |= sites.keys() if update == "record" else matched.keys()
         if not update:
+            notes += [_RENAMED.format(os.path.relpath(baseline.path))] if renamed else []
             spent += [Spent(os.path.relpath(baseline.file_of(each)), *each[1:4], lapsed[each]) for each in lapsed]
             continue
         fresh = unmatched - lapsed + Counter(entry for site, entry in sites.items() if site in accepted)
@@ -148,8 +160,9 @@ def _entry(site: Resolution, base: str) -> Entry:
 
 def _match(
     baseline: _Baseline, sites: dict[Resolution, Entry], entries: Counter[Entry]
-) -> tuple[set[Resolution], Counter[Entry]]:
-    """The sites that have an entry, and the entries that are left. Of sites that are alike, the last are the new."""
+) -> tuple[dict[Resolution, Entry], Counter[Entry]]:
+    """The entry of each site that has one, and those that are left. Of sites that are alike, the last are the new."""
+    matched = {}
     left, waiting = entries.copy(), sorted(sites, key=lambda site: (sites[site].kind, site.source.path, site.offset))
     for is_open, key in _ways_to_match(baseline):
         if not waiting:
@@ -165,10 +178,11 @@ def _match(
             fitting = (each for each in offers.get(key(sites[site]), ()) if each.kind in (sites[site].kind, "finding"))
             if taken := next((each for each in fitting if left[each]), None):
                 left[taken] -= 1
+                matched[site] = taken
             else:
                 unmatched.append(site)
         waiting = unmatched
-    return sites.keys() - waiting, +left
+    return matched, +left
 
 
 def _ways_to_match(baseline: _Baseline) -> Iterator[tuple[Callable[[Entry], bool], Callable[[Entry], Hashable]]]:
@@ -176,9 +190,15 @@ def _ways_to_match(baseline: _Baseline) -> Iterator[tuple[Callable[[Entry], bool
 
     def lost_its_scope(entry: Entry) -> bool:
         source, name = baseline.tree.read(baseline.file_of(entry)), entry.scope.encode()
-        return bool(name) and name not in source.macros and all(scope.name != name for scope in source.scopes.all)
+        return bool(name) and name not in source.macros and name not in anchors.owners(source)
 
     yield (lambda _: True), lambda entry: entry[:4]
-    yield (lambda _: True), lambda entry: (*entry[:3], _RESTYLED.sub("", entry.code))
+    yield (lambda _: True), lambda entry: (*entry[:3], _without_style(entry.code))
     yield lost_its_scope, lambda entry: (entry.path, entry.rule, entry.code)
     yield (lambda entry: baseline.is_gone(baseline.file_of(entry))), lambda entry: entry[1:4]
+
+
+def _without_style(code: str) -> str:
+    for written, original in _FIXED:
+        code = written.sub(original, code)
+    return _RESTYLED.sub("", code)

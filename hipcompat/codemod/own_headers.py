@@ -22,8 +22,12 @@ def needed(project: Project) -> list[str]:
     ):
         paths.update(tree.by_name.get(prefix.file_name("support"), ()))
     own = [path for path in paths if project.read(path).is_generated and tree.owns(path)]
-    own = [path for path in own if not path.startswith(tree.foreign_folders)]
-    return own if own and not is_made_by_build(project) else []
+    return [
+        path
+        for path in own
+        if not path.startswith(tree.foreign_folders)
+        and not any(path.endswith(f"_{header}.h") and is_made_by_build(project, header) for header in HEADERS)
+    ]
 
 
 def left_behind(discovery: Discovery, created: list[str]) -> Iterator[str]:

@@ -94,6 +94,9 @@ def of_repair(detection: Detection, repair: "Repair", failures: dict[str, str] |
         left = [each for each in detection.resolutions if each not in done]
         report = of_detection(replace(detection, resolutions=left, errors=detection.errors | failures), False, moved)
         report = replace(report, explanations=of_detection(detection, True).explanations if explain else ())
+        # pre-commit stops for a file that changed, but not for a new one.
+        if detection.project.settings.require_tracked and all(each.before is None for each in changes.values()):
+            report = replace(report, must_be_tracked=(*report.must_be_tracked, *map(os.path.relpath, changes)))
     return replace(
         report,
         fixed=tuple(map(_finding, fixed)),

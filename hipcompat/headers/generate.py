@@ -10,14 +10,13 @@ from pathlib import Path
 from hipcompat import disk
 from hipcompat.errors import HipcompatError, unknown
 from hipcompat.files import write_atomically
-from hipcompat.headers import HEADERS
+from hipcompat.headers import HEADERS, INCLUDES
 from hipcompat.headers.banner import as_written, read_banner
 from hipcompat.headers.render import render
 from hipcompat.paths import is_within, repository_of
 from hipcompat.prefix import Prefix
 from hipcompat.settings import Settings
 
-_INCLUDES = {"fp16_legacy": ("fp16", "bitcast"), "bf16": ("fp16",), "fp8": ("fp16", "bf16")}
 _DEFAULT_PREFIX = Prefix()
 
 
@@ -92,7 +91,7 @@ def _with_includes(headers: Iterable[str]) -> list[str]:
     for name in headers:
         if name not in HEADERS:
             raise unknown("header", name, HEADERS)
-        names += [*_INCLUDES.get(name, ()), name]
+        names += [*INCLUDES.get(name, ()), name]
     return list(dict.fromkeys(names))
 
 

@@ -97,10 +97,31 @@ def test_each_new_finding_comes_through(project, after, lines, spent):
     assert ([item["line"] for item in report["findings"]], len(report["spent"])) == (lines, spent)
 
 
-def test_fixing_one_rule_leaves_anothers_site_in_the_statement_accepted(project):
-    recorded(project, {"a.hip": RUNTIME + function("f", "v = float4(v.data[0])")})
-    project.check("--select=vec-data", "--no-baseline", "--fix")
-    assert (new(project), new(project, "--no-baseline")) == ([], ["a.hip:4"])
+@pytest.mark.parametrize(
+    ("rule", "statement"),
+    [
+        ("vec-data", "v = float4(v.data[0])"),
+        ("vec-splat", "v = float4(v.data[0])"),
+        ("vec-splat", "v = (float4)a * v.data[0]"),
+        ("vec-splat", "v = static_cast<float4>(a + 1) * v.data[0]"),
+        ("vec-splat", "v = decltype(v)(a) * v.data[0]"),
+        ("wave-size", "a = sizeof(int[warpSize]) * v.data[0]"),
+        ("memory-type", "a = hipPointerAttribute_t().memoryType * v.data[0]"),
+    ],
+)
+def test_fixing_one_rule_leaves_anothers_site_in_the_statement_accepted(project, rule, statement):
+    recorded(project, {"a.hip": f"{RUNTIME}__device__ {function('f', statement)}"})
+    project.check(f"--select={rule}", "--no-baseline", "--fix")
+    assert (new(project), len(new(project, "--no-baseline"))) == ([], 1)
+
+
+def test_what_a_test_macro_defines_is_told_apart_by_its_arguments(project):
+    head, test = RUNTIME + "#define TEST(a, b) void a##b()\n", "TEST(A, %s) { float4 v; v.data[0] = 1; }\n"
+    recorded(project, {"a.hip": head + test % "old"})
+    project.write({"a.hip": head + test % "added" + test % "  old"})
+    assert new(project) == ["a.hip:3"]
+    project.write({"a.hip": head + test % "renamed"})
+    assert new(project) == []
 
 
 def test_a_name_that_is_reported_once_a_file_may_get_an_earlier_use(project):
@@ -122,8 +143,11 @@ def test_a_renamed_file_keeps_its_entries_and_a_copy_gets_none(project):
     assert new(project) == new(project, "b.h") == ["b.h:1"]
     os.remove("a.h")
     assert new(project) == new(project, "b.h") == []
+    assert "has been renamed: run with --prune-baseline" in project.check().err
+    recorded(project, {}, "--select=gcn-arch")
+    assert paths_in(project) == ["a.h"]
     project.check("--prune-baseline", "b.h")
-    assert paths_in(project) == ["b.h"]
+    assert (paths_in(project), "renamed" in project.check().err) == (["b.h"], False)
 
 
 def test_spent_entries_are_named_and_pruning_accepts_nothing_new(project):

@@ -2,6 +2,8 @@
 
 import os
 
+import pytest
+
 from tests.command.workspace import SITE, commit, git
 
 NAME = "hipcompat_support.h"
@@ -33,6 +35,33 @@ def test_a_header_that_the_build_makes_need_not_be_tracked(project):
     assert project.check("--require-tracked").status == 2
     project.write({"Makefile": f"{NAME}:\n\thipcompat generate support -o .\n"})
     assert project.check("--require-tracked").status == 0
+
+
+@pytest.mark.parametrize("command", ["hipcompat generate --check", "hipcompat generate fp16", "# hipcompat generate"])
+def test_a_command_that_does_not_write_the_header_is_no_excuse(project, command):
+    project.write({"a.hip": SITE, "Makefile": f"all:\n\t{command}\n"})
+    commit(project.root)
+    project.check("--fix")
+    assert project.check("--require-tracked").status == 2
+    os.remove(NAME)
+    assert project.check().status == 1
+
+
+def test_a_fix_that_only_restores_the_header_stops_the_commit(project):
+    project.write({"a.hip": SITE})
+    commit(project.root)
+    assert project.check("--fix", "--require-tracked").status == 0
+    os.remove(NAME)
+    done = project.check("--fix", "--require-tracked", "a.hip")
+    assert (done.status, f"{NAME}: error: git does not track it" in done.err) == (2, True)
+
+
+@pytest.mark.parametrize("settings", ['ignore = ["ALL"]', 'select = ["vec-data"]\nignore = ["vec-data"]'])
+def test_a_folder_whose_settings_leave_no_rule_passes_the_hook(project, settings):
+    project.write({"a.hip": SITE, "legacy/b.hip": SITE, "legacy/hipcompat.toml": settings})
+    commit(project.root)
+    assert (project.check("--force-exclude", "legacy/b.hip").status, project.check("legacy/b.hip").status) == (0, 2)
+    assert [item["path"] for item in project.check("--format=json").json["findings"]] == ["a.hip"]
 
 
 def test_a_list_that_is_split_gets_the_header_where_the_whole_would(project):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from hipcompat import disk
 from hipcompat.codemod.project.gitignore import covering
 from hipcompat.codemod.project.project import Project, remembered
 from hipcompat.codemod.rule import Rule
@@ -32,6 +33,7 @@ from hipcompat.codemod.rules import (
     wave_size,
 )
 from hipcompat.errors import HipcompatError, unknown
+from hipcompat.paths import is_within
 from hipcompat.settings import Pattern, Settings
 
 RULES: dict[str, Rule] = {
@@ -73,7 +75,7 @@ def rule_named(name: str) -> Rule:
 
 def _asked_for(settings: Settings) -> set[Rule]:
     chosen = set(map(rule_named, RULES if settings.select is None else settings.select))
-    return chosen - set(map(rule_named, settings.ignore))
+    return chosen - set(map(rule_named, RULES if "ALL" in settings.ignore else settings.ignore))
 
 
 def selected(settings: Settings) -> list[Rule]:
@@ -85,13 +87,22 @@ def require_some(projects: list[Project]) -> None:
     """A run with no rule for any file must not look clean. A hook may well be handed exempt files alone."""
     if any(selected_for(project, path) for project in projects for path in project.named):
         return
-    configurations = [project.settings for project in projects if project.named] or [projects[0].settings]
+    concerned = [project for project in projects if project.named] or projects[:1]
+    if all(project.settings.force_exclude and _is_nested(project) for project in concerned):
+        return
+    configurations = [project.settings for project in concerned]
     if not any(map(_asked_for, configurations)):
         raise HipcompatError("every selected rule is also ignored, so nothing would be checked")
     if not any(map(selected, configurations)):
         raise HipcompatError("every selected rule is about a HIP past max-hip, so nothing would be checked")
     if any(project.named and not project.settings.force_exclude for project in projects):
         raise HipcompatError("per-file-ignores leaves no rule for these files, so nothing would be checked")
+
+
+def _is_nested(project: Project) -> bool:
+    """Whether its settings are those of one folder, which may be exempt."""
+    file = project.settings.file
+    return file is not None and not is_within(project.tree.root, disk.real(file.parent))
 
 
 def selected_for(project: Project, path: str) -> list[Rule]:

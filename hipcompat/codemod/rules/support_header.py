@@ -7,13 +7,16 @@ from hipcompat.codemod.project.compilation import graph_for
 from hipcompat.codemod.project.project import Project, compiled_with, definitions
 from hipcompat.codemod.rule import Advice, Candidate, Evidence, Fix, NoFix, Rule
 from hipcompat.codemod.source.file import Source
+from hipcompat.headers import HEADERS, INCLUDES
 from hipcompat.hip.versions import Version
+from hipcompat.patterns import regex
 from hipcompat.prefix import Prefix
 
 _MACROS = (
     rb"HIPVEC_ACCESS|SPLAT|WAVE_SIZE(?:_OR)?|MEMORY_TYPE|BF16_BITS|RENAMED|TWICE|DROPPED"
     rb"|BLAS_(?:[RC]_\d+[A-Z]|DATATYPE|(?:DOUBLE_)?COMPLEX|COMPUTE(?:_TYPE)?)"
 )
+_GENERATES = regex(rb"(?i:hipcompat)\S*\s+generate\b((?:(?!COMMAND)[^;&|])*)")
 
 
 def scan(project: Project, source: Source) -> Iterator[Candidate]:
@@ -71,11 +74,16 @@ def _is_declared(project: Project, source: Source, name: bytes) -> bool:
     )
 
 
-def is_made_by_build(project: Project) -> bool:
-    return any(
-        re.search(rb"hipcompat\S*\s+generate|(?i:\$\{hipcompat\w*\})\s+generate", file.raw)
-        for file in build_files.all_of(project)
+def is_made_by_build(project: Project, header: str = "support") -> bool:
+    """By a `hipcompat generate` that writes, and that names the header or none."""
+    commands = (
+        found[1] for each in build_files.naming(project, b"generate") for found in _GENERATES.finditer(each.text)
     )
+    for words in ({word.strip("\"')") for word in os.fsdecode(command).split()} for command in commands):
+        named = words.intersection(HEADERS) or project.settings.headers or HEADERS
+        if "--check" not in words and any(header in (name, *INCLUDES.get(name, ())) for name in named):
+            return True
+    return False
 
 
 def advise(project: Project, candidate: Candidate, _: Evidence) -> Advice:

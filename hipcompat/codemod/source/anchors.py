@@ -6,6 +6,7 @@ from itertools import groupby
 
 from hipcompat.codemod.source.code import Code
 from hipcompat.codemod.source.file import Source
+from hipcompat.codemod.source.scopes import Scope
 from hipcompat.patterns import regex
 
 _REACH = 80
@@ -25,7 +26,22 @@ def owner(source: Source, offset: int) -> bytes:
     if source.directive_at(offset):
         return b""  # a formatter can move an #include
     scopes = [*source.scopes.bodies_around(offset), *reversed(source.scopes.around(offset))]
-    return next((scope.name for scope in scopes if scope.name), b"")
+    return next(filter(None, (_label(source, scope) for scope in scopes)), b"")
+
+
+def owners(source: Source) -> set[bytes]:
+    """All the functions and classes of a file, as `owner` names them."""
+    return {_label(source, scope) for scope in source.scopes.all}
+
+
+def _label(source: Source, scope: Scope) -> bytes:
+    """What a macro such as `TEST(Suite, name)` defines is told apart by the arguments."""
+    is_macro = scope.name and scope.name.isupper() and scope.kind == "function"
+    called = is_macro and re.match(rb"\s*%s\s*\(" % scope.name, scope.head)
+    if not called:
+        return scope.name or b""
+    start = scope.head_start + called.end() - 1
+    return (scope.name or b"") + re.sub(rb'[\s"]', b"", source.text[start : (source.code.closer(start) or start) + 1])
 
 
 def name(source: Source, offset: int) -> bytes:

@@ -40,6 +40,9 @@ _LOOSE_LIST = regex(
     | [^\w.;]* (?P<names> [a-z]+[-_][\w-]+ (?: [\s,'"`]+ [a-z]+[-_][\w-]+ )* )"""
 )
 _LINE_LEADER = regex(rb"\n[ \t]*(?://+|\*(?!/))|\\(?=\r?\n)")
+_QUOTES = regex(rb"""(?:[`"']|//|/\*|#)\s*\Z|[;{}]\s*/[/*]""")
+_REASON = regex(rb"(?:\s*-+\s+|\s{3,})[\w-]+\s+[a-z]+\b(?![-_])")
+"""A sentence after a dash or on the next line, which may well start with a rule's name."""
 _CONTINUED = regex(rb"\\\r?\n\Z")
 
 
@@ -110,7 +113,8 @@ def _read(source: Source, is_build_file: bool) -> list[Suppression]:
     )
     for comment in comments:
         text = _LINE_LEADER.sub(lambda leader: b" " * len(leader[0]), source.text[slice(*comment)])
-        for each in filter(None, (_parsed(mention, comment.start) for mention in _MENTION.finditer(text))):
+        mentions = (each for each in _MENTION.finditer(text) if not _is_quoted(source, comment, each.start()))
+        for each in filter(None, (_parsed(mention, comment.start) for mention in mentions)):
             if each.form == "file":
                 each = replace(each, span=Span(0, len(source.raw)))
             elif each.form in ("here", "next"):
@@ -122,6 +126,14 @@ def _read(source: Source, is_build_file: bool) -> list[Suppression]:
                 each = replace(each, span=span, line=line, comment_start=comment.start)
             found.append(each)
     return list(_paired(found, len(source.raw)))
+
+
+def _is_quoted(source: Source, comment: Span, position: int) -> bool:
+    """Whether a comment on lines of its own only cites a suppression, or holds code that had one."""
+    offset = comment.start + position
+    is_alone = not source.text[source.line_span(comment.start).start : comment.start].strip()
+    lead = source.text[source.line_span(offset).start : offset].lstrip()
+    return is_alone and bool(_QUOTES.search(lead.lstrip(b"/*#!")))
 
 
 def _comments(source: Source) -> list[Span]:
@@ -160,7 +172,7 @@ def _parsed(mention: re.Match[bytes], base: int) -> Suppression | None:
         names = _names(listed["names"])
         fault = "its list of rules has no `]`" if not listed["closed"] else None if names else "it names no rule"
         return Suppression(offset, form, None if "ALL" in names else names, fault=fault, is_void=bool(fault))
-    if loose := _LOOSE_LIST.match(text, mention.end()):
+    if (loose := _LOOSE_LIST.match(text, mention.end())) and not _REASON.match(text, mention.end()):
         names = _names(loose["names"] or loose["tight"])
         fault = f"write the rules in square brackets: `hipcompat: {verb}[{', '.join(names)}]`"
         return Suppression(offset, form, names, fault=fault, is_void=not names, may_be_prose=bool(loose["names"]))
