@@ -1,5 +1,6 @@
 """What a run could not look at, beside what the analysis meets on its way."""
 
+import os
 import re
 from collections.abc import Iterator
 
@@ -26,6 +27,10 @@ _CALLS_HIP = regex(rb"(hip(?<!\whip)[A-Z]\w+)\(")
 _UNREAD = "these files name {}, which HIP 6 removed, and are of a kind that is not read; port them by hand"
 _IN_A_BUILD_FILE = "these build files hold code that reads {}, which HIP 6 removed; port it by hand"
 _KERNELS = "these files hold kernels with vectors or warpSize, and are of a kind that is not read; check them by eye"
+_GENERATED = (
+    "these files write code that can give the project's templates a vector; check that code along with the rest"
+)
+_WRITTEN_INCLUDE = regex(rb"""#include *\\?["<](?:[\w.${}-]*/)*([\w.-]+)""")
 # Each with its successor, and a word that shows whose it is.
 _FIELDS = [(b".gcnArch", b".gcnArchName", b""), (b".memoryType", b".type", b"hipPointerAttribute")]
 _MACROS = [(old, new, b"") for old, new in RENAMED_MACROS.items()]
@@ -38,6 +43,8 @@ def of_project(project: Project) -> Iterator[tuple[str, str]]:
     yield from _in_unread_files(project)
     for source in map(project.read, filter(kinds.is_build_file, project.named)):
         yield from ((_IN_A_BUILD_FILE.format(name), source.path) for name in _removed_in(source.raw, _FIELDS))
+        if _writes_instances(project, source.raw):
+            yield _GENERATED, source.path
     for source in map(project.read, filter(kinds.is_code, project.named)):
         if source.has_computed_include and any(builds_reaching(project, source, 0)):
             yield _COMPUTED, source.path
@@ -65,10 +72,20 @@ def _in_unread_files(project: Project) -> Iterator[tuple[str, str]]:
         if (not kinds.is_unread(path) and not path.endswith(".py")) or path.startswith(tree.foreign_folders):
             continue
         text = project.read(path).raw if any(is_within(path, folder) for folder in tree.named_folders) else b""
-        if kinds.is_unread(path) and path not in project.named:
-            yield from ((_UNREAD.format(name), path) for name in _removed_in(text, _MACROS + _FIELDS))
+        if path not in project.named:
+            removed = _removed_in(text, _MACROS + _FIELDS if kinds.is_unread(path) else _MACROS)
+            yield from ((_UNREAD.format(name), path) for name in removed)
+        if _writes_instances(project, text):
+            yield _GENERATED, path
         if b"__global__" in text and (b"warpSize" in text or not VECTOR_NAMES.isdisjoint(lexing.words(text))):
             yield _KERNELS, path
+
+
+def _writes_instances(project: Project, script: bytes) -> bool:
+    """Whether it names a vector, and writes an include of a header with templates."""
+    names = (os.fsdecode(name) for name in _WRITTEN_INCLUDE.findall(script))
+    headers = (project.read(path) for name in names for path in project.tree.by_name.get(name, ()))
+    return any(each.has(b"template") for each in headers) and not VECTOR_NAMES.isdisjoint(lexing.words(script))
 
 
 def _removed_in(text: bytes, names: list[tuple[bytes, bytes, bytes]]) -> list[str]:

@@ -82,7 +82,9 @@ def verdict_without_proof(project: Project, search: Search) -> Doubt | BlindSpot
         return limit
     if not _is_hidden(search):
         hidden = _error_at_a_user(project, search) if search.is_generic and search.is_site else None
-        return Doubt(f"an error may hide a use of its template or macro: {_cause(*hidden)}") if hidden else limit
+        if hidden:
+            return Doubt(f"an error may hide a use of its template or macro: {_cause(*hidden)}")
+        return limit or (_UNUSED if _is_for_others(project, search) else None)
     if macro_hazards.is_dropped(project, search.source, search.offset):
         return None
     answers = [answer for _, answer in search.attempts if answer]
@@ -95,6 +97,16 @@ def verdict_without_proof(project: Project, search: Search) -> Doubt | BlindSpot
     if search.is_generic and not _errors_before(search, answers[-1]):
         return limit or _UNUSED
     return BlindSpot(kinds.why_missing(missing[0])) if (missing := _missing(answers[-1])) else _ERRORS
+
+
+def _is_for_others(project: Project, search: Search) -> bool:
+    """A site with no probe, in a template of a header that only the project's users include."""
+    source = search.source
+    if not search.is_site or search.candidate.probe or search.rule.explains or kinds.is_source(source.path):
+        return False
+    return source.scopes.is_generic(search.offset) and not any(
+        map(kinds.is_source, project.graph.includers(source.path))
+    )
 
 
 def _doubt(project: Project, search: Search, answer: Answer) -> Doubt | None:

@@ -42,7 +42,7 @@ def entries(project: Project, user: Source, copy: str) -> Iterator[Entry]:
     for file in files:
         is_above = is_within(user.path, os.path.dirname(file.path))
         yield from _listing(project, file, user, copy, own) if is_above or not _is_bazel(file) else ()
-        if is_above and not user.path.endswith(".h"):
+        if (is_above or file.path.endswith((".cmake", ".mk"))) and not user.path.endswith(".h"):
             yield from _listing(project, file, user, copy, glob_of(user))
 
 
@@ -107,7 +107,9 @@ def _twin(file: Source, statement: Statement, entry: re.Match[bytes], word: byte
         return Edit(end, end, b";" + twin)
     if b"PROPERTIES" in lead:  # which takes one value for each
         return Edit(start, end, b'"%s;%s"' % (entry[0].strip(b'"'), twin.strip(b'"')))
-    is_one_value = statement.variable and re.search(rb"_HEADER\s+\$\{%s\}" % statement.variable, file.text)
+    is_one_value = statement.variable and re.search(
+        rb'(?:_HEADER|PATTERN)\s+"?\$\{%s\}' % statement.variable, file.text
+    )
     return (
         None if is_one_value else Edit(end, end, (b" PATTERN " if lead.rstrip().endswith(b"PATTERN") else b" ") + twin)
     )

@@ -37,7 +37,10 @@ def _taking_indirectly(project: Project, header: Source) -> Iterator[Source]:
         naming = (each.text for each in build_files.statements(project, file) if own in each.text)
         if is_derived or any(_JOINS.search(text) and whole.search(text) for text in naming):
             yield file
-    yield from (file for file in _amalgamating(project) if whole.search(file.raw))
+    for file in _amalgamating(project):
+        is_globbed = glob_of(header) in file.raw and not ALL_HEADERS.search(file.raw)
+        if whole.search(file.raw) or (bare.search(file.raw) and adds_extension.search(file.raw)) or is_globbed:
+            yield file
 
 
 @remembered
@@ -66,10 +69,16 @@ def _hipifying_elsewhere(project: Project, user: Source) -> Iterator[Source]:
     files = build_files.above(project, os.path.dirname(user.path))
     if any(_GIVES_FOLDER.search(file.raw) for file in files):
         return
-    # If its own headers arrive though the list lacks them, so will another.
-    needed = project.graph.closure(user.path) - ({user.path} if user.path.endswith(".cu") else set())
-    for file in (file for file in files if re.search(rb"(?i)hipify", file.raw)):
-        rules = re.findall(rb"(?m)^(\S*)%\S*[ \t]*:[ \t]*(\S*)%(?:\.cuh?\b|\s)", file.raw)
-        is_elsewhere = _WRITES_TO_BUILD_FOLDER.search(file.raw) or any(made != given for made, given in rules)
+    ending = re.escape(os.path.splitext(base_name(user.path))[1])
+    for file in files:
+        if re.search(rb"(?i)hipify", file.raw):
+            rules = re.findall(rb"(?m)^(\S*)%\S*[ \t]*:[ \t]*(\S*)%(?:\.cuh?\b|\s)", file.raw)
+            is_elsewhere, is_taken = bool(_WRITES_TO_BUILD_FOLDER.search(file.raw)), user.path.endswith(".cu")
+        else:  # with `sed`, say
+            rules = re.findall(rb"(?m)^(\S*)%%\.(?:hip|cpp|cc|cu)[ \t]*:[ \t]*(\S*)%%%s\b" % ending, file.raw)
+            is_elsewhere, is_taken = False, True
+        # If its own headers arrive though the list lacks them, so will another.
+        needed = project.graph.closure(user.path) - ({user.path} if is_taken else set())
+        is_elsewhere |= any(made != given for made, given in rules)
         if is_elsewhere and all(base_name(path) in file.raw for path in needed):
             yield file

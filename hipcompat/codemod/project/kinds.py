@@ -25,7 +25,8 @@ _BUILD_FILE = regex(
 _OTHER_BUILD_FILE = regex(
     r"""wscript | build\.rs | (xmake|premake\d?)\.lua | compile_flags\.txt | CMake\w*Presets\.json | pyproject\.toml
     | BUCK | \w*(build|setup|conf|conan|compil)\w*\.py
-    | .*\.(pr[io]|gni?|gypi?|vcxproj|props|bazelrc|bat|ps1|m4|am|jam|rsp)
+    | .*\.(pr[io]|gni?|gypi?|vcxproj|props|bazelrc|bat|ps1|m4|am|jam|rsp|go|jl|nix|spec|csh|slurm|sbatch)
+    | Dockerfile.* | \.gitlab-ci\.yml
     | .*\.(j2|jinja2?|mako|tm?pl|template|gyb|pyx|pxi)""",
     re.DOTALL | re.VERBOSE,
 )
@@ -52,7 +53,7 @@ _WITHOUT_HIP = regex(
 @cache
 def extension(path: str) -> str:
     """`Makefile.hip` has none."""
-    return "" if path.endswith(_MAKEFILES) else path[path.rfind(".") :].lower()
+    return "" if path.endswith(_MAKEFILES) or "/make.inc." in path else path[path.rfind(".") :].lower()
 
 
 @cache

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from itertools import takewhile
 
-from hipcompat.codemod.project import cuda
+from hipcompat.codemod.project import cuda, kinds
 from hipcompat.codemod.project.builds import Build, route
 from hipcompat.codemod.project.flags import Flags
 from hipcompat.codemod.project.graph import Edge
@@ -43,7 +43,7 @@ def _brought_by(project: Project, source: Source, edge: Edge, target: Target) ->
     """A header that includes the file in turn may be read first, and then has only come as far as that line."""
 
     def whole(each: Edge) -> Iterable[str]:
-        return _through(project, each.target, target) if each.target else _names(each)
+        return _through(project, each.target, target) if each.target else _names(project, each)
 
     graph, header = project.graph, edge.target
     if not header or source.path not in graph.targets(header) or len(graph.direct_includers(header)) < 2:
@@ -105,12 +105,14 @@ def _own(project: Project, path: str, target: Target) -> tuple[set[str], set[str
     """The project's files and the other headers that a file includes when no switch is set."""
     edges = [edge for edge, needed in _edges(project, project.read(path), target) if not needed]
     return {edge.target for edge in edges if edge.target}, {
-        name for edge in edges if not edge.target for name in _names(edge)
+        name for edge in edges if not edge.target for name in _names(project, edge)
     }
 
 
-def _names(edge: Edge) -> tuple[str, ...]:
+def _names(project: Project, edge: Edge) -> tuple[str, ...]:
     name = edge.hip_header or edge.include.name
+    if edge.include.quoted and kinds.is_system_header(name) and name in project.tree.by_name:
+        return (f'"{name}"',)  # only the build's flags can tell whether this is the project's own
     return LIBRARIES.get(name, (name,))
 
 

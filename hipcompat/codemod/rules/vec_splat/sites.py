@@ -29,6 +29,7 @@ _MANY = 200
 _FORWARDERS = b"emplace emplace_back emplace_front make_unique make_shared make_optional".split()
 _BEFORE_BRACKETS = regex(rb"\b[A-Za-z_]\w*+(?=\s*+(?:[(){<]|::|##|>\s*+\(|\w++\s*+[({]))")
 _TEMPLATE = regex(rb"\b(\w++)\s*+<[\w\s:,]*+$")
+_DEFAULT_TYPE = regex(rb"\b(?:class|typename)\s+\w+\s*=\s*(\w+)")
 _HELD_IN = regex(rb"(?:<[^;{}]*>)?[\s>*&]++([\w\s,]++)[;={(\[]")
 _LATER_VARIABLE = regex(rb"(?:[^;(){}]|\([^;()]*+\)|\{[^;{}]*+\})*?,\s*+\w++\s*+[({]")
 _PLAIN_TYPE = regex(
@@ -105,8 +106,11 @@ def _is_macro(project: Project, source: Source, word: bytes) -> bool:
 
 def _is_given_vector(project: Project, source: Source, offset: int) -> bool:
     """Whether its template is used as `fill<float4>` somewhere, so that clang's silence needs explaining."""
-    names = {scope.name for scope in source.scopes.around(offset) if scope.is_generic}
-    return not names.isdisjoint(_templates_given_vectors(project, source))
+    templates = [scope for scope in source.scopes.around(offset) if scope.is_generic]
+    defaults = (name for scope in templates for name in _DEFAULT_TYPE.findall(scope.head))
+    return not {scope.name for scope in templates}.isdisjoint(_templates_given_vectors(project, source)) or any(
+        aliases.meaning(project, source, name) for name in defaults
+    )
 
 
 @remembered
