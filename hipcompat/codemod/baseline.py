@@ -187,10 +187,11 @@ def _match(
 
 def _ways_to_match(baseline: _Baseline) -> Iterator[tuple[Callable[[Entry], bool], Callable[[Entry], Hashable]]]:
     """Which entries each way is open to, and what must agree: all, or all but the style or a name that changed."""
+    owners = cache(anchors.owners)
 
     def lost_its_scope(entry: Entry) -> bool:
         source, name = baseline.tree.read(baseline.file_of(entry)), entry.scope.encode()
-        return bool(name) and name not in source.macros and name not in anchors.owners(source)
+        return bool(name) and name not in source.macros and name not in owners(source)
 
     yield (lambda _: True), lambda entry: entry[:4]
     yield (lambda _: True), lambda entry: (*entry[:3], _without_style(entry.code))
