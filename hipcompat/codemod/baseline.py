@@ -81,11 +81,11 @@ def apply(detections: list[Detection], update: Update) -> Outcome:
         entries, content = (Counter[Entry](), b"") if baseline.is_new else baseline_file.read(baseline.path)
         sites = {site: _entry(site, baseline.base) for site in baseline.sites}
         matched, unmatched = _match(baseline, sites, entries)
-        renamed = sum(entry[:3] != sites[site][:3] for site, entry in matched.items())
         lapsed = Counter({entry: count for entry, count in unmatched.items() if baseline.is_spent(entry)})
         accepted |= sites.keys() if update == "record" else matched.keys()
         if not update:
-            notes += [_RENAMED.format(os.path.relpath(baseline.path))] if renamed else []
+            if any(entry[:3] != sites[site][:3] for site, entry in matched.items()):
+                notes.append(_RENAMED.format(os.path.relpath(baseline.path)))
             spent += [Spent(os.path.relpath(baseline.file_of(each)), *each[1:4], lapsed[each]) for each in lapsed]
             continue
         fresh = unmatched - lapsed + Counter(entry for site, entry in sites.items() if site in accepted)

@@ -1,6 +1,6 @@
 """A module or a package for each rule, and nothing else. To add one, write it and list it here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from hipcompat import disk
 from hipcompat.codemod.project.gitignore import covering
@@ -73,9 +73,13 @@ def rule_named(name: str) -> Rule:
     return RULES[name]
 
 
+def _rules_named(names: Collection[str]) -> list[Rule]:
+    return list(map(rule_named, RULES if "ALL" in names else names))
+
+
 def _asked_for(settings: Settings) -> set[Rule]:
     chosen = set(map(rule_named, RULES if settings.select is None else settings.select))
-    return chosen - set(map(rule_named, RULES if "ALL" in settings.ignore else settings.ignore))
+    return chosen - set(_rules_named(settings.ignore))
 
 
 def selected(settings: Settings) -> list[Rule]:
@@ -120,6 +124,5 @@ def _selection(project: Project) -> tuple[list[Rule], list[tuple[Callable[[str],
         return lambda path: covers(path) != pattern.text.startswith("!")
 
     return selected(project.settings), [
-        (test(pattern), list(map(rule_named, RULES if "ALL" in names else names)))
-        for pattern, names in project.settings.per_file_ignores
+        (test(pattern), _rules_named(names)) for pattern, names in project.settings.per_file_ignores
     ]

@@ -44,10 +44,10 @@ def scan(project: Project, source: Source) -> Iterator[Candidate]:
 @remembered
 def _is_searched(project: Project, folder: bytes) -> bool:
     """Whether the build has a library's own folder, such as ROCm's `include/hiprand`, on its include path."""
-    path = re.compile(rb"""(?i:rocm)(?:\w*[)}]?/|\w*, *["'])include(?:/|["'], *["'])%s/?(?![\w/.-])""" % folder)
-    scripts = (file for file in python_files(project) if kinds.is_unread(file.path))
     if folder in _EXPORTED_BY and build_files.passes(project, _EXPORTED_BY[folder]):
         return True
+    path = re.compile(rb"""(?i:rocm)(?:\w*[)}]?/|\w*, *["'])include(?:/|["'], *["'])%s/?(?![\w/.-])""" % folder)
+    scripts = (file for file in python_files(project) if kinds.is_unread(file.path))
     return bool(folder) and (build_files.passes(project, path) or any(path.search(file.raw) for file in scripts))
 
 

@@ -76,9 +76,9 @@ def _is_declared(project: Project, source: Source, name: bytes) -> bool:
 
 def is_made_by_build(project: Project, header: str = "support") -> bool:
     """By a `hipcompat generate` that writes, and that names the header or none."""
-    commands = (
-        found[1] for each in build_files.naming(project, b"generate") for found in _GENERATES.finditer(each.text)
-    )
+    files = (file for file in build_files.all_of(project) if _GENERATES.search(file.raw))
+    texts = (each.text for file in files for each in build_files.statements(project, file))
+    commands = (command for text in texts for command in _GENERATES.findall(text))
     for words in ({word.strip("\"')") for word in os.fsdecode(command).split()} for command in commands):
         named = words.intersection(HEADERS) or project.settings.headers or HEADERS
         if "--check" not in words and any(header in (name, *INCLUDES.get(name, ())) for name in named):

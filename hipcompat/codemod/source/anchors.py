@@ -36,12 +36,12 @@ def owners(source: Source) -> set[bytes]:
 
 def _label(source: Source, scope: Scope) -> bytes:
     """What a macro such as `TEST(Suite, name)` defines is told apart by the arguments."""
-    is_macro = scope.name and scope.name.isupper() and scope.kind == "function"
-    called = is_macro and re.match(rb"\s*%s\s*\(" % scope.name, scope.head)
+    word = scope.name or b""
+    called = word.isupper() and scope.kind == "function" and re.match(rb"\s*%s\s*\(" % word, scope.head)
     if not called:
-        return scope.name or b""
+        return word
     start = scope.head_start + called.end() - 1
-    return (scope.name or b"") + re.sub(rb'[\s"]', b"", source.text[start : (source.code.closer(start) or start) + 1])
+    return word + re.sub(rb'[\s"]', b"", source.text[start : (source.code.closer(start) or start) + 1])
 
 
 def name(source: Source, offset: int) -> bytes:

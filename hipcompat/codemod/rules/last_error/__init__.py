@@ -5,7 +5,7 @@ from hipcompat.codemod.project.expansion import expansions
 from hipcompat.codemod.project.project import Project, code_files, definitions, is_private
 from hipcompat.codemod.project.respelling import as_hip, name_start
 from hipcompat.codemod.rule import Advice, Candidate, NoFix, Rule
-from hipcompat.codemod.rules.last_error.readers import clearers, is_discarded, reader_after
+from hipcompat.codemod.rules.last_error.readers import clearers, is_discarded, reader_after, stored_in
 from hipcompat.codemod.source import failures, lexing
 from hipcompat.codemod.source.code import Code, Span
 from hipcompat.codemod.source.directives import Macro
@@ -74,15 +74,14 @@ def _is_only_logged(project: Project, source: Source, call: Span) -> bool:
     """Whether the result goes to a macro that prints it and carries on, directly or in the next statement."""
     code = source.code_at(call.start)
     assert code
-    lead = source.scopes_at(call.start).lead(call.start)
-    stored = re.search(rb"(\w+)\s*=\s*\Z", lead)
+    lead, stored = source.scopes_at(call.start).lead(call.start), stored_in(source, call)
     checker = code.after(code.after(call.end).end if stored else call.start - len(lead))
     opener = code.after(checker.end)
     closer = code.closer(opener.start) if checker.is_name and opener.text == b"(" else None
     if not closer or not (macros := definitions(project, project.read(source.path), checker.text)):
         return False
     arguments, rest = code[Span(opener.end, closer)], code[Span(closer, failures.rest_of_body(source, call).end)]
-    if stored and (stored[1] not in lexing.words(arguments) or re.search(rb"return[\s(]+%s\b" % stored[1], rest)):
+    if stored and (stored not in lexing.words(arguments) or re.search(rb"return[\s(]+%s\b" % stored, rest)):
         return False
     return all(map(failures.only_logs, [arguments, *(home.body(macro) for home, macro in macros)]))
 

@@ -41,6 +41,12 @@ def is_discarded(source: Source, offset: int) -> bool:
     return bool(closer and _DISCARDED.search(lead)) and code.after((closer or 0) + 1).text in (b";", b")", b"")
 
 
+def stored_in(source: Source, call: Span) -> bytes | None:
+    """The variable that gets the call's result."""
+    found = re.search(rb"(\w+)\s*=\s*\Z", source.scopes_at(call.start).lead(call.start))
+    return found and found[1]
+
+
 def reader_after(project: Project, source: Source, call: Span) -> str | None:
     """What reads the last error, and can run after the call. The rest of a program with `main` is in its folder."""
     function = source.scopes.function(call.start)
@@ -87,8 +93,7 @@ def _is_conditional(source: Source, call: Span) -> bool:
 
 def _clears_only(source: Source, call: Span) -> bool:
     """`e = hipGetLastError();` with no further look at `e`."""
-    stored = re.search(rb"(\w+)\s*=\s*\Z", source.scopes_at(call.start).lead(call.start))
-    if not stored:
+    if not (stored := stored_in(source, call)):
         return False
     rest = source.masked[slice(*failures.rest_of_body(source, call))]
-    return stored[1] not in lexing.words(rest) or bool(re.match(rb"\s*;\s*%s\s*=\s*hipSuccess" % stored[1], rest))
+    return stored not in lexing.words(rest) or bool(re.match(rb"\s*;\s*%s\s*=\s*hipSuccess" % stored, rest))

@@ -173,7 +173,7 @@ def _uses(project: Project, source: Source, name: bytes) -> Iterator[Candidate]:
 def _is_variable(project: Project, source: Source, offset: int, word: bytes) -> bool:
     """Whether the function has a local variable or a parameter of that name here, as in `double ratio = a / b`."""
     function = None if source.directive_at(offset) else source.scopes.function(offset)
-    return any(
+    return function is not None and any(
         function.head_start < at < offset
         and not source.directive_at(at)
         and source.code.after(at + len(word)).text != b"("
@@ -182,7 +182,6 @@ def _is_variable(project: Project, source: Source, offset: int, word: bytes) -> 
         and set(source.branches.choices(at)) <= set(source.branches.choices(offset))
         and is_in_sight(source, at, source, offset)
         for at, words in declarations(project, source, word)
-        if function
     )
 
 
@@ -203,8 +202,11 @@ def _start_of_use(project: Project, source: Source, offset: int, name: bytes) ->
             else qualifier.text in _names_of_std(project, source)
         )
         return qualifier.start if is_in_std and word != name else None
-    following = code.after(offset + len(word)).text
-    if word in _NAMESPACES and following != b"::" and not _NAMES_NAMESPACE.search(code.text, offset - 80, offset):
+    if (
+        word in _NAMESPACES
+        and code.after(offset + len(word)).text != b"::"
+        and not _NAMES_NAMESPACE.search(code.text, offset - 80, offset)
+    ):
         return None
     if word != name:
         return offset if word not in GROUP_OF and reads(project, source, _uses_std) else None
