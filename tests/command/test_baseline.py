@@ -98,21 +98,21 @@ def test_each_new_finding_comes_through(project, after, lines, spent):
 
 
 @pytest.mark.parametrize(
-    ("rule", "statement"),
+    ("rule", "statement", "line"),
     [
-        ("vec-data", "v = float4(v.data[0])"),
-        ("vec-splat", "v = float4(v.data[0])"),
-        ("vec-splat", "v = (float4)a * v.data[0]"),
-        ("vec-splat", "v = static_cast<float4>(a + 1) * v.data[0]"),
-        ("vec-splat", "v = decltype(v)(a) * v.data[0]"),
-        ("wave-size", "a = sizeof(int[warpSize]) * v.data[0]"),
-        ("memory-type", "a = hipPointerAttribute_t().memoryType * v.data[0]"),
+        ("vec-data", "v = float4(v.data[0])", 4),
+        ("vec-splat", "v = float4(v.data[0])", 4),
+        ("vec-splat", "v = (float4)a * v.data[0]", 3),
+        ("vec-splat", "v = static_cast<float4>(a + 1) * v.data[0]", 4),
+        ("vec-splat", "v = decltype(v)(a) * v.data[0]", 4),
+        ("wave-size", "a = sizeof(int[warpSize]) * v.data[0]", 4),
+        ("memory-type", "a = hipPointerAttribute_t().memoryType * v.data[0]", 4),
     ],
 )
-def test_fixing_one_rule_leaves_anothers_site_in_the_statement_accepted(project, rule, statement):
+def test_fixing_one_rule_leaves_anothers_site_in_the_statement_accepted(project, rule, statement, line):
     recorded(project, {"a.hip": f"{RUNTIME}__device__ {function('f', statement)}"})
     project.check(f"--select={rule}", "--no-baseline", "--fix")
-    assert (new(project), len(new(project, "--no-baseline"))) == ([], 1)
+    assert (new(project), new(project, "--no-baseline")) == ([], [f"a.hip:{line}"])
 
 
 def test_what_a_test_macro_defines_is_told_apart_by_its_arguments(project):
